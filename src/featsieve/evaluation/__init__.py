@@ -1,0 +1,1 @@
+"""Outer folds, intervals, stability and comparison."""

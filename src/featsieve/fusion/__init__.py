@@ -1,0 +1,1 @@
+"""Merge groups of redundant columns into new ones."""

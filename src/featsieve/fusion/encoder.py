@@ -1,0 +1,35 @@
+"""A trained encoder as plain arrays, which needs only NumPy to run."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+from scipy.special import expit
+
+from featsieve.arrays import Floats, Ints
+from featsieve.table.design import Design
+from featsieve.table.table import Kind, Table
+
+
+class Layer(msgspec.Struct, frozen=True):
+    weights: Floats
+    bias: Floats
+    activation: Literal["linear", "sigmoid"]
+
+
+class Encoder(msgspec.Struct, frozen=True):
+    """Reads the table's `columns` and gives one new column for each of `names`."""
+
+    names: tuple[str, ...]
+    columns: Ints
+    design: Design
+    layers: tuple[Layer, ...]
+
+    def apply(self, table: Table) -> Table:
+        values = self.design.apply(table.select(self.columns))
+        for layer in self.layers:
+            values = values @ layer.weights + layer.bias
+            if layer.activation == "sigmoid":
+                values = expit(values)
+        kinds = np.full(len(self.names), Kind.NUMERIC, np.int8)
+        return Table(values, kinds, np.array(self.names, object))

@@ -1,0 +1,1 @@
+"""The predictive models that judge a selection and score new rows."""

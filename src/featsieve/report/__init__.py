@@ -1,0 +1,1 @@
+"""Pages, plots and notebook views of a summary."""

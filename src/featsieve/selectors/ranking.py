@@ -1,0 +1,36 @@
+"""What a method hands back to the base class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.fusion.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A method's verdict on the features of the data set that it was given.
+
+    The features are the data set's columns, followed by the outputs of `encoders` in order.
+    Columns that an encoder reads are represented by its outputs and are never chosen themselves.
+    """
+
+    scores: Floats
+    """Finite, higher is better, and 0 means no relevance."""
+    order: Ints | None = None
+    """All features, best first. By default by falling score, and rejected ones last."""
+    count: int | None = None
+    """The method's own answer to `"auto"`. None asks for the shared cross-validated rule."""
+    rejected: Mapping[int, str] = field(default_factory=dict)
+    """Why features were ruled out. They are kept only to make up a fixed count."""
+    replaced_by: Mapping[int, int] = field(default_factory=dict)
+    """For a feature that left as redundant, the one that stands for it."""
+    encoders: Sequence[Encoder] = ()
+    facts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Further columns for `explain()`, with one value per feature."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON for the method's own view in the report. Columns go by name."""
+    notes: Sequence[str] = ()

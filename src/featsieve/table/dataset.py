@@ -1,0 +1,97 @@
+"""A table together with what is known about its rows and columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask, Objects
+from featsieve.table.table import Table
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What a method learns from.
+
+    `y` holds codes into `classes`, or the numbers themselves when `classes` is None. Weights are
+    positive. `groups` and `times` are codes, and a lower time is earlier. `blocks` gives each
+    column an index into `block_names`, or -1 when it is in no block.
+    """
+
+    table: Table
+    y: np.ndarray
+    classes: Objects | None
+    weights: Floats
+    blocks: Ints
+    forced: Mask
+    block_names: tuple[str, ...] = ()
+    groups: Ints | None = None
+    times: Ints | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows
+
+    @property
+    def n_columns(self) -> int:
+        return self.table.n_columns
+
+    @property
+    def n_classes(self) -> int:
+        """Zero for a numeric target."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.weights.min() < self.weights.max())
+
+    @property
+    def strata(self) -> Ints:
+        """Each row's class, with a numeric target counted as one class."""
+        return self.y if self.n_classes else np.zeros(self.n_rows, np.intp)
+
+    @property
+    def units(self) -> Ints:
+        """Each row's independent unit, numbered from 0: its group, or else the row itself."""
+        if self.groups is None:
+            return np.arange(self.n_rows)
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def class_shares(self) -> Floats:
+        return np.asarray(np.bincount(self.y, self.weights, self.n_classes) / self.weights.sum())
+
+    def balanced_weights(self) -> Floats:
+        """Row weights with mean 1 under which every class that occurs weighs the same."""
+        weights = self.weights / self.class_shares()[self.y] if self.n_classes else self.weights
+        return np.asarray(weights / weights.mean())
+
+    def take(self, rows: Ints) -> Dataset:
+        """These rows, with the class codes of the whole."""
+        return replace(
+            self,
+            table=self.table.take(rows),
+            y=self.y[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def select(self, columns: Ints) -> Dataset:
+        return replace(
+            self,
+            table=self.table.select(columns),
+            blocks=self.blocks[columns],
+            forced=self.forced[columns],
+        )
+
+    def with_table(self, table: Table) -> Dataset:
+        """The same rows described by other columns, none of them forced or in a block."""
+        n = table.n_columns
+        return replace(self, table=table, blocks=np.full(n, -1), forced=np.zeros(n, bool))
+
+    def without_absent_classes(self) -> Dataset:
+        if self.classes is None:
+            return self
+        present = np.bincount(self.y, minlength=self.n_classes) > 0
+        return replace(self, y=(np.cumsum(present) - 1)[self.y], classes=self.classes[present])

@@ -1,0 +1,110 @@
+"""The typed table that every method takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints, Mask, Objects
+from featsieve.runtime.memory import require_memory
+from featsieve.table.profile import Profile, profile_columns
+
+BLOCK_CELLS = 1 << 22
+
+
+class Kind(IntEnum):
+    NUMERIC = 0
+    CATEGORICAL = 1
+    COUNT = 2
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of float64, with NaN for a gap and the codes 0, 1, 2, ... for a category's levels.
+
+    `values` is a C-ordered array or a CSC matrix, and is never written to. A subset of the rows
+    keeps the codes of the whole, so some levels may not occur.
+    """
+
+    values: Floats | sparse.csc_array
+    kinds: NDArray[np.int8]
+    names: Objects
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def categorical(self) -> Mask:
+        return np.asarray(self.kinds == Kind.CATEGORICAL)
+
+    @cached_property
+    def profile(self) -> Profile:
+        """Each column's range and number of gaps."""
+        return profile_columns(self.values)
+
+    def take(self, rows: Ints) -> Table:
+        return Table(self.values[rows], self.kinds, self.names)
+
+    def select(self, columns: Ints) -> Table:
+        if len(columns) == self.n_columns and (np.diff(columns) > 0).all():
+            return self
+        if isinstance(self.values, np.ndarray):
+            return Table(self.values.take(columns, 1), self.kinds[columns], self.names[columns])
+        return Table(self.values[:, columns], self.kinds[columns], self.names[columns])
+
+    def dense(self) -> Floats:
+        """The values as an array. A sparse table that would not fit is refused with its size."""
+        if isinstance(self.values, np.ndarray):
+            return self.values
+        require_memory(
+            8 * self.n_rows * self.n_columns,
+            f"A dense copy of this sparse {self.n_rows:,} x {self.n_columns:,} table",
+            "Use a method that works on sparse data, such as xgboost or univariate.",
+        )
+        return self.values.toarray(order="C")
+
+    def scaled(self) -> Floats:
+        """A dense copy with numbers mapped to 0..1, where no magnitude can overflow or cancel.
+
+        Gaps and category codes stay as they are.
+        """
+        low = np.where(self.categorical, 0.0, self.profile.low)
+        half_range = np.where(self.categorical, 0.5, self.profile.half_range)
+        scaled = self.dense() / 2
+        scaled -= low / 2
+        scaled /= half_range
+        return scaled
+
+    def column_blocks(self) -> Iterator[Ints]:
+        """Runs of columns that are small enough to be made dense one at a time."""
+        width = max(1, BLOCK_CELLS // max(self.n_rows, 1))
+        for start in range(0, self.n_columns, width):
+            yield np.arange(start, min(start + width, self.n_columns))
+
+
+def side_by_side(tables: Sequence[Table]) -> Table:
+    """Join tables with the same rows. The result is sparse if any of them is."""
+    if len(tables) == 1:
+        return tables[0]
+    values: Floats | sparse.csc_array
+    if any(table.is_sparse for table in tables):
+        values = sparse.hstack([sparse.csc_array(table.values) for table in tables], format="csc")
+    else:
+        values = np.hstack([table.dense() for table in tables])
+    kinds = np.concatenate([table.kinds for table in tables])
+    return Table(values, kinds, np.concatenate([table.names for table in tables]))

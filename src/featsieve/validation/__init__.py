@@ -1,0 +1,1 @@
+"""Folds, permutations and metrics that respect classes, groups and time."""
