@@ -64,8 +64,16 @@ class Table:
         if len(columns) == self.n_columns and (np.diff(columns) > 0).all():
             return self
         if isinstance(self.values, np.ndarray):
-            return Table(self.values.take(columns, 1), self.kinds[columns], self.names[columns])
-        return Table(self.values[:, columns], self.kinds[columns], self.names[columns])
+            part = Table(self.values.take(columns, 1), self.kinds[columns], self.names[columns])
+        else:
+            part = Table(self.values[:, columns], self.kinds[columns], self.names[columns])
+        if "profile" in vars(self):
+            part.adopt_profile(Profile(*(fact[columns] for fact in self.profile)))
+        return part
+
+    def adopt_profile(self, profile: Profile) -> None:
+        """Spare a pass over the data where the profile is already known."""
+        vars(self)["profile"] = profile
 
     def dense(self) -> Floats:
         """The values as an array. A sparse table that would not fit is refused with its size."""

@@ -1,0 +1,113 @@
+"""Turn one column's cells into numbers: levels, exact integers, dates and terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints, Objects
+from featsieve.errors import InputError
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]{{2,}})")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*)?")
+
+
+def level_name(value: Any) -> str:
+    """The text by which a level or label is known, the same for 1, 1.0 and "1.0"."""
+    text = str(value)
+    if "." in text and _PLAIN_NUMBER.fullmatch(text):
+        return text.rstrip("0").rstrip(".")
+    return text
+
+
+def distinct(cells: pd.Series[Any]) -> tuple[Ints, Objects]:
+    """Each cell's index into the distinct values (-1 for a gap), and those values."""
+    try:
+        codes, values = pd.factorize(cells)
+    except TypeError:  # lists and dicts cannot be hashed
+        codes, values = pd.factorize(cells.astype(str))
+    return codes, np.asarray(values, dtype=object)
+
+
+def learn_levels(cells: pd.Series[Any]) -> list[str]:
+    """The column's levels: numbers in numeric order, then text in alphabetical order."""
+    names = {level_name(value) for value in distinct(cells)[1]}
+    return sorted(names, key=lambda n: (float(n) if _PLAIN_NUMBER.fullmatch(n) else np.inf, n))
+
+
+def level_codes(cells: pd.Series[Any], levels: Sequence[str]) -> Floats:
+    """Each cell's index into `levels`. A gap or an unknown level is NaN.
+
+    A spelling that is not a level still matches one that differs in case or padding alone.
+    """
+    codes, values = distinct(cells)
+    known = {name.strip().casefold(): code for code, name in enumerate(levels)}
+    known |= {name: code for code, name in enumerate(levels)}
+    names = (level_name(value) for value in values)
+    found = [known.get(name, known.get(name.strip().casefold(), np.nan)) for name in names]
+    return np.array([*found, np.nan], np.float64)[codes]
+
+
+def is_dated(cells: pd.Series[Any]) -> bool:
+    return pd.api.types.infer_dtype(cells) in {"datetime64", "datetime", "date"}
+
+
+def learn_offset(cells: pd.Series[Any]) -> int:
+    """What to subtract from integers too large for float64, so that their differences survive."""
+    numbers = [_decimal(value) for value in distinct(cells)[1]]
+    return int(min((n for n in numbers if n is not None and n.is_finite()), default=0))
+
+
+def numbers_of(cells: pd.Series[Any], name: object, offset: int = 0) -> Floats:
+    """The cells less `offset`. Dates count in days since 1970."""
+    if is_dated(cells):
+        since = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
+        return since.dt.total_seconds().to_numpy(np.float64) / 86400
+    codes, values = distinct(cells)
+    numbers = []
+    for code, value in enumerate(values):
+        number = _decimal(value)
+        if number is None:
+            raise InputError(
+                f"Column {str(name)!r} should hold numbers, but row {np.argmax(codes == code) + 1} "
+                f"has {str(value)!r}. Correct or empty that cell."
+            )
+        numbers.append(float(number - offset))
+    return np.array([*numbers, np.nan])[codes]
+
+
+def _decimal(value: Any) -> Decimal | None:
+    try:
+        return Decimal(int(value) if isinstance(value, bool | np.bool_) else str(value))
+    except InvalidOperation:
+        return None
+
+
+def terms_in(text: str) -> list[str]:
+    """Lower-cased words. Chinese and Japanese, which have no spaces, give characters and pairs."""
+    terms: list[str] = []
+    for run, word in _TOKEN.findall(text.casefold()):
+        terms += [word] if word else [*run, *map(str.__add__, run, run[1:])]
+    return terms
+
+
+def count_terms(
+    cells: pd.Series[Any], vocabulary: Sequence[str] | None = None
+) -> tuple[sparse.csc_array, list[str]]:
+    """A column of counts per term, and the terms: `vocabulary`, or else all that occur."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    documents = [terms_in(text) for text in cells.astype(str).fillna("")]
+    if vocabulary is None:
+        vocabulary = sorted({term for document in documents for term in document})
+    if not vocabulary:
+        return sparse.csc_array((len(cells), 0)), []
+    counts = CountVectorizer(analyzer=iter, vocabulary=vocabulary).transform(documents)
+    return sparse.csc_array(counts, dtype=np.float64), list(vocabulary)
