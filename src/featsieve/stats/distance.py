@@ -1,0 +1,129 @@
+"""Distance correlation (Székely, Rizzo and Bakirov 2007) and its bias-corrected form (2014)."""
+
+from typing import Any
+
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.errors import InputError
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.stats.distance_columns import (
+    SortedColumns,
+    marked_pairs,
+    pair_ratios,
+    sort_columns,
+    tiles,
+)
+from featsieve.stats.distance_gram import gram_ratios, gram_seconds
+from featsieve.stats.distance_samples import sample_ratio
+from featsieve.table.dataset import Dataset
+from featsieve.table.encoding import encode_table
+from featsieve.table.table import Kind, Table, side_by_side
+
+TILE_WIDTH = 256
+# A square root would magnify the float32 error of a smaller square beyond 1e-5.
+SMALLEST_GRAM_RATIO = 1e-3
+
+
+def distance_correlation(
+    x: Any, y: Any, *, bias_corrected: bool = False, n_jobs: int | None = None
+) -> float:
+    """The distance correlation of two vectors, or of two samples with a row for each case.
+
+    It runs from 0 (independence, or a constant) to 1. With `bias_corrected`, the result is R*,
+    which estimates the square, needs 4 rows and can be negative. Rows with a gap are left out.
+    Text and categorical columns take the 0/1 distance. Two vectors cost O(n log n); samples with
+    more columns cost O(n²) time and O(n) memory.
+    """
+    with threads(n_jobs):
+        left, right = encode_table(x), encode_table(y)
+        if left.n_rows != right.n_rows:
+            raise InputError(
+                f"x has {left.n_rows:,} rows and y has {right.n_rows:,}. "
+                "Give both with one row for each case."
+            )
+        require_rows(left, bias_corrected)
+        both = side_by_side([left, right])
+        if both.n_columns == 2:
+            ratio = _against_last(both, bias_corrected)[0]
+        else:
+            whole = np.flatnonzero(~np.isnan(both.dense()).any(axis=1))
+            ratio = sample_ratio(left.take(whole), right.take(whole), bias_corrected)
+    return float(_statistic(np.array([ratio]), bias_corrected)[0])
+
+
+def distance_correlation_matrix(
+    X: Any, *, bias_corrected: bool = False, categorical: Any = None, n_jobs: int | None = None
+) -> Floats:
+    """The `distance_correlation` of every pair of columns, each on the rows that both know.
+
+    `categorical` names further columns whose numbers are only codes.
+    """
+    with threads(n_jobs):
+        table = encode_table(X, categorical)
+        require_rows(table, bias_corrected)
+        require_memory(
+            8 * table.n_columns**2,
+            f"The matrix of {table.n_columns:,} columns",
+            "Use redundancy_groups, which needs no such matrix.",
+        )
+        return _statistic(ratio_matrix(table, bias_corrected), bias_corrected)
+
+
+def target_distance_correlations(data: Dataset, *, bias_corrected: bool = False) -> Floats:
+    """Each column's `distance_correlation` with the target. Row weights play no part."""
+    kind = Kind.CATEGORICAL if data.n_classes else Kind.NUMERIC
+    values = data.y.astype(np.float64)[:, None]
+    target = Table(values, np.array([kind], np.int8), np.array(["target"], object))
+    ratios = [
+        _against_last(side_by_side([data.table.select(block), target]), bias_corrected)
+        for block in data.table.column_blocks()
+    ]
+    return _statistic(np.concatenate([np.empty(0), *ratios]), bias_corrected)
+
+
+def ratio_matrix(table: Table, corrected: bool) -> Floats:
+    """The squared distance correlation, or its bias-corrected estimate, of all pairs."""
+    columns = sort_columns(table, corrected)
+    matrix = np.empty((table.n_columns, table.n_columns))
+    pieces = tiles(table.n_columns, TILE_WIDTH)
+    done = map_tasks(_tile_ratios, pieces, columns, label="Distance correlation")
+    for (left, right), ratios in zip(pieces, done, strict=True):
+        matrix[left, right], matrix[right, left] = ratios, ratios.T
+    np.fill_diagonal(matrix, columns.variances > 0)
+    return matrix
+
+
+def require_rows(table: Table, corrected: bool) -> None:
+    if corrected and table.n_rows < 4:
+        raise InputError(
+            f"The bias-corrected distance correlation needs 4 rows, and there are {table.n_rows}. "
+            "Give more rows, or set bias_corrected=False."
+        )
+
+
+def _tile_ratios(columns: SortedColumns, tile: tuple[slice, slice]) -> Floats:
+    """By the Gram form where the shape makes that cheaper, and otherwise pair by pair."""
+    left, right = tile
+    gappy = columns.gappy[left, None] | columns.gappy[right]
+    by_gram = gram_seconds(columns.n_rows, min(gappy.shape))
+    if columns.n_rows >= 4 and by_gram < columns.pair_seconds * (1 - gappy.mean()):
+        ratios = gram_ratios(columns, left, right)
+        by_pair = gappy if columns.corrected else gappy | (ratios < SMALLEST_GRAM_RATIO)
+    else:
+        ratios, by_pair = np.zeros(gappy.shape), np.ones_like(gappy)
+    first, second = marked_pairs(by_pair, left, right)
+    ratios[first - left.start, second - right.start] = pair_ratios(columns, first, second)
+    return np.triu(ratios) + np.triu(ratios, 1).T if left == right else ratios
+
+
+def _against_last(table: Table, corrected: bool) -> Floats:
+    last = table.n_columns - 1
+    return pair_ratios(sort_columns(table, corrected), np.full(last, last), np.arange(last))
+
+
+def _statistic(ratios: Floats, corrected: bool) -> Floats:
+    """Turn squares into what is reported, in place."""
+    np.clip(ratios, -1 if corrected else 0, 1, out=ratios)
+    return ratios if corrected else np.sqrt(ratios, out=ratios)

@@ -1,0 +1,120 @@
+"""Columns sorted and summed once, so that any pair of them costs O(n log n)."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.kernels import distance as kernels
+from featsieve.kernels.distance import Rows, Whole
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_ranges
+from featsieve.table.table import Table
+
+BYTES_PER_CELL = 32
+
+
+class SortedColumns(NamedTuple):
+    """One line for each column, in the order in which the kernels take them."""
+
+    raw: Floats
+    order: Rows  # row numbers by rising value, gaps last
+    known: Rows  # how many rows are not gaps
+    categorical: Mask
+    corrected: bool  # U-centred (2014) and not double-centred (2007)
+    values: Whole  # a number on a fine grid of its own, or a level
+    ranks: Rows
+    sums: Floats  # of each row's distances
+    variances: Floats  # the sum of the squared centred distances
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.raw)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.raw.shape[1])
+
+    @property
+    def gappy(self) -> Mask:
+        return np.asarray(self.known < self.n_rows)
+
+    @property
+    def pair_seconds(self) -> float:
+        """Roughly what one pair without gaps costs."""
+        return float(6e-10 * self.n_rows * np.log2(self.n_rows + 1) + 1e-7)
+
+    def inverse_norms(self, part: slice) -> Floats:
+        """What brings each centred distance matrix to length 1; 0 for one that is all zeros."""
+        variances = self.variances[part]
+        return np.asarray(np.where(variances > 0, variances, np.inf) ** -0.5)
+
+
+def sort_columns(table: Table, corrected: bool) -> SortedColumns:
+    n_columns, n_rows = shape = table.n_columns, table.n_rows
+    require_memory(
+        BYTES_PER_CELL * n_rows * n_columns,
+        f"Distance correlation on a {n_rows:,} x {n_columns:,} table",
+        "Use fewer columns or a sample of the rows.",
+    )
+    raw = frozen(table.dense().T)
+    orders = map_ranges(_order_range, n_columns, raw, seconds_per_item=n_rows * 3e-8)
+    columns = SortedColumns(
+        raw,
+        np.vstack([np.empty((0, n_rows), np.int32), *orders]),
+        (n_rows - table.profile.gaps).astype(np.int32),
+        table.categorical,
+        bool(corrected),
+        np.zeros(shape, np.int64),
+        np.zeros(shape, np.int32),
+        np.zeros(shape),
+        np.zeros(n_columns),
+    )
+    kernels.describe_columns(*columns)
+    return columns
+
+
+def centring_offsets(sums: Floats, corrected: bool) -> Floats:
+    """From the row sums of a_kl, the r for which A_kl = a_kl - r_k - r_l."""
+    n, total = sums.shape[-1], sums.sum(axis=-1, keepdims=True)
+    if corrected:
+        return np.asarray((sums - total / (2 * (n - 1))) / (n - 2))
+    return np.asarray((sums - total / (2 * n)) / n)
+
+
+def pair_ratios(columns: SortedColumns, first: Ints | Rows, second: Ints | Rows) -> Floats:
+    """The squared distance correlation, or its bias-corrected estimate, of each listed pair."""
+    pairs = frozen(first, np.int32), frozen(second, np.int32)
+    parts = map_ranges(
+        _ratio_range, len(first), columns, *pairs, seconds_per_item=columns.pair_seconds
+    )
+    return np.concatenate([np.empty(0), *parts])
+
+
+def tiles(n_columns: int, width: int) -> list[tuple[slice, slice]]:
+    """Square pieces that cover the upper triangle of a matrix of all pairs of columns."""
+    parts = [slice(start, min(start + width, n_columns)) for start in range(0, n_columns, width)]
+    return [(left, right) for at, left in enumerate(parts) for right in parts[at:]]
+
+
+def marked_pairs(marks: Mask, left: slice, right: slice) -> tuple[Rows, Rows]:
+    """The column numbers of the marked pairs of a tile that lie above the diagonal."""
+    first, second = np.nonzero(np.triu(marks, 1) if left == right else marks)
+    return (first + left.start).astype(np.int32), (second + right.start).astype(np.int32)
+
+
+def _order_range(raw: Floats, start: int, stop: int) -> Rows:
+    # Gaps go last either way, but NumPy's vectorised sort is only used without NaN.
+    part = raw[start:stop]
+    return np.argsort(np.where(np.isnan(part), np.inf, part)).astype(np.int32)
+
+
+def _ratio_range(
+    columns: SortedColumns, first: Rows, second: Rows, start: int, stop: int
+) -> Floats:
+    ratios = np.empty(stop - start)
+    kernels.pair_ratios(*columns, first[start:stop], second[start:stop], ratios)
+    return ratios

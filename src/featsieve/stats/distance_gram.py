@@ -1,0 +1,52 @@
+"""Many distance correlations at once, as one product of centred distance matrices."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.kernels.distance import Singles, centred_distances
+from featsieve.runtime.jit import frozen
+from featsieve.stats.distance_columns import SortedColumns, centring_offsets
+
+# Enough pairs of rows for an efficient product, and few enough to stay in the cache.
+ROW_PAIRS_PER_PRODUCT = 512
+SECONDS_PER_PRODUCT_TERM = 2.4e-11
+SECONDS_PER_DISTANCE = 3e-10
+
+
+def gram_seconds(n_rows: int, width: int) -> float:
+    """Roughly what one pair of columns costs in a tile that is `width` columns wide."""
+    return n_rows**2 / 2 * (SECONDS_PER_PRODUCT_TERM + 2 * SECONDS_PER_DISTANCE / width)
+
+
+def gram_ratios(columns: SortedColumns, left: slice, right: slice) -> Floats:
+    """Squared distance correlations within about 1e-6. Meaningless for columns with gaps."""
+    shape = left.stop - left.start, right.stop - right.start
+    ratios = np.zeros(shape)
+    if left == right:
+        for lines in _distance_lines(columns, left):
+            ratios += lines.T @ lines
+    else:
+        pieces = _distance_lines(columns, left), _distance_lines(columns, right)
+        for left_lines, right_lines in zip(*pieces, strict=True):
+            ratios += left_lines.T @ right_lines
+    return ratios
+
+
+def _distance_lines(columns: SortedColumns, part: slice) -> Iterator[Singles]:
+    """Pieces of a matrix whose columns are the centred distance matrices, each of length 1."""
+    # Only k < l is listed, and it stands for l < k as well.
+    scale = np.sqrt(2) * columns.inverse_norms(part)
+    offsets = centring_offsets(columns.sums[part], columns.corrected).T * scale
+    caps = np.where(columns.categorical[part], scale, np.inf)
+    arrays = [frozen(a, np.float32) for a in (columns.values[part].T * scale, offsets, caps)]
+    first, second = (frozen(rows, np.int32) for rows in np.triu_indices(columns.n_rows, 1))
+    buffer = np.empty((ROW_PAIRS_PER_PRODUCT, len(scale)), np.float32)
+    for start in range(0, len(first), ROW_PAIRS_PER_PRODUCT):
+        pairs = slice(start, start + ROW_PAIRS_PER_PRODUCT)
+        lines = buffer[: len(first[pairs])]
+        centred_distances(arrays[0], arrays[1], arrays[2], first[pairs], second[pairs], lines)
+        yield lines
+    if not columns.corrected:  # the diagonal, -2 r_k, counts once
+        yield (np.sqrt(2) * offsets).astype(np.float32)

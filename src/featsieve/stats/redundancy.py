@@ -1,0 +1,97 @@
+"""Groups of columns in which every pair has a high distance correlation."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints
+from featsieve.errors import InputError
+from featsieve.kernels.distance import Rows
+from featsieve.kernels.linkage import complete_linkage
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.stats.distance import require_rows
+from featsieve.stats.distance_columns import (
+    SortedColumns,
+    marked_pairs,
+    pair_ratios,
+    sort_columns,
+    tiles,
+)
+from featsieve.stats.redundancy_screen import Sketch, may_reach, sketch_columns
+from featsieve.table.encoding import encode_table
+from featsieve.table.table import Table
+
+TILE_WIDTH = 256
+# With fewer columns, computing every pair costs less than the sketch that rules pairs out.
+FEWEST_COLUMNS_TO_SCREEN = 64
+# Lets exact copies reach a threshold of 1 in spite of rounding.
+TOLERANCE = 1e-10
+BYTES_PER_LINK = 100
+
+
+def redundancy_groups(
+    X: Any,
+    threshold: float = 0.8,
+    *,
+    bias_corrected: bool = True,
+    categorical: Any = None,
+    n_jobs: int | None = None,
+) -> Ints:
+    """A group number for each column, counted from 0 in order of first appearance.
+
+    Groups are formed by complete linkage, so every pair in one has a distance correlation of at
+    least `threshold`. The bias-corrected form compares sqrt(max(R*, 0)). The groups are those of
+    the full `distance_correlation_matrix`, which is never built.
+    """
+    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise InputError(f"The threshold is {threshold!r}. Give a number from 0 to 1, such as 0.8.")
+    with threads(n_jobs):
+        table = encode_table(X, categorical)
+        require_rows(table, bias_corrected)
+        return group_columns(table, float(threshold), bias_corrected)
+
+
+def group_columns(table: Table, threshold: float, corrected: bool) -> Ints:
+    """`redundancy_groups` for a table that is already encoded."""
+    if threshold**2 <= TOLERANCE or table.n_columns < 2:
+        return np.zeros(table.n_columns, np.intp)
+    graph = _strong_links(table, threshold**2 - TOLERANCE, corrected)
+    graph.sort_indices()
+    starts, groups = graph.indptr.astype(np.intp), np.arange(table.n_columns)
+    complete_linkage(starts, starts[1:].copy(), graph.indices.astype(np.intp), graph.data, groups)
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _strong_links(table: Table, ratio: float, corrected: bool) -> sparse.csr_array:
+    """The squared distance correlations that reach `ratio`, as a symmetric sparse matrix."""
+    columns, n = sort_columns(table, corrected), table.n_columns
+    screened = n >= FEWEST_COLUMNS_TO_SCREEN and table.n_rows >= 4
+    sketch = sketch_columns(table, columns) if screened else None
+    pieces = tiles(n, TILE_WIDTH)
+    parts = map_tasks(_tile_links, pieces, columns, sketch, ratio, label="Redundancy groups")
+    n_links = sum(len(first) for first, _, _ in parts)
+    require_memory(
+        BYTES_PER_LINK * n_links,
+        f"Grouping {n_links:,} redundant pairs of columns",
+        "Raise the threshold, or use fewer columns.",
+    )
+    first, second, ratios = map(np.concatenate, zip(*parts, strict=True))
+    upper = sparse.csr_array((ratios, (first, second)), shape=(n, n))
+    return sparse.csr_array(upper + upper.T)
+
+
+def _tile_links(
+    columns: SortedColumns, sketch: Sketch | None, ratio: float, tile: tuple[slice, slice]
+) -> tuple[Rows, Rows, Floats]:
+    left, right = tile
+    if sketch is None:
+        candidates = np.ones((left.stop - left.start, right.stop - right.start), bool)
+    else:
+        candidates = may_reach(sketch, columns, left, right, ratio)
+    first, second = marked_pairs(candidates, left, right)
+    ratios = pair_ratios(columns, first, second)
+    strong = ratios >= ratio
+    return first[strong], second[strong], ratios[strong]

@@ -1,0 +1,163 @@
+"""Rule out most pairs of columns without computing their distance correlation.
+
+A column's double-centred distance matrix is close to P, the part that its few leading
+eigenvectors span. With R the rest, <A, B> is at most <P, Q> + |P||S| + |R||Q| + |R||S| for
+B = Q + S, and <P, Q> is a small matrix product. The bound holds however rough the eigenvectors
+are, so no pair that reaches the threshold is ever lost.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Mask
+from featsieve.kernels.distance import Singles, times_distances
+from featsieve.runtime.parallel import map_ranges
+from featsieve.stats.distance_columns import SortedColumns, centring_offsets, sort_columns
+from featsieve.stats.distance_gram import SECONDS_PER_PRODUCT_TERM
+from featsieve.table.design import filled
+from featsieve.table.table import Table
+
+# The cheap bound is tried first, and the tighter one where many pairs are left.
+RANKS = (2, 5)
+POWER_STEPS = 2
+# Covers the rounding of the float32 products.
+MARGIN = 2e-3
+
+
+class Sketch(NamedTuple):
+    """One line for each column, gaps filled, on the scale where its centred matrix has length 1."""
+
+    factors: Singles  # column x rank x row: eigenvectors times the roots of their eigenvalues
+    kept: Singles  # column x rank: |P| with the eigenvectors up to that one
+    rest: Singles  # column x rank: |R|
+    diagonal: Singles  # U-centring takes the product of two such lines from <A, B>
+    energy: Singles  # each row's share of the squared length; no rows if the table has no gaps
+
+
+def sketch_columns(table: Table, columns: SortedColumns) -> Sketch:
+    has_gaps = bool(columns.gappy.any())
+    whole = sort_columns(filled(table), columns.corrected) if has_gaps else columns
+    parts = map_ranges(
+        _sketch_range, table.n_columns, whole, has_gaps, seconds_per_item=table.n_rows * 2e-6
+    )
+    return Sketch(
+        *(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True))
+    )
+
+
+def may_reach(
+    sketch: Sketch, columns: SortedColumns, left: slice, right: slice, ratio: float
+) -> Mask:
+    """Which pairs of a tile could have a squared distance correlation of `ratio` or more."""
+    needed = _needed_when_filled(sketch, columns, left, right, ratio) - MARGIN
+    if columns.corrected:
+        needed = needed + sketch.diagonal[left] @ sketch.diagonal[right].T
+    possible = np.ones((left.stop - left.start, right.stop - right.start), bool)
+    for rank in RANKS:
+        if possible.mean() * columns.pair_seconds < (
+            rank**2 * columns.n_rows * SECONDS_PER_PRODUCT_TERM
+        ):
+            break
+        possible &= _upper_bounds(sketch, left, right, rank) >= needed
+    return possible
+
+
+def _upper_bounds(sketch: Sketch, left: slice, right: slice, rank: int) -> Singles:
+    kept, rest = sketch.kept[:, rank - 1], sketch.rest[:, rank - 1]
+    bounds = np.outer(rest[left], kept[right] + rest[right]) + np.outer(kept[left], rest[right])
+    for i in range(rank):
+        for j in range(i if left == right else 0, rank):
+            squares = np.square(sketch.factors[left, i] @ sketch.factors[right, j].T)
+            bounds += squares + squares.T if left == right and i != j else squares
+    return bounds
+
+
+def _needed_when_filled(
+    sketch: Sketch, columns: SortedColumns, left: slice, right: slice, ratio: float
+) -> Floats | float:
+    """The least that filled columns score, if they score `ratio` on their shared rows.
+
+    Leaving rows out and centring again is an orthogonal projection. If it turns the two matrices
+    by angles s and t, the filled columns score at least ratio cos s cos t - sin s sin t.
+    """
+    if not (columns.gappy[left].any() or columns.gappy[right].any()):
+        return ratio
+    gaps = [np.isnan(columns.raw[part]).astype(np.float32) for part in (left, right)]
+    shared = (1 - gaps[0]) @ (1 - gaps[1]).T
+    # Rows lose their own energy twice over, as lines and as columns; centring takes the rest.
+    growth = 2 * (columns.n_rows - 2) / np.maximum(shared - 2, 1e-9)
+    lost = []
+    for energy, own, other in zip(
+        (sketch.energy[left], sketch.energy[right]), gaps, gaps[::-1], strict=True
+    ):
+        lost.append((energy * own).sum(axis=1, keepdims=True) + (energy * (1 - own)) @ other.T)
+    s, t = np.clip(growth * lost[0], 0, 1), np.clip(growth * lost[1].T, 0, 1)
+    return np.asarray(ratio * np.sqrt((1 - s) * (1 - t)) - np.sqrt(s * t))
+
+
+def _sketch_range(
+    columns: SortedColumns, has_gaps: bool, start: int, stop: int
+) -> tuple[np.ndarray, ...]:
+    part, n = slice(start, stop), columns.n_rows
+    scale = columns.inverse_norms(part)[:, None]
+    vectors, eigenvalues = _leading_eigenpairs(columns, part)
+    eigenvalues *= scale
+    diagonal = np.zeros((stop - start, 0))
+    if columns.corrected:
+        mean = columns.sums[part].mean(axis=1, keepdims=True)
+        spread = 2 * (columns.sums[part] - mean) / np.sqrt(n - 2)
+        diagonal = (spread + mean / np.sqrt(n - 1)) * scale / np.sqrt(n)
+    length = (scale > 0) + np.square(diagonal).sum(axis=1, keepdims=True)
+    kept = np.cumsum(eigenvalues**2, axis=1)
+    vectors *= np.sqrt(eigenvalues)[:, :, None]
+    energy = _row_energy(columns, part) * scale**2 if has_gaps else diagonal[:, :0]
+    rest = np.sqrt(np.maximum(length - kept, 0))
+    return vectors.astype(np.float32), np.sqrt(kept), rest, diagonal, energy
+
+
+def _times_distances(columns: SortedColumns, part: slice, vectors: Floats) -> Floats:
+    products = np.empty_like(vectors)
+    times_distances(
+        columns.order[part], columns.values[part], columns.categorical[part], vectors, products
+    )
+    return products
+
+
+def _leading_eigenpairs(columns: SortedColumns, part: slice) -> tuple[Floats, Floats]:
+    """Orthonormal near-eigenvectors of -A by power steps, with their Rayleigh quotients."""
+    n, ranks = columns.n_rows, columns.ranks[part]
+    angles = np.pi * (ranks + 0.5) / (ranks.max(axis=1, keepdims=True) + 1)
+    basis = np.zeros((len(ranks), RANKS[-1] + 1, n))
+    basis[:, 0] = n**-0.5  # staying orthogonal to the constant is what centres the matrix
+    eigenvalues = np.zeros((len(ranks), RANKS[-1]))
+    for rank in range(1, RANKS[-1] + 1):
+        # Cosines are the eigenvectors of a uniform column.
+        product = np.cos(rank * angles.astype(np.float32)).astype(np.float64)
+        for _ in range(POWER_STEPS + 1):
+            vector = _orthonormal(product, basis[:, :rank])
+            product = _times_distances(columns, part, vector)
+        basis[:, rank] = vector
+        eigenvalues[:, rank - 1] = np.maximum(-np.vecdot(vector, product), 0)
+    return basis[:, 1:], eigenvalues
+
+
+def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
+    """Each vector less its part in its own basis, at length 1; zero if only rounding is left."""
+    rest = vectors - (np.vecdot(basis, vectors[:, None])[:, None] @ basis)[:, 0]
+    squares = np.vecdot(rest, rest)
+    rest *= (
+        np.where(squares > 1e-12 * np.vecdot(vectors, vectors), squares, np.inf)[:, None] ** -0.5
+    )
+    return np.asarray(rest)
+
+
+def _row_energy(columns: SortedColumns, part: slice) -> Floats:
+    """The sum over l of A_kl², where A_kl = a_kl - r_k - r_l."""
+    n, sums, x = columns.n_rows, columns.sums[part], columns.values[part].astype(np.float64)
+    x -= x.mean(axis=1, keepdims=True)
+    squares = np.where(columns.categorical[part, None], sums, n * x**2 + np.vecdot(x, x)[:, None])
+    r = centring_offsets(sums, columns.corrected)
+    offsets = n * r**2 + 2 * r * r.sum(axis=1, keepdims=True) + np.vecdot(r, r)[:, None]
+    energy = squares + offsets - 2 * (r * sums + _times_distances(columns, part, r))
+    return np.asarray(energy - 4 * r**2 if columns.corrected else energy)
