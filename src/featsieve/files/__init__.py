@@ -1,0 +1,1 @@
+"""Read the files that people have, and write results without endangering theirs."""

@@ -1,0 +1,53 @@
+"""Dates in their usual spellings."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+DAY = r"\d\d?(st|nd|rd|th|\.)?"
+TIME = r"(([ T]|, )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(Z|UTC|[+-]\d\d(:?\d\d)?))?)?"
+YEAR_LAST = r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(\d{4}|\d\d)"
+DATE = re.compile(
+    rf"([a-z]{{3,9}}, )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|[12]\d{{3}}-[01]\d|\d{{4}}年\d\d?月\d\d?日"
+    rf"|{YEAR_LAST}|{DAY}[- /]?{MONTH},?[- /]?(\d{{4}}|\d\d)|{MONTH}[- ]({DAY},?[- ])?\d{{4}}){TIME}",
+    re.IGNORECASE,
+)
+STARTS_WITH_YEAR = r"\d{4}"
+CJK_MARKS = str.maketrans("年月", "--", "日")
+
+
+def looks_like_date(cell: str) -> bool:
+    return bool(DATE.fullmatch(cell))
+
+
+def shown_order(cells: Sequence[str]) -> tuple[bool | None, str | None]:
+    """Whether the day comes first, if the cells show it; else a cell that could be either."""
+    day_first = month_first = 0
+    doubtful = None
+    for cell in cells:
+        if (date := DATE.fullmatch(cell)) and date["first"]:
+            first, second = int(date["first"]), int(date["second"])
+            # No country that puts the month first writes its dates with points.
+            day_first += first > 12 or (date["mark"] == "." and second <= 12)
+            month_first += second > 12
+            doubtful = doubtful or (cell if first != second else None)
+    if day_first != month_first:
+        return day_first > month_first, None
+    return None, doubtful
+
+
+def to_dates(cells: Sequence[str], day_first: bool) -> pd.Series:
+    """Parse each cell, with NaT for what is no date. Times with an offset are given in UTC."""
+    text = pd.Series([c.translate(CJK_MARKS) if looks_like_date(c) else None for c in cells])
+    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    left = dates.isna() & text.notna()
+    year_first = text.astype("str").str.match(STARTS_WITH_YEAR)
+    for rest, order in ((left & year_first, False), (left & ~year_first, day_first)):
+        if rest.any():
+            parsed = pd.to_datetime(
+                text[rest], format="mixed", dayfirst=order, errors="coerce", utc=True
+            )
+            dates[rest] = parsed.dt.as_unit("us")
+    return dates.dt.tz_localize(None)

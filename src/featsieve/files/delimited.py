@@ -1,0 +1,200 @@
+"""Delimited text: find the separator, then read the cells a block of rows at a time."""
+
+import csv
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.csv
+
+from featsieve.errors import InputError
+from featsieve.files.grid import Columns, as_columns, data_rows
+from featsieve.files.header import HEAD_ROWS, find_header
+from featsieve.files.layout import Layout
+from featsieve.files.limits import MAX_LINE_CHARACTERS, check_shape
+from featsieve.files.numbers import is_number
+from featsieve.files.opening import File
+from featsieve.files.raw import Raw, Row
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+HEAD_CHARACTERS = 1 << 20
+FEWEST_HEAD_ROWS = 12
+BLOCK_CHARACTERS = 1 << 23
+# Each block has a cost for every column, so wide tables get longer blocks.
+BLOCK_CHARACTERS_A_COLUMN = 2_000
+LONGEST_BLOCK = 1 << 28
+MOST_LINES_IN_A_CELL = 10_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    sep: str
+    spaced: bool = False
+
+    def rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        if self.sep == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        skip = self.spaced or self.sep == " "
+        return csv.reader(lines, delimiter=self.sep, skipinitialspace=skip, strict=strict)
+
+
+def read_delimited(
+    file: File, layout: Layout, expected: Collection[str], notes: list[str]
+) -> Iterator[Raw]:
+    try:
+        with file.text() as stream:
+            lines = _head_lines(stream, layout)
+            dialect = _dialect(lines, layout.sep)
+            check_shape(file.name, 1, max((line.count(dialect.sep) for line in lines), default=0))
+            _note_form(file, dialect, layout, notes)
+            header = find_header(list(dialect.rows(lines)), layout, expected, notes)
+        with file.text() as stream:
+            deque(islice(dialect.rows(_lines(stream)), header.start), maxlen=0)
+            blocks = _blocks(stream, dialect, len(header.names), header.start + 1, notes)
+            yield from data_rows(blocks, header, notes)
+    except csv.Error as error:
+        raise InputError(
+            f"{file.name} cannot be split into cells ({error}). Look for a quote that is never "
+            "closed, or set --sep."
+        ) from error
+
+
+def _lines(stream: IO[str]) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE_CHARACTERS):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"A line is over the limit of {MAX_LINE_CHARACTERS:,} characters. "
+                "Check that the file is a table."
+            )
+        yield line
+
+
+def _head_lines(stream: IO[str], layout: Layout) -> list[str]:
+    above = layout.header if isinstance(layout.header, int) else 0
+    lines, size, full = [], 0, 0
+    for line in islice(_lines(stream), above + HEAD_ROWS):
+        lines.append(line)
+        size += len(line)
+        full += len(line) > size / HEAD_ROWS
+        if size > HEAD_CHARACTERS and full >= above + FEWEST_HEAD_ROWS:
+            break
+    return lines
+
+
+def _dialect(lines: Sequence[str], given: str | None) -> Dialect:
+    lines = [line for line in lines if line.strip()] or [""]
+    if given in ('"', "\n", "\r", "\0") or not (given or "").isascii():
+        raise InputError(f"{given!r} cannot be the separator. Give another with --sep.")
+    hint = EXCEL_HINT.fullmatch(lines[0])
+    sep = given or (hint[1] if hint and hint[1] in SEPARATORS else _likeliest_separator(lines))
+    last = lines[-1]
+    return Dialect(sep, spaced=sep in last and last.count(sep) == last.count(f"{sep} "))
+
+
+def _likeliest_separator(lines: Sequence[str]) -> str:
+    fits = {sep: _fit(lines, sep) for sep in SEPARATORS if sep != " "}
+    best = max(fits, key=fits.__getitem__)
+    # Spaces also stand between words, so they separate only where nothing else does well.
+    if fits[best] < 1.9 and _fit(lines, " ") > max(fits[best] + 0.2, 1.2):
+        return " "
+    return best if fits[best] else ","
+
+
+def _fit(lines: Sequence[str], sep: str) -> float:
+    """The share of rows that have the usual length, plus the share of cells that are clean."""
+    if not any(sep in line for line in lines):
+        return 0
+    try:
+        rows = list(Dialect(sep, spaced=True).rows(lines))
+    except csv.Error:
+        return 0
+    lengths = Counter(map(len, rows))
+    usual = max(lengths, key=lambda length: (lengths[length] * min(length, 2), length))
+    if usual < 2:
+        return 0
+    cells = [cell for row in rows[-20:] for cell in row[:50]]
+    others = re.compile("[\t;|,]")
+    clean = sum(1 if is_number(c) else 0 if others.search(c) else 0.5 for c in cells)
+    return lengths[usual] / len(rows) + clean / len(cells)
+
+
+def _note_form(file: File, dialect: Dialect, layout: Layout, notes: list[str]) -> None:
+    if not layout.encoding and str(file.encoding).lower() not in ("ascii", "utf-8", "utf-8-sig"):
+        notes.append(f"Read the text as {file.encoding}; --encoding overrides that.")
+    if not layout.sep and dialect.sep != ",":
+        notes.append(f"Took {SEPARATORS[dialect.sep]} as the separator; --sep overrides that.")
+
+
+def _blocks(
+    stream: IO[str], dialect: Dialect, width: int, first_row: int, notes: list[str]
+) -> Iterator[Columns]:
+    size = min(max(BLOCK_CHARACTERS, BLOCK_CHARACTERS_A_COLUMN * width), LONGEST_BLOCK)
+    while text := _whole_rows(stream, size):
+        columns = _regular_columns(text, dialect, width) or as_columns(
+            _rows(text, dialect, first_row), width, first_row, notes
+        )
+        first_row += len(columns[0])
+        yield columns
+
+
+def _whole_rows(stream: IO[str], size: int) -> str:
+    """About `size` characters, up to a line end that is outside quotes."""
+    parts = [stream.read(size)]
+    in_quotes = parts[0].count('"') % 2 if '"' in parts[0] else 0
+    for line in islice(_lines(stream), MOST_LINES_IN_A_CELL):
+        parts.append(line)
+        in_quotes ^= line.count('"') % 2
+        if not in_quotes:
+            break
+    return "".join(parts)
+
+
+def _regular_columns(text: str, dialect: Dialect, width: int) -> Columns | None:
+    """Split with Arrow, which is several times faster but needs rows of one length."""
+    if dialect.sep == " " or (dialect.spaced and '"' in text):
+        return None
+    if dialect.spaced:
+        text = text.replace(f"{dialect.sep} ", dialect.sep)
+    data, names = text.encode(), [str(j) for j in range(width)]
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.sep, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        # Cells that span lines may come from a stray quote, which Arrow would let pass.
+        if '"' not in text or table.num_rows >= text.count("\n") + (text[-1] != "\n"):
+            return list(table.columns)
+    return None
+
+
+def _rows(text: str, dialect: Dialect, first_row: int) -> list[Row]:
+    lines = io.StringIO(text, newline="").readlines()
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        if len(rows := list(dialect.rows(lines))) == len(lines):
+            return rows
+    rows = []
+    try:
+        rows.extend(dialect.rows(lines, strict=True))
+    except csv.Error as error:
+        raise InputError(
+            f"Row {first_row + len(rows)} opens a quote that is not properly closed ({error}). "
+            "Close it, or double a quote that is part of the text."
+        ) from error
+    return rows

@@ -1,0 +1,62 @@
+"""Hand a file to the reader of its format. Each is imported only when its format turns up."""
+
+from collections.abc import Collection, Iterator
+
+from featsieve.errors import InputError
+from featsieve.files.delimited import read_delimited
+from featsieve.files.layout import Layout
+from featsieve.files.opening import File, Format
+from featsieve.files.raw import Raw, from_frame
+
+TEXT_FORMATS = (Format.DELIMITED, Format.ARFF, Format.SVMLIGHT)
+OPTION_APPLIES_TO = {
+    "sheet": (Format.WORKBOOK,),
+    "header": (Format.DELIMITED, Format.WORKBOOK),
+    "sep": (Format.DELIMITED,),
+    "encoding": TEXT_FORMATS,
+}
+
+
+def raw_batches(
+    file: File, layout: Layout, expected: Collection[str], notes: list[str]
+) -> Iterator[Raw]:
+    """The file's rows, in one or more runs. `expected` are names that its columns should have."""
+    _check_options(file, layout)
+    match file.format:
+        case Format.DELIMITED:
+            yield from read_delimited(file, layout, expected, notes)
+        case Format.WORKBOOK:
+            from featsieve.files.workbooks import read_workbook
+
+            yield from read_workbook(file, layout, expected, notes)
+        case Format.PARQUET:
+            from featsieve.files.parquet import read_parquet
+
+            only = expected if layout.seen and not (layout.transpose or layout.labels) else None
+            yield from read_parquet(file, only, notes)
+        case Format.MATLAB:
+            from featsieve.files.matrices import read_matlab
+
+            yield from_frame(read_matlab(file, layout.transpose, notes), notes)
+        case Format.SVMLIGHT:
+            from featsieve.files.matrices import read_svmlight
+
+            yield from_frame(read_svmlight(file), notes)
+        case Format.ARFF:
+            from featsieve.files.weka import read_arff
+
+            yield from_frame(read_arff(file), notes)
+
+
+def _check_options(file: File, layout: Layout) -> None:
+    for option, formats in OPTION_APPLIES_TO.items():
+        names_member = option == "sheet" and file.is_archived
+        if getattr(layout, option) is not None and file.format not in formats and not names_member:
+            raise InputError(
+                f"--{option} does not apply to {file.name}, whose format is "
+                f"{file.format.name.lower()}. Leave it out."
+            )
+    if layout.names is not None and not layout.transpose:
+        raise InputError("--names applies only with --transpose. Add that, or leave it out.")
+    if layout.key is not None and layout.labels is None:
+        raise InputError("--key applies only with --labels. Add that, or leave it out.")

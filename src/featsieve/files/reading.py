@@ -1,0 +1,121 @@
+"""Read a table from a file, in whatever format and form it was saved."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from featsieve.errors import InputError
+from featsieve.files.arranging import LAST, Arranged, add_labels, arranged, whole
+from featsieve.files.columns import ColumnReader
+from featsieve.files.formats import raw_batches
+from featsieve.files.layout import Layout, Seen
+from featsieve.files.opening import Format, opened
+from featsieve.files.parsing import column_reader, parse
+from featsieve.files.source import Source
+
+LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
+
+
+def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
+    """Read a table as `featsieve select` does, with the target among its columns.
+
+    The file may be delimited text, a workbook, Parquet, ARFF, svmlight or .mat; packed or not;
+    or "-" for standard input. Its guesses are listed in the frame's `attrs["notes"]`.
+
+    Args:
+        path: The file.
+        target: The target's name, or "last". It helps to find the sheet and the header, keeps a
+            class called "NA", and says which column to take from `labels`.
+        **options: `sheet`, `header` (a row number from 1, or "none"), `transpose`, `names`,
+            `labels`, `key`, `ignore`, `sep`, `encoding`, `decimal`, `day_first`, `missing`,
+            `not_missing`, `exact_labels`, `numeric` and `categorical`: see `Layout`.
+    """
+    source = read_source(path, _layout(options), target=target)
+    source.frame.attrs["notes"] = source.notes
+    return source.frame
+
+
+def read_source(path: str | Path, layout: Layout, *, target: str | None = None) -> Source:
+    """Read a whole table and guess what its columns hold."""
+    notes: list[str] = []
+    expected = [name for name in (target, layout.names) if name not in (None, LAST) and name]
+    with opened(path, layout) as file:
+        raw = whole(file, raw_batches(file, layout, expected, notes), notes)
+        table = arranged(file, raw, layout, target, notes)
+        if layout.labels is not None:
+            add_labels(table, path, file, layout, target or LAST, notes)
+        is_text = file.format is Format.DELIMITED
+    reader = column_reader(table.raw, layout, table.target, notes, None if is_text else ".")
+    frame = parse(table.raw, reader)
+    is_headerless = raw.unnamed.issuperset(raw.names)
+    return Source(
+        frame=frame,
+        raw=table.raw,
+        notes=list(dict.fromkeys(notes)),
+        target=table.target,
+        layout=_to_save(table, frame, reader, len(raw.names) if is_headerless else None),
+        blocks=_blocks(table),
+        identifiers=table.identifiers,
+        ignored=table.ignored,
+        annotations=table.annotations,
+    )
+
+
+def _layout(options: dict[str, Any]) -> Layout:
+    if unknown := options.keys() - (set(Layout.__struct_fields__) - {"seen"}):
+        raise TypeError(f"read_table() got an unexpected keyword argument {min(unknown)!r}")
+    for name, value in options.items():
+        if name in LIST_OPTIONS:
+            options[name] = [str(v) for v in ([value] if pd.api.types.is_scalar(value) else value)]
+        elif isinstance(value, os.PathLike):
+            options[name] = os.fspath(value)
+    if options.get("header", "") is None:
+        options["header"] = "none"  # As in pandas.
+    try:
+        return msgspec.convert(options, Layout)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"A reading option is wrong: {error}. Rows and sheets are counted from 1."
+        ) from None
+
+
+def _blocks(table: Arranged) -> dict[str, list[str]]:
+    blocks: dict[str, list[str]] = {}
+    for name in table.raw.names:
+        if name in table.raw.blocks and name != table.target:
+            blocks.setdefault(table.raw.blocks[name], []).append(name)
+    return blocks
+
+
+def _to_save(
+    table: Arranged, frame: pd.DataFrame, reader: ColumnReader, width: int | None
+) -> Layout:
+    """Keep what describes the data. How the file was saved is guessed again for the next one."""
+    layout = reader.layout
+    dtypes = dict(zip(table.raw.names, frame.dtypes, strict=True))
+    seen = Seen(
+        target=table.target,
+        text={
+            name: reader.spellings.get(name, ())
+            for name, dtype in dtypes.items()
+            if isinstance(dtype, pd.StringDtype)
+        },
+        dates=tuple(name for name, dtype in dtypes.items() if dtype.kind == "M"),
+        day_first=reader.day_first if layout.day_first is None else layout.day_first,
+        decimal=reader.decimal,
+        width=width,
+    )
+    return Layout(
+        transpose=layout.transpose,
+        names=layout.names,
+        labels=layout.labels and Path(layout.labels).name,
+        key=table.key,
+        ignore=layout.ignore if layout.transpose else (),
+        missing=layout.missing,
+        not_missing=layout.not_missing,
+        exact_labels=layout.exact_labels,
+        seen=seen,
+    )

@@ -1,0 +1,51 @@
+"""A table that has been read, with all that was learnt on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featsieve.files.formulas import unescaped
+from featsieve.files.layout import Layout
+from featsieve.files.raw import Raw, text_column
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table and what is known about it.
+
+    Attributes:
+        frame: Numbers, dates and text, with NaN for a gap. Unlabelled rows are still there.
+        raw: The same table as the file gave it.
+        notes: Every guess that was made, and everything that was left out.
+        target: The target's name in `frame`.
+        layout: What to save so that a later file is read in the same way.
+        blocks: The columns under each name in a row above the header.
+        identifiers: Columns that name the rows: a join key, or the samples of a turned table.
+        ignored: The columns that `Layout.ignore` left out.
+        annotations: What a turned table says about each feature, indexed by its name.
+    """
+
+    frame: pd.DataFrame
+    raw: Raw
+    notes: list[str]
+    target: str | None
+    layout: Layout
+    blocks: dict[str, list[str]] = field(default_factory=dict)
+    identifiers: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    annotations: pd.DataFrame | None = None
+
+    def original(self, columns: Sequence[str]) -> pd.DataFrame:
+        """These columns' values as they were given, row for row with `frame`."""
+        text, typed = self.raw.text, self.raw.typed
+        values = {name: _given(text[name]) if name in text else typed[name] for name in columns}
+        return pd.DataFrame(values, index=self.frame.index, copy=False)
+
+
+def _given(cells: pa.ChunkedArray) -> pd.Series:
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = text_column(unescaped(cell or "") for cell in cells.to_pylist())
+    return pd.Series(pd.array(cells.cast(pa.large_string()), dtype="str"))

@@ -1,0 +1,170 @@
+"""The bytes of CSV, xlsx and Parquet files."""
+
+import codecs
+import gzip
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featsieve.errors import InputError
+from featsieve.files.formulas import HARMLESS, RISKY_START
+
+SLICE_CELLS = 1 << 22
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+# What a spreadsheet can hold as a number and show again: no leading zero, at most 15 whole digits.
+SHEET_NUMBER = re.compile(
+    r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?((?<=\.[0-9])[0-9]*[eE][+-]?[0-9]{1,2})?"
+)
+
+
+def write_frames(frames: Iterable[pd.DataFrame], path: Path, suffix: str, is_packed: bool) -> None:
+    slices = (part for frame in frames for part in _dense_slices(frame))
+    if suffix == ".xlsx":
+        _write_workbook(slices, path)
+    elif suffix in (".parquet", ".pq"):
+        _write_parquet(slices, path)
+    else:
+        _write_delimited(slices, path, "," if suffix == ".csv" else "\t", is_packed)
+
+
+def _dense_slices(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    dense = {n: d.subtype for n, d in frame.dtypes.items() if isinstance(d, pd.SparseDtype)}
+    step = max(SLICE_CELLS // max(frame.shape[1], 1), 1)
+    for start in range(0, max(len(frame), 1), step):
+        yield frame.iloc[start : start + step].astype(dense)
+
+
+def _write_delimited(frames: Iterator[pd.DataFrame], path: Path, sep: str, is_packed: bool) -> None:
+    """UTF-8. Excel needs a byte-order mark to see that; a file of plain ASCII gets none."""
+    first = next(frames)
+    header = _lines([pa.array([str(name)], pa.large_string()) for name in first.columns], sep)
+    bodies = (_lines([_spelled(c) for _, c in f.items()], sep) for f in chain([first], frames))
+    is_ascii = True
+    with gzip.open(path, "wb", 4) if is_packed else path.open("wb") as stream:
+        for data in chain([header], bodies):
+            is_ascii = is_ascii and data.isascii()
+            stream.write(data)
+    if not is_ascii and not is_packed:
+        _prepend(codecs.BOM_UTF8, path)
+
+
+def _prepend(start: bytes, path: Path) -> None:
+    with TemporaryDirectory(prefix=".featsieve-", dir=path.parent) as scratch:
+        rest = path.rename(Path(scratch) / "rest")
+        with rest.open("rb") as source, path.open("wb") as stream:
+            stream.write(start)
+            shutil.copyfileobj(source, stream)
+
+
+def _spelled(column: pd.Series) -> pa.Array:
+    """A column as text. Floats get the fewest digits that read back exactly."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if column.dtype.kind not in "iuf":
+        column = column.astype("str")
+    cells = pa.array(column, from_pandas=True).cast(pa.large_string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _lines(columns: list[pa.Array], sep: str) -> bytes:
+    if not columns or not len(columns[0]):
+        return b""
+    n_rows = len(columns[0])
+    cells = _guarded(pa.concat_arrays(columns).fill_null(""), sep, quote_empty=len(columns) == 1)
+    by_row = cells.take(np.arange(len(cells)).reshape(-1, n_rows).T.ravel())
+    rows = pa.LargeListArray.from_arrays(np.arange(n_rows + 1) * len(columns), by_row)
+    return "\n".join([*pc.binary_join(rows, _text(sep)).to_pylist(), ""]).encode()
+
+
+def _guarded(cells: pa.Array, sep: str, quote_empty: bool) -> pa.Array:
+    """Escape formulas, and quote cells that hold a separator, a quote or a line end."""
+    special = f'[{sep};\t"\r\n]' + "|^$" * quote_empty
+    unusual = pc.match_substring_regex(cells, rf"{special}|^['=+@]|^-([^0-9]|.*[^-0-9.eE])")
+    unusual = pc.or_(unusual, pc.greater(pc.count_substring(cells, "-"), 1))
+    some = cells.filter(unusual)
+    is_risky = pc.and_not(
+        pc.match_substring_regex(some, RISKY_START), pc.match_substring_regex(some, HARMLESS)
+    )
+    some = pc.if_else(is_risky, _wrapped("'", some, ""), some)
+    quoted = _wrapped('"', pc.replace_substring(some, '"', '""'), '"')
+    some = pc.if_else(pc.match_substring_regex(some, special), quoted, some)
+    return pc.replace_with_mask(cells, unusual, some) if len(some) else cells
+
+
+def _wrapped(before: str, cells: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(_text(before), cells, _text(after), _text(""))
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+def _write_parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    import pyarrow.parquet
+
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _write_workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    import xlsxwriter
+
+    first = next(frames)
+    with ExitStack() as cleanup:
+        scratch = cleanup.enter_context(TemporaryDirectory(prefix="featsieve-"))
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch})
+        book.use_zip64()
+        cleanup.callback(_close, book)
+        sheet = book.add_worksheet()
+        date_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        rows = (row for f in chain([first], frames) for row in f.itertuples(index=False, name=None))
+        for i, row in enumerate(chain([first.columns], rows)):
+            if i >= SHEET_ROWS or len(row) > SHEET_COLUMNS:
+                raise InputError(
+                    f"A sheet holds {SHEET_ROWS:,} rows by {SHEET_COLUMNS:,} columns, and this "
+                    "table is larger. Write .csv or .parquet instead."
+                )
+            for j, value in enumerate(row):
+                _write_cell(sheet, i, j, value, date_format)
+
+
+def _close(book: Any) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise OSError(str(error)) from error
+
+
+def _write_cell(sheet: Any, i: int, j: int, value: Any, date_format: Any) -> None:
+    """Text is stored as text, which no spreadsheet runs."""
+    if pd.isna(value):
+        return
+    if isinstance(value, datetime) and value.year >= 1900 and value.tzinfo is None:
+        sheet.write_datetime(i, j, value, date_format)
+    elif (i and SHEET_NUMBER.fullmatch(str(value))) or (
+        isinstance(value, float) and np.isfinite(value)
+    ):
+        sheet.write_number(i, j, float(value))
+    elif len(str(value)) > CELL_CHARACTERS:
+        raise InputError(
+            f"A cell in row {i + 1} is longer than a sheet's {CELL_CHARACTERS:,} characters. "
+            "Write .csv or .parquet instead."
+        )
+    else:
+        sheet.write_string(i, j, str(value))
