@@ -1,0 +1,147 @@
+"""The maximal information coefficient, of a pair, of columns with a target, and of all pairs."""
+
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from featsieve.arrays import Floats, Mask
+from featsieve.errors import InputError, counted, listed
+from featsieve.kernels.maximal_information import Grid
+from featsieve.runtime.parallel import threads
+from featsieve.stats.mic_null import MICTest, Question, observed, permutation_test
+from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, lay_out, score_matrix, score_pairs
+from featsieve.table.cells import distinct
+from featsieve.table.encoding import encode_table
+from featsieve.table.raw import as_series
+from featsieve.table.table import Table
+
+Estimator = Literal["mic_approx", "mic_e"]
+ESTIMATORS = ("mic_approx", "mic_e")
+
+
+def mic(
+    x: Any, y: Any, *, alpha: float = 0.6, c: float = 15, estimator: Estimator = "mic_approx"
+) -> float:
+    """The maximal information coefficient of two vectors, from 0 to 1.
+
+    Parameters
+    ----------
+    x, y
+        One value per row. Rows where either has a gap are left out. Numbers are ordered; text and
+        categories are not, so each of their levels gets a bin of its own.
+    alpha
+        Grids have at most max(n ** alpha, 4) cells. A value of 4 or more is that number of cells.
+    c
+        An axis that is cut into k bins has at most c * k candidate cuts.
+    estimator
+        "mic_approx" (Reshef et al. 2011) or "mic_e" (Reshef et al. 2016).
+    """
+    grid = _grid(alpha, c, estimator)
+    (first, first_unordered), (second, second_unordered) = _vector(x, "x"), _vector(y, "y")
+    _require_same_rows("x", len(first), "y", len(second))
+    left, right = lay_out(first[None], first_unordered), as_targets(second[None], second_unordered)
+    return float(score_pairs(left, right, [[0, 0]], grid)[0])
+
+
+def mic_scores(
+    X: Any,
+    y: Any,
+    *,
+    alpha: float = 0.6,
+    c: float = 15,
+    estimator: Estimator = "mic_approx",
+    n_jobs: int | None = None,
+) -> Floats:
+    """`mic` of each column of `X` with `y`. To compare unlike columns, use `mic_test`."""
+    with threads(n_jobs):
+        return observed(_question(X, y, _grid(alpha, c, estimator)))
+
+
+def mic_matrix(
+    X: Any,
+    *,
+    alpha: float = 0.6,
+    c: float = 15,
+    estimator: Estimator = "mic_approx",
+    n_jobs: int | None = None,
+) -> Floats:
+    """`mic` of each pair of columns of `X`, as a symmetric matrix.
+
+    The diagonal is each column's MIC with itself, which is under 1 where ties allow no even split.
+    """
+    grid = _grid(alpha, c, estimator)
+    with threads(n_jobs):
+        table = encode_table(X)
+        return score_matrix(as_targets(table.dense().T, _unordered(table)), grid)
+
+
+def mic_test(
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    n_permutations: int = 199,
+    alpha: float = 0.6,
+    c: float = 15,
+    estimator: Estimator = "mic_approx",
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+) -> MICTest:
+    """Compare the MIC of each column of `X` (or of one vector) with that under permutations of `y`.
+
+    Returns arrays `mic`, `null` (the mean over permutations), `adjusted`, which is
+    (mic - null) / (1 - null), and `p_value`, which is not corrected for the number of columns.
+    With `groups`, one label per row, whole groups are permuted.
+    """
+    if not isinstance(n_permutations, Integral) or n_permutations < 1:
+        raise InputError(f"n_permutations is {n_permutations!r}. Give a whole number from 1 up.")
+    with threads(n_jobs):
+        question = _question(X, y, _grid(alpha, c, estimator))
+        if groups is not None:
+            codes = distinct(as_series(groups, "groups"))[0]
+            _require_same_rows("X", len(question.y), "groups", len(codes))
+            question = question._replace(groups=codes)
+        return permutation_test(question, n_permutations, random_state)
+
+
+def _grid(alpha: Any, c: Any, estimator: str) -> Grid:
+    if not isinstance(alpha, Real) or not (0 < float(alpha) <= 1 or 4 <= float(alpha) < np.inf):
+        raise InputError(
+            f"alpha is {alpha!r}. Give an exponent above 0 and up to 1, or 4 or more cells."
+        )
+    if not isinstance(c, Real) or not 0 < float(c) <= 1e9:
+        raise InputError(f"c is {c!r}. Give a number above 0 and up to 1e9; 15 is usual.")
+    if estimator not in ESTIMATORS:
+        raise InputError(f"There is no estimator {estimator!r}. Use one of {listed(ESTIMATORS)}.")
+    most_cells = float(alpha) if float(alpha) > 1 else PUBLISHED_GRID.most_cells
+    return Grid(min(float(alpha), 1.0), most_cells, float(c), estimator == "mic_e")
+
+
+def _question(X: Any, y: Any, grid: Grid) -> Question:
+    table, (target, unordered) = encode_table(X), _vector(y, "y")
+    _require_same_rows("X", table.n_rows, "y", len(target))
+    return Question(table, _unordered(table), target, unordered, grid)
+
+
+def _vector(values: Any, what: str) -> tuple[Floats, bool]:
+    # Encoding costs more than the MIC of a short pair, and plain numbers need none.
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
+        numbers = values.astype(np.float64)
+        if len(numbers) and np.abs(numbers).max() < 2**53:
+            return numbers, False
+    table = encode_table(as_series(values, what))
+    return table.dense()[:, 0], bool(_unordered(table)[0])
+
+
+def _unordered(table: Table) -> Mask:
+    """Two levels are in order either way, and so score as the same column of 0 and 1 does."""
+    return table.categorical & (table.profile.high > 1)
+
+
+def _require_same_rows(first: str, first_rows: int, second: str, second_rows: int) -> None:
+    if first_rows != second_rows:
+        raise InputError(
+            f"{first} has {counted(first_rows, 'row')} but {second} has {second_rows:,}. "
+            "Give one value per row."
+        )

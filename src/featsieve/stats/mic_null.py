@@ -1,0 +1,160 @@
+"""What MIC is worth by chance. Raw values cannot be compared: noise with more levels scores more."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.kernels.maximal_information import Grid
+from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_table
+from featsieve.table.dataset import Dataset
+from featsieve.table.table import Table
+from featsieve.validation.permutation import null_orders
+
+# What 10,000 rows get. Past that a finer grid costs much and finds nothing that a model can use.
+SELECTOR_GRID = PUBLISHED_GRID._replace(most_cells=250.0)
+PERMUTED_CELLS_AT_ONCE = 1 << 21
+# With more levels than this, columns whose ties agree within a few percent have nearly one null.
+MANY_LEVELS = 32
+LIKENESS = 0.05
+EQUAL_WITHIN = 1e-10
+
+
+class MICTest(NamedTuple):
+    """Per column: its MIC, the mean under the null, (mic - null) / (1 - null), and a p-value."""
+
+    mic: Floats
+    null: Floats
+    adjusted: Floats
+    p_value: Floats
+
+
+class Question(NamedTuple):
+    """Columns and a target, with whether each has levels that are in no order."""
+
+    table: Table
+    unordered: Mask
+    y: Floats
+    y_unordered: bool
+    grid: Grid
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+
+def observed(question: Question) -> Floats:
+    return _scores(question, np.arange(len(question.y))[None])[:, 0]
+
+
+def permutation_test(question: Question, n_permutations: int, seed: int | None) -> MICTest:
+    """Exact p-values, which are no smaller than 1 / (n_permutations + 1)."""
+    scores = observed(question)
+    draws = _null_draws(question, n_permutations, seed, roughly=False)
+    p_values = (1 + _times_reached(scores, draws)) / (1 + n_permutations)
+    return _summary(scores, draws, p_values)
+
+
+def mic_against_target(
+    data: Dataset, seed: int = 0, *, balanced: bool = True, n_permutations: int = 40
+) -> MICTest:
+    """Each column's MIC with the target, as selectors want it.
+
+    Classes and categories get a bin per level, the grid is capped, and with `balanced` every class
+    weighs the same. Rank on `adjusted`, which is also scaled by the column's share of known rows.
+    The p-values extend the null's tail, so a few permutations serve however many columns there are.
+    """
+    question = target_question(data, balanced)
+    scores = observed(question)
+    draws = _null_draws(question, n_permutations, seed, roughly=True)
+    known = 1 - data.table.profile.gaps / data.n_rows
+    weights = data.balanced_weights() if balanced else data.weights
+    effective_rows = known * weights.sum() ** 2 / (weights @ weights)
+    test = _summary(scores, draws, _tail_p_values(scores, draws, effective_rows))
+    return test._replace(adjusted=test.adjusted * known)
+
+
+def target_question(data: Dataset, balanced: bool) -> Question:
+    return Question(
+        data.table,
+        data.table.categorical,
+        data.y.astype(np.float64),
+        bool(data.n_classes),
+        SELECTOR_GRID,
+        data.balanced_weights() if balanced else data.weights,
+        data.groups,
+    )
+
+
+def excess(scores: Floats, null: Floats, ceiling: Floats | float = 1.0) -> Floats:
+    """The share of the way from `null` to `ceiling`; 0 where chance alone gets there."""
+    room = ceiling - null
+    return np.asarray((scores - null) / np.where(room > EQUAL_WITHIN, room, np.inf))
+
+
+def _summary(scores: Floats, draws: Floats, p_values: Floats) -> MICTest:
+    null = draws.mean(axis=1)
+    return MICTest(scores, null, excess(scores, null), p_values)
+
+
+def _scores(question: Question, orders: Ints) -> Floats:
+    """A row's weight stays with its target, since class weights follow from that."""
+    weights = None if question.weights is None else question.weights[orders]
+    targets = as_targets(question.y[orders], question.y_unordered, weights)
+    return score_table(question.table, question.unordered, targets, question.grid)
+
+
+def _null_draws(question: Question, n_permutations: int, seed: int | None, roughly: bool) -> Floats:
+    """A line of draws for each column. Without groups only a column's ties shape its null."""
+    shared = np.arange(question.table.n_columns)
+    if question.groups is None:
+        patterns = _tie_patterns(question, roughly)
+        _, first, shared = np.unique(patterns, return_index=True, return_inverse=True)
+        in_order = np.sort(first)
+        shared = np.searchsorted(in_order, first)[shared]
+        question = question._replace(
+            table=question.table.select(in_order), unordered=question.unordered[in_order]
+        )
+    rng = np.random.default_rng(seed)
+    at_once = max(1, PERMUTED_CELLS_AT_ONCE // len(question.y))
+    sizes = np.diff([*range(0, n_permutations, at_once), n_permutations])
+    draws = [_scores(question, null_orders(question.y, question.groups, n, rng)) for n in sizes]
+    return np.hstack(draws)[shared]
+
+
+def _tie_patterns(question: Question, roughly: bool) -> list[str]:
+    patterns = []
+    for block in question.table.column_blocks():
+        lines = np.sort(np.ascontiguousarray(question.table.select(block).dense().T))
+        n_known = lines.shape[1] - np.isnan(lines).sum(axis=1)
+        rises = lines[:, 1:] > lines[:, :-1]
+        for column, rise, known in zip(block, rises, n_known, strict=True):
+            starts = np.concatenate([[0], np.flatnonzero(rise) + 1, [known]])
+            sizes = starts[1:] - starts[:-1]
+            if roughly and len(sizes) > MANY_LEVELS:
+                entropy = np.log(known) - sizes @ np.log(sizes) / known
+                outline = [np.log(known), np.log(len(sizes)), entropy]
+                sizes = -np.rint(np.array(outline) / LIKENESS)
+            digest = hashlib.blake2b(sizes.tobytes(), digest_size=16).hexdigest()
+            patterns.append(f"{question.unordered[column]}{digest}")
+    return patterns
+
+
+def _times_reached(scores: Floats, draws: Floats) -> Ints:
+    return np.asarray((draws >= scores[:, None] - EQUAL_WITHIN).sum(axis=1))
+
+
+def _tail_p_values(scores: Floats, draws: Floats, effective_rows: Floats) -> Floats:
+    """The most cautious of four answers, each of which is right for some kind of column.
+
+    A single grid's score is gamma-like and the best of many is Gumbel-like. A rare flag has a lumpy
+    null whose top the draws can miss, but no search is more surprising than a lone 2 x 2 G-test.
+    """
+    mean = np.maximum(draws.mean(axis=1), EQUAL_WITHIN)
+    spread = np.maximum(draws.std(axis=1, ddof=1), EQUAL_WITHIN)
+    gamma = special.gammaincc((mean / spread) ** 2, scores * mean / spread**2)
+    reduced = np.euler_gamma + np.pi / np.sqrt(6) * np.maximum((scores - mean) / spread, -10)
+    gumbel = -np.expm1(-np.exp(-reduced))
+    g_test = special.chdtrc(1, 2 * np.log(2) * effective_rows * scores)
+    counted = _times_reached(scores, draws) / draws.shape[1]
+    return np.asarray(np.max([gamma, gumbel, g_test, counted], axis=0))

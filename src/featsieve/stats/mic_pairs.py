@@ -1,0 +1,124 @@
+"""Lay columns out for the MIC kernel, and spread pairs of them over threads."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import xlogy
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.kernels.maximal_information import FEW_LEVELS, Columns, Counts, Grid, mic_of_pairs
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_ranges
+from featsieve.table.table import Table
+
+PUBLISHED_GRID = Grid(alpha=0.6, most_cells=math.inf, clump_factor=15.0, equicharacteristic=False)
+# The kernel counts in whole numbers, so unequal weights are rounded to this many steps per mean.
+WEIGHT_STEPS = 16
+
+
+class Targets(NamedTuple):
+    """Columns to score against, with the rows' weights: a line for each, or one for all."""
+
+    columns: Columns
+    weights: Counts
+
+
+def lay_out(lines: Floats, unordered: ArrayLike = False) -> Columns:
+    """Sort each line of values once, for all the pairs that it is in."""
+    values = frozen(lines)
+    flags = frozen(np.full(len(values), unordered), np.bool_)
+    return Columns(values, frozen(np.argsort(values), np.intp), flags)
+
+
+def as_targets(
+    lines: Floats, unordered: ArrayLike = False, weights: Floats | None = None
+) -> Targets:
+    """`weights` has the shape of `lines`, or of one line."""
+    whole = np.ones(lines.shape[1])
+    if weights is not None and weights.min() < weights.max():
+        whole = np.maximum(np.rint(weights * (WEIGHT_STEPS / weights.mean())), 1)
+    return Targets(lay_out(lines, unordered), frozen(np.atleast_2d(whole), np.uint32))
+
+
+def score_pairs(left: Columns, right: Targets, pairs: ArrayLike, grid: Grid) -> Floats:
+    """MIC of left column i with right column j for each (i, j), on the calling thread."""
+    n_rows = left.values.shape[1]
+    n_bins = min(_cells(n_rows, grid) / 2, n_rows)
+    require_memory(
+        8 * n_bins * min(grid.clump_factor * n_bins, n_rows),
+        f"The search for MIC on {n_rows:,} rows",
+        "Lower alpha, or pass a sample of the rows.",
+    )
+    xlogx = _xlogx(int(right.weights.sum(axis=1).max()).bit_length())
+    scores = mic_of_pairs(left, right.columns, right.weights, frozen(pairs, np.intp), grid, xlogx)
+    return np.minimum(np.maximum(scores, 0.0), 1.0)
+
+
+def score_table(table: Table, unordered: Mask, targets: Targets, grid: Grid) -> Floats:
+    """MIC of each column (down) with each target (across). A sparse table stays sparse."""
+    n_targets = len(targets.columns.values)
+    is_coarse = len(np.unique(targets.columns.values[0])) <= FEW_LEVELS
+    parts = map_ranges(
+        _table_range,
+        table.n_columns * n_targets,
+        table,
+        unordered,
+        targets,
+        grid,
+        seconds_per_item=table.n_rows * 2e-7 if is_coarse else _pair_seconds(table.n_rows, grid),
+        label="MIC",
+    )
+    return np.concatenate([np.empty(0), *parts]).reshape(table.n_columns, n_targets)
+
+
+def score_matrix(columns: Targets, grid: Grid) -> Floats:
+    """MIC of all pairs of columns, each with itself too."""
+    n_columns = len(columns.columns.values)
+    require_memory(
+        24 * n_columns**2, f"A MIC matrix of {n_columns:,} columns", "Pass fewer columns."
+    )
+    pairs = np.column_stack(np.triu_indices(n_columns))
+    matrix = np.empty((n_columns, n_columns))
+    scores = score_many_pairs(columns.columns, columns, pairs, grid)
+    matrix[pairs[:, 0], pairs[:, 1]] = matrix[pairs[:, 1], pairs[:, 0]] = scores
+    return matrix
+
+
+def score_many_pairs(left: Columns, right: Targets, pairs: Ints, grid: Grid) -> Floats:
+    """`score_pairs` on all threads."""
+    seconds = _pair_seconds(left.values.shape[1], grid)
+    parts = map_ranges(_pair_range, len(pairs), left, right, pairs, grid, seconds_per_item=seconds)
+    return np.concatenate([np.empty(0), *parts])
+
+
+def _table_range(
+    table: Table, unordered: Mask, targets: Targets, grid: Grid, start: int, stop: int
+) -> Floats:
+    column, target = np.divmod(np.arange(start, stop), len(targets.columns.values))
+    block = np.arange(column[0], column[-1] + 1)
+    left = lay_out(table.select(block).dense().T, unordered[block])
+    return score_pairs(left, targets, np.column_stack([column - column[0], target]), grid)
+
+
+def _pair_range(
+    left: Columns, right: Targets, pairs: Ints, grid: Grid, start: int, stop: int
+) -> Floats:
+    return score_pairs(left, right, pairs[start:stop], grid)
+
+
+def _cells(n_rows: int, grid: Grid) -> float:
+    return float(max(min(n_rows**grid.alpha, grid.most_cells), 4))
+
+
+def _pair_seconds(n_rows: int, grid: Grid) -> float:
+    return n_rows * _cells(n_rows, grid) * 2e-8
+
+
+@lru_cache(maxsize=4)
+def _xlogx(n_bits: int) -> Floats:
+    counts = np.arange(1 << n_bits, dtype=np.float64)
+    return frozen(xlogy(counts, counts))
