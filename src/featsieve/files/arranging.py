@@ -8,7 +8,6 @@ import pandas as pd
 
 from featsieve.errors import InputError, counted, listed, unknown_column
 from featsieve.files.formats import raw_batches
-from featsieve.files.grid import is_filled
 from featsieve.files.joining import joined
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_memory
@@ -20,6 +19,7 @@ from featsieve.files.transposing import transposed
 LAST = "last"
 # A cell is held as text, with an offset, and as a number.
 BYTES_A_CELL = 12
+SAMPLED_COLUMNS = 500
 
 
 @dataclass
@@ -35,25 +35,26 @@ class Arranged:
 def whole(file: File, batches: Iterable[Raw], notes: list[str]) -> Raw:
     """Gather all rows, refusing as soon as it is plain that they will not fit."""
     parts: list[Raw] = []
-    text_bytes = cells = 0
+    characters = cells = 0.0
     for part in batches:
         parts.append(part)
-        cells += len(part.rows) * len(part.text)
-        sampled = list(part.text.values())[:: len(part.text) // 100 + 1]
-        text_bytes += (
-            sum(c.nbytes - 4 * len(c) for c in sampled) * len(part.text) // max(len(sampled), 1)
-        )
-        if text_bytes:
-            still_to_come = max(file.size_on_disk / (text_bytes + cells), 1)
-            is_text = file.format is Format.DELIMITED
-            check_memory(file.name, (text_bytes + BYTES_A_CELL * cells) * still_to_come**is_text)
+        if file.format is Format.DELIMITED and len(part.rows):
+            cells += len(part.rows) * len(part.names)
+            characters += _characters_a_cell(part) * len(part.rows) * len(part.names)
+            share_read = min(characters / file.size_on_disk, 1)
+            check_memory(file.name, (characters + BYTES_A_CELL * cells) / share_read)
     if not any(len(part.rows) and part.names for part in parts):
         raise no_rows(file)
     raw = stacked(parts)
-    empty = [name for name in raw.unnamed if _is_empty(raw, name)]
-    if empty:
+    if empty := [name for name in raw.unnamed if raw.is_empty(name)]:
         notes.append(f"Left out {counted(len(empty), 'empty column')} without a name.")
     return raw.without(empty)
+
+
+def _characters_a_cell(part: Raw) -> float:
+    """The mean length of a cell and its separator. Arrow stores a 4-byte offset in its place."""
+    columns = list(part.text.values())[:: len(part.text) // SAMPLED_COLUMNS + 1]
+    return float(sum(cells.nbytes / len(cells) - 3 for cells in columns) / len(columns))
 
 
 def no_rows(file: File) -> InputError:
@@ -61,11 +62,6 @@ def no_rows(file: File) -> InputError:
         f"{file.name} has no rows of data. Check the file; if its only row is data, use "
         "--header none."
     )
-
-
-def _is_empty(raw: Raw, name: str) -> bool:
-    cells = raw.text[name]
-    return not (cells[0].as_py() or "").strip() and not is_filled(cells).any()
 
 
 def arranged(

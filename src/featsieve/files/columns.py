@@ -144,10 +144,15 @@ class ColumnReader:
     def _reported(self, column: Column, values: Any, strays: Mask, noun: str) -> Any:
         if strays.any():
             cells = [column.distinct[i][:40] for i in np.flatnonzero(strays)]
+            if self.layout.seen and column.counts[strays].sum() > max(len(column.rows) / 2, 1):
+                raise InputError(
+                    f"{column.name!r} held {noun}s in training, but here it holds "
+                    f"{listed(cells, 3)}. Check that it is the same column."
+                )
             self.notes.append(
                 f"{column.name!r} has {listed(cells, 3)} in "
                 f"{at_rows(column.rows[strays[column.codes]])}, which is not a {noun} and is "
-                "read as a gap; --categorical would keep it as a value."
+                "read as a gap" + ("." if self.layout.seen else "; --categorical would keep it.")
             )
         return values[column.codes]
 

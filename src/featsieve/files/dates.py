@@ -9,11 +9,9 @@ MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY = r"\d\d?(st|nd|rd|th|\.)?"
 TIME = r"(([ T]|, )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(Z|UTC|[+-]\d\d(:?\d\d)?))?)?"
 YEAR_LAST = r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(\d{4}|\d\d)"
-DATE = re.compile(
-    rf"([a-z]{{3,9}}, )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|[12]\d{{3}}-[01]\d|\d{{4}}年\d\d?月\d\d?日"
-    rf"|{YEAR_LAST}|{DAY}[- /]?{MONTH},?[- /]?(\d{{4}}|\d\d)|{MONTH}[- ]({DAY},?[- ])?\d{{4}}){TIME}",
-    re.IGNORECASE,
-)
+YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d-(0\d|1[0-2])|\d{4}年\d\d?月\d\d?日"
+NAMED_MONTH = rf"{DAY}[- /]?{MONTH},?[- /]?(\d{{4}}|\d\d)|{MONTH}[- ]({DAY},?[- ])?\d{{4}}"
+DATE = re.compile(rf"([a-z]{{3,9}}, )?({YEAR_FIRST}|{YEAR_LAST}|{NAMED_MONTH}){TIME}", re.I)
 STARTS_WITH_YEAR = r"\d{4}"
 CJK_MARKS = str.maketrans("年月", "--", "日")
 

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.arrays import Ints, Mask
+from featsieve.arrays import Ints
 from featsieve.errors import InputError, counted
 from featsieve.files.header import Header
 from featsieve.files.names import PADDING, folded
 from featsieve.files.numbers import is_number
-from featsieve.files.raw import Raw, Row, text_column
+from featsieve.files.raw import Raw, Row, is_filled, text_column
 
 Columns = list[pa.ChunkedArray]
 
@@ -67,11 +67,6 @@ def data_rows(blocks: Iterable[Columns], header: Header, notes: list[str]) -> It
     if empty := left_out.pop("empty", None):
         notes.append(f"Left out {counted(len(empty), 'empty row')}.")
     notes.extend(f"Left out {at_rows(rows)}: {what}." for what, rows in left_out.items() if rows)
-
-
-def is_filled(cells: pa.ChunkedArray) -> Mask:
-    filled = pc.not_equal(pc.utf8_trim(cells, PADDING), "")
-    return np.asarray(filled.fill_null(False))
 
 
 def _not_data(columns: Columns, header: Header, is_last: bool) -> dict[str, list[int]]:

@@ -61,6 +61,7 @@ def find_header(
     was_headerless = layout.seen is not None and layout.seen.width is not None
     if not (
         layout.transpose
+        or (layout.seen is not None and not was_headerless)
         or _names_found(head[first], wanted)
         or _reads_as_names(head[first:], columns, was_headerless)
     ):
@@ -204,10 +205,7 @@ def _width(rows: Sequence[Row]) -> int:
 
 
 def _without_header(head: Sequence[Row], start: int) -> Header:
-    body = head[start:]
-    width = _width(body)
-    margin = next((j for j in range(width) if any(_filled(row[j : j + 1]) for row in body)), 0)
-    names = [positional_name(j - margin) for j in range(width)]
+    names = [positional_name(j) for j in range(_width(head[start:]))]
     return Header(start, names, frozenset(names))
 
 

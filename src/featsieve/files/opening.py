@@ -78,7 +78,7 @@ class File:
 
     def chunks(self) -> Iterator[bytes]:
         with self.open() as stream:
-            while chunk := stream.read(SAMPLE_BYTES):
+            while chunk := stream.read(SAMPLE_BYTES) + stream.readline(SAMPLE_BYTES):
                 check_unpacked_size(self.name, stream.tell(), self.size_on_disk)
                 yield chunk
 

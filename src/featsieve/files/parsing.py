@@ -12,6 +12,7 @@ from featsieve.files.columns import Column, ColumnReader
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import matching
 from featsieve.files.numbers import Mark, shown_mark
+from featsieve.files.opening import Format
 from featsieve.files.plain import EXACT_IN_A_FLOAT, fill_plain_numbers
 from featsieve.files.raw import Raw
 
@@ -21,11 +22,12 @@ MOST_NOTES = 12
 
 
 def column_reader(
-    raw: Raw, layout: Layout, target: str | None, notes: list[str], usual_mark: Mark | None
+    source: Format, raw: Raw, layout: Layout, target: str | None, notes: list[str]
 ) -> ColumnReader:
-    """Settle a file's conventions. `usual_mark` is the decimal mark that its format implies."""
+    """Settle a file's conventions. Other formats than text store numbers without any."""
     seen = layout.seen or Seen()
-    mark = layout.decimal or usual_mark or _sampled_mark(raw) or seen.decimal
+    mark = layout.decimal or (_sampled_mark(raw) if source is Format.DELIMITED else ".")
+    mark = mark or seen.decimal
     if mark == "," and not layout.decimal:
         notes.append("Took the comma as the decimal mark; --decimal overrides that.")
     return ColumnReader(layout, target, notes, mark, seen.day_first)
@@ -59,7 +61,8 @@ def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
         values[np.isin(values, reader.gaps.codes)] = np.nan
     parts = [*_number_frames(values, names, is_numeric), pd.DataFrame(others, copy=False)]
     parts.append(_plain_types(raw.typed, reader.gaps.codes))
-    frame = pd.concat([part for part in parts if part.shape[1]], axis=1)
+    rows = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
+    frame = pd.concat([part for part in parts if part.shape[1]] or [rows], axis=1)
     return frame if list(frame.columns) == raw.names else frame[raw.names]
 
 

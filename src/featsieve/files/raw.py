@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from featsieve.arrays import Ints
-from featsieve.files.names import unique_names
+from featsieve.arrays import Ints, Mask
+from featsieve.files.names import PADDING, unique_names
 
 Row = Sequence[str]
 
@@ -53,6 +54,17 @@ class Raw:
             typed=self.typed.rename(columns=new_names),
         )
 
+    def is_empty(self, name: str) -> bool:
+        cells = self.cells(name)
+        return not (cells[0].as_py() or "").strip(PADDING) and not is_filled(cells).any()
+
+    def used_width(self) -> int:
+        """The number of columns up to the last that holds anything."""
+        width = len(self.names)
+        while width and self.is_empty(self.names[width - 1]):
+            width -= 1
+        return width
+
     def cells(self, name: str) -> pa.ChunkedArray:
         """A column as text, whatever its type."""
         if name in self.text:
@@ -67,6 +79,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e19:
         return str(int(value))
     return str(value)
+
+
+def is_filled(cells: pa.ChunkedArray) -> Mask:
+    filled = pc.not_equal(pc.utf8_trim(cells, PADDING), "")
+    return np.asarray(filled.fill_null(False))
 
 
 def text_column(cells: Iterable[str | None]) -> pa.ChunkedArray:

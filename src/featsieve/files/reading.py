@@ -1,6 +1,8 @@
 """Read a table from a file, in whatever format and form it was saved."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from featsieve.files.arranging import LAST, Arranged, add_labels, arranged, whol
 from featsieve.files.columns import ColumnReader
 from featsieve.files.formats import raw_batches
 from featsieve.files.layout import Layout, Seen
-from featsieve.files.opening import Format, opened
+from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.source import Source
 
@@ -41,27 +43,37 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
 def read_source(path: str | Path, layout: Layout, *, target: str | None = None) -> Source:
     """Read a whole table and guess what its columns hold."""
     notes: list[str] = []
-    expected = [name for name in (target, layout.names) if name not in (None, LAST) and name]
+    expected = [name for name in (target, layout.names) if name and name != LAST]
     with opened(path, layout) as file:
         raw = whole(file, raw_batches(file, layout, expected, notes), notes)
-        table = arranged(file, raw, layout, target, notes)
+        with _guesses_named(notes):
+            table = arranged(file, raw, layout, target, notes)
         if layout.labels is not None:
             add_labels(table, path, file, layout, target or LAST, notes)
-        is_text = file.format is Format.DELIMITED
-    reader = column_reader(table.raw, layout, table.target, notes, None if is_text else ".")
+        reader = column_reader(file.format, table.raw, layout, table.target, notes)
     frame = parse(table.raw, reader)
-    is_headerless = raw.unnamed.issuperset(raw.names)
+    is_headerless = raw.unnamed.issuperset(raw.names) and not layout.transpose
+    width = int(raw.names[-1].removeprefix("x")) + 1 if is_headerless else None
     return Source(
         frame=frame,
         raw=table.raw,
         notes=list(dict.fromkeys(notes)),
         target=table.target,
-        layout=_to_save(table, frame, reader, len(raw.names) if is_headerless else None),
+        layout=_to_save(table, frame, reader, width),
         blocks=_blocks(table),
         identifiers=table.identifiers,
         ignored=table.ignored,
         annotations=table.annotations,
     )
+
+
+@contextmanager
+def _guesses_named(notes: list[str]) -> Iterator[None]:
+    """A column that cannot be found may be the sign of a wrong guess, so the error lists them."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(" ".join([str(error), *notes])) from None
 
 
 def _layout(options: dict[str, Any]) -> Layout:

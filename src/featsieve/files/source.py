@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from featsieve.files.formulas import unescaped
 from featsieve.files.layout import Layout
+from featsieve.files.numbers import LOSSLESS_NUMBER
 from featsieve.files.raw import Raw, text_column
 
 
@@ -43,6 +44,19 @@ class Source:
         text, typed = self.raw.text, self.raw.typed
         values = {name: _given(text[name]) if name in text else typed[name] for name in columns}
         return pd.DataFrame(values, index=self.frame.index, copy=False)
+
+    def with_types(self, original: pd.DataFrame) -> pd.DataFrame:
+        """Turn the text of `original` into numbers and dates, for a format that stores those."""
+        was_text = self.layout.seen.text if self.layout.seen else {}
+        columns = dict(original.items())
+        for name, cells in columns.items():
+            if name in was_text or not isinstance(cells.dtype, pd.StringDtype):
+                continue
+            if name in self.frame:
+                columns[name] = self.frame[name]
+            elif cells.dropna().str.fullmatch(LOSSLESS_NUMBER.pattern).all():
+                columns[name] = pd.to_numeric(cells)
+        return pd.DataFrame(columns, copy=False)
 
 
 def _given(cells: pa.ChunkedArray) -> pd.Series:

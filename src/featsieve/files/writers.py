@@ -2,10 +2,9 @@
 
 import codecs
 import gzip
-import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -19,13 +18,10 @@ import pyarrow.compute as pc
 
 from featsieve.errors import InputError
 from featsieve.files.formulas import HARMLESS, RISKY_START
+from featsieve.files.numbers import LOSSLESS_NUMBER
 
 SLICE_CELLS = 1 << 22
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-# What a spreadsheet can hold as a number and show again: no leading zero, at most 15 whole digits.
-SHEET_NUMBER = re.compile(
-    r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?((?<=\.[0-9])[0-9]*[eE][+-]?[0-9]{1,2})?"
-)
 
 
 def write_frames(frames: Iterable[pd.DataFrame], path: Path, suffix: str, is_packed: bool) -> None:
@@ -56,15 +52,16 @@ def _write_delimited(frames: Iterator[pd.DataFrame], path: Path, sep: str, is_pa
             is_ascii = is_ascii and data.isascii()
             stream.write(data)
     if not is_ascii and not is_packed:
-        _prepend(codecs.BOM_UTF8, path)
+        with _set_aside(path) as old, old.open("rb") as text, path.open("wb") as marked:
+            marked.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(text, marked)
 
 
-def _prepend(start: bytes, path: Path) -> None:
+@contextmanager
+def _set_aside(path: Path) -> Iterator[Path]:
+    """Move a file out of the way, to be read while its successor is written."""
     with TemporaryDirectory(prefix=".featsieve-", dir=path.parent) as scratch:
-        rest = path.rename(Path(scratch) / "rest")
-        with rest.open("rb") as source, path.open("wb") as stream:
-            stream.write(start)
-            shutil.copyfileobj(source, stream)
+        yield path.rename(Path(scratch) / "old")
 
 
 def _spelled(column: pd.Series) -> pa.Array:
@@ -113,11 +110,31 @@ def _text(text: str) -> pa.Scalar:
 def _write_parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
     import pyarrow.parquet
 
-    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
-    first = next(tables)
-    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table.cast(first.schema))
+    tables = (pa.Table.from_pandas(f, preserve_index=False) for f in frames)
+    with ExitStack() as cleanup:
+        writer = None
+        for table in tables:
+            schema = _wider(writer.schema if writer else table.schema, table.schema)
+            if writer is None:
+                writer = cleanup.enter_context(pyarrow.parquet.ParquetWriter(path, schema))
+            elif schema != writer.schema:
+                # Late rows hold what the early ones' types cannot, so those are written again.
+                writer.close()
+                with _set_aside(path) as old, pyarrow.parquet.ParquetFile(old) as written:
+                    writer = cleanup.enter_context(pyarrow.parquet.ParquetWriter(path, schema))
+                    for batch in written.iter_batches():
+                        writer.write_batch(batch.cast(schema))
+            writer.write_table(table.cast(schema))
+
+
+def _wider(first: pa.Schema, second: pa.Schema) -> pa.Schema:
+    """Types that hold the values of both: floats for mixed numbers, and else text."""
+
+    def wider(a: pa.DataType, b: pa.DataType) -> pa.DataType:
+        are_numbers = all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in (a, b))
+        return a if a == b else pa.float64() if are_numbers else pa.large_string()
+
+    return pa.schema((a.name, wider(a.type, b.type)) for a, b in zip(first, second, strict=True))
 
 
 def _write_workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
@@ -157,7 +174,7 @@ def _write_cell(sheet: Any, i: int, j: int, value: Any, date_format: Any) -> Non
         return
     if isinstance(value, datetime) and value.year >= 1900 and value.tzinfo is None:
         sheet.write_datetime(i, j, value, date_format)
-    elif (i and SHEET_NUMBER.fullmatch(str(value))) or (
+    elif (i and LOSSLESS_NUMBER.fullmatch(str(value))) or (
         isinstance(value, float) and np.isfinite(value)
     ):
         sheet.write_number(i, j, float(value))
