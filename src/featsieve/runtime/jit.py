@@ -26,6 +26,18 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler()
 # Lets sums be reordered, and so vectorised. Unlike full fastmath it keeps NaN and infinity.
 vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "arcp"})
+# A step of a hot loop, called only by kernels. It cannot allocate, and in return is inlined and
+# does no reference counting.
+inner_kernel = cast(
+    Callable[[Function], Function],
+    numba.njit(
+        error_model="numpy",
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    ),
+)
 # For arrays of indices that come from a file.
 checked_kernel = _compiler(boundscheck=True)
 

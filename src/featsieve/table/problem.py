@@ -61,26 +61,26 @@ def pose_problem(
     raw = read_container(X)
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
-    labels = _per_row(y, "y", X)
+    labels = per_row(y, "y", X)
     guess = guess_kinds(raw, declared)
     roles = _roles(raw, rows, guess)
-    per_row = {
-        role: raw.cells(roles[role]) if role in roles else _per_row(values, role, X)
+    given = {
+        role: raw.cells(roles[role]) if role in roles else per_row(values, role, X)
         for role, values in (("group", rows.groups), ("weight", rows.weights), ("time", rows.time))
         if role in roles or not (values is None or values is False or isinstance(values, str))
     }
-    weights = _weights(per_row["weight"]) if "weight" in per_row else np.ones(raw.n_rows)
+    weights = _weights(given["weight"]) if "weight" in given else np.ones(raw.n_rows)
     kept = np.flatnonzero(weights)
     if len(kept) < raw.n_rows:
         labels = labels.iloc[kept]
         guess.notes.append(f"Left out {counted(raw.n_rows - len(kept), 'row')} of weight zero.")
     target = encode_target(labels, task, positive)
     groups = counter_runs(raw, guess, roles["group"]) if "group" in roles else None
-    if groups is None and "group" in per_row:
-        groups = _groups(per_row["group"])
+    if groups is None and "group" in given:
+        groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
-    if "time" in per_row:
-        times = _times(per_row["time"])
+    if "time" in given:
+        times = _times(given["time"])
     guess.set_aside |= {position: f"the {role} column" for role, position in roles.items()}
     encoded = encode(raw, guess.kinds, _feature_positions(raw, guess))
     data = Dataset(
@@ -98,7 +98,7 @@ def pose_problem(
     return Problem(data, raw, encoded, guess, roles, target.notes + guess.notes)
 
 
-def _per_row(values: Any, what: str, X: Any) -> pd.Series[Any]:
+def per_row(values: Any, what: str, X: Any) -> pd.Series[Any]:
     series = as_series(values, what)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X, dtype=object))
     if len(series) != n_rows:
@@ -129,10 +129,8 @@ def _counts_rows(index: pd.Index[Any]) -> bool:
 def _roles(raw: RawTable, rows: Rows, guess: Guess) -> dict[str, int]:
     roles = {}
     for role, name in (("group", rows.groups), ("weight", rows.weights), ("time", rows.time)):
-        if (
-            not isinstance(name, str)
-            or (role, name) == ("time", ROW_ORDER)
-            and name not in raw.names
+        if not isinstance(name, str) or (
+            (role, name) == ("time", ROW_ORDER) and name not in raw.names
         ):
             continue
         found = match_columns(name, raw.names)
@@ -163,7 +161,7 @@ def _weights(cells: pd.Series[Any]) -> Floats:
     return np.asarray(weights / weights.max())
 
 
-def _groups(cells: pd.Series[Any]) -> Ints:
+def group_codes(cells: pd.Series[Any]) -> Ints:
     """A row with no group is a group of its own."""
     codes, values = distinct(cells)
     return np.where(codes < 0, len(values) + np.arange(len(codes)), codes)

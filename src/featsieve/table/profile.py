@@ -29,6 +29,12 @@ class Profile(NamedTuple):
         """Half of high - low, which cannot overflow; 1 for a column that does not vary."""
         return np.where(self.high > self.low, self.high / 2 - self.low / 2, 1.0)
 
+    @property
+    def middle(self) -> Floats:
+        return np.where(
+            self.high >= self.low, self.low.clip(max=self.high) / 2 + self.high / 2, 0.0
+        )
+
 
 def profile_columns(values: Floats | sparse.csc_array) -> Profile:
     n_rows, n_columns = values.shape

@@ -48,7 +48,7 @@ class Table:
     def is_sparse(self) -> bool:
         return not isinstance(self.values, np.ndarray)
 
-    @property
+    @cached_property
     def categorical(self) -> Mask:
         return np.asarray(self.kinds == Kind.CATEGORICAL)
 

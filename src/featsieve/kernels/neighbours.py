@@ -1,0 +1,174 @@
+"""Settle nearest neighbours exactly from approximate distances, and sum their differences."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from featsieve.arrays import Floats, Ints
+from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
+
+EXCLUDED = 2**31 - 1
+LANES = 128
+TILE_ROWS, TILE_COLUMNS = 256, 128
+# Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
+TIE = 2.0**-32
+
+Sums = NDArray[np.int32]
+
+
+class Dense(NamedTuple):
+    """Row r of the search is `values[rows[r]]`. A difference counts `scale` times."""
+
+    values: Floats
+    rows: Ints
+    scale: Floats
+
+
+class Search(NamedTuple):
+    """Class c has rows `class_starts[c]` to `class_starts[c + 1]`. No row is a neighbour of the
+    rows in its unit, which are `members[unit_starts[u]:unit_starts[u + 1]]`. Two coded distances
+    from row r that differ by more than `slack[r]` are in the right order."""
+
+    class_starts: Ints
+    units: Ints
+    unit_starts: Ints
+    members: Ints
+    slack: Ints
+
+
+@inner_kernel
+def _pivot(values: Sums, size: int, k: int) -> int:
+    """A value from the kth smallest to the next, by bisection, which needs no branch per value."""
+    low, high, n_allowed = np.int32(EXCLUDED), np.int32(-1), np.int32(0)
+    for at in range(size):
+        low = min(low, values[at])
+        high = max(high, values[at] if values[at] != EXCLUDED else np.int32(-1))
+        n_allowed = np.int32(n_allowed + (values[at] != EXCLUDED))
+    if n_allowed < k:
+        return EXCLUDED - 1
+    while low < high:
+        middle, count = np.int32(low + (high - low) // 2), np.int32(0)
+        for at in range(size):
+            count = np.int32(count + (values[at] <= middle))
+        if count == k:
+            return int(middle)
+        low, high = (low, middle) if count > k else (np.int32(middle + 1), high)
+    return int(low)
+
+
+@inner_kernel
+def _collect(line: Sums, k: int, slack: int, minima: Sums, places: Ints, coded: Sums) -> int:
+    """Gather the entries of `line` that can be among its k smallest, and return how many.
+
+    The kth smallest of the minima of interleaved lanes bounds the kth smallest entry.
+    """
+    n_lanes = min(len(minima), len(line))
+    for lane in range(n_lanes):
+        minima[lane] = line[lane]
+    for start in range(n_lanes, len(line), len(minima)):
+        part = line[start : start + n_lanes]
+        for lane in range(len(part)):
+            minima[lane] = min(minima[lane], part[lane])
+    bound = min(_pivot(minima, n_lanes, k) + slack, EXCLUDED - 1)
+    n_open = 0
+    for lane in range(n_lanes):
+        minima[np.uint64(n_open)], is_open = lane, minima[lane] <= bound
+        n_open += is_open
+    size = 0
+    for start in range(0, len(line), len(minima)):
+        for lane in range(n_open):
+            at = start + minima[lane]
+            if at < len(line):
+                places[np.uint64(size)], coded[np.uint64(size)] = at, line[np.uint64(at)]
+                size += line[np.uint64(at)] <= bound
+    return size
+
+
+@vector_kernel
+def _distance(first: Floats, second: Floats, scale: Floats) -> float:
+    total = 0.0
+    for j in range(len(scale)):
+        total += abs(first[j] - second[j]) * scale[j]
+    return total
+
+
+@inner_kernel
+def _insert(distance: float, row: int, distances: Floats, rows: Ints, size: int) -> None:
+    """Put a row into a list sorted by distance, then row, whose entry `size` may be lost."""
+    at = size
+    while at > 0 and (
+        distances[at - 1] > distance + TIE
+        or (distances[at - 1] >= distance - TIE and rows[at - 1] > row)
+    ):
+        distances[at], rows[at] = distances[at - 1], rows[at - 1]
+        at -= 1
+    distances[at], rows[at] = distance, row
+
+
+@kernel
+def settle(
+    strip: Sums, rest: Floats, queries: Ints, dense: Dense, search: Search, found: NDArray[np.int32]
+) -> None:
+    """found[q, c] = the rows of class c nearest to row `queries[q]`, in no order, then -1.
+
+    `strip` has the coded distances. Only rows that it leaves in doubt are measured exactly, as
+    the distance over the dense columns plus `rest[q]`, if that has any lines.
+    """
+    n_rows, k = len(dense.rows), found.shape[2]
+    minima = np.empty(max(LANES, 4 * k), np.int32)
+    places, coded = np.empty(n_rows + 1, np.intp), np.empty(n_rows + 1, np.int32)
+    distances, nearest = np.empty(k + 1), np.empty(k + 1, np.intp)
+    for q in range(len(queries)):
+        unit, slack = search.units[queries[q]], search.slack[queries[q]]
+        own = dense.values[dense.rows[queries[q]]]
+        for at in range(search.unit_starts[unit], search.unit_starts[unit + 1]):
+            strip[q, search.members[at]] = EXCLUDED
+        for c in range(found.shape[1]):
+            first = search.class_starts[c]
+            line = strip[q, first : search.class_starts[c + 1]]
+            size = _collect(line, k, slack, minima, places, coded)
+            pivot = _pivot(coded, size, k)
+            n_sure = n_doubtful = 0
+            for at in range(size):
+                if coded[at] < pivot - slack:
+                    found[q, c, n_sure] = first + places[at]
+                    n_sure += 1
+                elif coded[at] <= pivot + slack:
+                    places[n_doubtful] = first + places[at]
+                    n_doubtful += 1
+            wanted = k - n_sure
+            for at in range(n_doubtful if wanted else 0):
+                row, distance = places[at], 0.0
+                if n_doubtful > wanted:
+                    distance = _distance(own, dense.values[dense.rows[row]], dense.scale)
+                    distance += rest[q, row] if len(rest) else 0.0
+                _insert(distance, row, distances, nearest, min(at, wanted))
+            for at in range(wanted):
+                found[q, c, n_sure + at] = nearest[at] if at < n_doubtful else -1
+
+
+@vector_kernel
+def add_dense_differences(
+    dense: Dense, queries: Ints, others: Sums, factors: Floats, start: int, stop: int, sums: Floats
+) -> None:
+    """Add factors[q, i] * |row queries[q] - row others[q, i]|, for some tiles of the work."""
+    n_row_tiles, n_others = -(-len(queries) // TILE_ROWS), others.shape[1]
+    for tile in range(start, stop):
+        left, top = tile // n_row_tiles * TILE_COLUMNS, tile % n_row_tiles * TILE_ROWS
+        right = min(left + TILE_COLUMNS, len(sums))
+        out, scale = sums[left:right], dense.scale[left:right]
+        for q in range(top, min(top + TILE_ROWS, len(queries))):
+            own = dense.values[dense.rows[queries[q]], left:right]
+            for i in range(0, n_others, 4):
+                i1, i2, i3 = (i + 1) % n_others, (i + 2) % n_others, (i + 3) % n_others
+                a = dense.values[dense.rows[others[q, i]], left:right]
+                b = dense.values[dense.rows[others[q, i1]], left:right]
+                c = dense.values[dense.rows[others[q, i2]], left:right]
+                d = dense.values[dense.rows[others[q, i3]], left:right]
+                fa, fb = factors[q, i], factors[q, i1] * (i + 1 < n_others)
+                fc, fd = factors[q, i2] * (i + 2 < n_others), factors[q, i3] * (i + 3 < n_others)
+                for j in range(len(out)):
+                    x = own[j]
+                    near = fa * abs(x - a[j]) + fb * abs(x - b[j])
+                    out[j] += (near + fc * abs(x - c[j]) + fd * abs(x - d[j])) * scale[j]

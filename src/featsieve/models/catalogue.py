@@ -1,0 +1,19 @@
+"""The models that can be asked for by name. Each imports its library only to fit."""
+
+from typing import TypeAlias, get_args
+
+from featsieve.errors import InputError, listed
+from featsieve.models.forest import Forest
+from featsieve.models.logistic import Logistic
+from featsieve.models.model import Baseline, Model
+
+AnyModel: TypeAlias = Forest | Logistic | Baseline
+MODELS: dict[str, type[Model]] = {
+    kind.__struct_config__.tag: kind for kind in get_args(AnyModel) if kind is not Baseline
+}
+
+
+def model_named(name: str) -> type[Model]:
+    if name not in MODELS:
+        raise InputError(f"There is no model {name!r}. Use one of {listed(list(MODELS))}.")
+    return MODELS[name]

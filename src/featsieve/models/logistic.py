@@ -1,0 +1,50 @@
+"""A ridge-penalised linear model: logistic for classes, least squares for a number."""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from featsieve.arrays import Floats
+from featsieve.models.model import Model
+from featsieve.table.dataset import Dataset
+from featsieve.table.design import Design
+from featsieve.table.table import Table
+
+
+class Logistic(Model, frozen=True, tag="logistic"):
+    """`weights` has a row per output of `design`. Of two classes, the first's column is zero."""
+
+    design: Design
+    weights: Floats
+    intercept: Floats
+
+    @classmethod
+    def fit(cls, data: Dataset, seed: int) -> Self:
+        from sklearn.linear_model import LogisticRegression, Ridge
+
+        design = Design.fit(data.table)
+        values = (
+            design.apply_sparse(data.table) if data.table.is_sparse else design.apply(data.table)
+        )
+        estimator = LogisticRegression(max_iter=1000) if data.n_classes else Ridge()
+        estimator.fit(values, data.y, sample_weight=data.balanced_weights())
+        weights, intercept = np.atleast_2d(estimator.coef_).T, np.atleast_1d(estimator.intercept_)
+        if sparse.issparse(values):
+            intercept = intercept + (design.centre / design.scale) @ weights
+        if data.n_classes == 2:
+            weights, intercept = np.pad(weights, ((0, 0), (1, 0))), np.pad(intercept, (1, 0))
+        return cls(design, weights, intercept)
+
+    def predict(self, table: Table) -> Floats:
+        if table.is_sparse:
+            linear = self.design.apply_sparse(table) @ self.weights + self.in_own_units()[1]
+        else:
+            linear = self.design.apply(table) @ self.weights + self.intercept
+        return np.asarray(softmax(linear, axis=1) if len(self.intercept) > 1 else linear)
+
+    def in_own_units(self) -> tuple[Floats, Floats]:
+        """The weights per unit of each column (or for having a level), and the intercept."""
+        weights = self.weights / self.design.scale[:, None]
+        return weights, self.intercept - self.design.centre @ weights

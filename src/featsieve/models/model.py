@@ -1,0 +1,57 @@
+"""What every predictive model provides."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.table.dataset import Dataset
+from featsieve.table.table import Table
+
+
+class Model(msgspec.Struct, frozen=True, tag_field="type"):
+    """A fitted model as plain numbers, so that it can be saved without a pickle.
+
+    A subclass sets `tag` to its name. It is fitted on at least one column, with every class
+    present, and honours row weights. Its classes count equally, however rare some are.
+    """
+
+    @classmethod
+    def fit(cls, data: Dataset, seed: int) -> Self:
+        raise NotImplementedError
+
+    def predict(self, table: Table) -> Floats:
+        """A column per class, each row summing to 1; or one column for a numeric target."""
+        raise NotImplementedError
+
+
+class Baseline(Model, frozen=True, tag="baseline"):
+    """The model that knows no column."""
+
+    answer: Floats
+
+    @classmethod
+    def fit(cls, data: Dataset, seed: int) -> Self:
+        if data.n_classes:
+            return cls(data.class_shares())
+        return cls(np.array([np.average(data.y, weights=data.weights)]))
+
+    def predict(self, table: Table) -> Floats:
+        return np.tile(self.answer, (table.n_rows, 1))
+
+
+def fit_or_baseline(kind: type[Model] | None, data: Dataset, seed: int) -> Model:
+    """Fit on the classes that occur. With no column to learn from, that is the baseline."""
+    profile = data.table.profile
+    usable = kind if kind and (profile.high > profile.low).any() else Baseline
+    return usable.fit(data.without_absent_classes(), seed)
+
+
+def for_all_classes(predicted: Floats, train: Dataset) -> Floats:
+    """Add a column of zeros for each class that the training rows lacked."""
+    if predicted.shape[1] >= train.n_classes:
+        return predicted
+    widened = np.zeros((len(predicted), train.n_classes))
+    widened[:, np.unique(train.y)] = predicted
+    return widened

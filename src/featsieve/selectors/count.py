@@ -1,0 +1,123 @@
+"""The shared answer to "how many?": the smallest set within one standard error of the best."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.models.forest import Nursery
+from featsieve.models.model import fit_or_baseline, for_all_classes
+from featsieve.runtime.parallel import map_tasks
+from featsieve.selectors.choice import Choice
+from featsieve.table.dataset import Dataset
+from featsieve.validation.folds import Fold, make_folds, subsample
+from featsieve.validation.metrics import Metric, metric_for
+
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60, 100, 200, 400, 1000)
+N_FOLDS = 5
+MOST_ROWS = 5_000
+N_TREES = 60
+MIN_LEAF = 3
+# Larger sets are not tried once they are this many times the best so far, and past the floor.
+PATIENCE, PATIENCE_FLOOR = 4, 20
+
+
+class Trial(NamedTuple):
+    """One fold's ranking, ready to be scored at any size by a small forest."""
+
+    choice: Choice
+    train: Dataset
+    test: Dataset
+    nursery: Nursery | None
+
+    @classmethod
+    def of(cls, choice: Choice, train: Dataset, test: Dataset, seed: int) -> "Trial":
+        """Sizes up to what `choice` keeps can be scored."""
+        train, test = (part.with_table(choice.apply(part.table)) for part in (train, test))
+        nursery = Nursery.of(train.without_absent_classes(), seed) if choice.n_kept else None
+        return cls(choice, train, test, nursery)
+
+    def score(self, size: int, metric: Metric) -> float:
+        n_features = min(self.choice.cut(size).n_kept, self.choice.n_kept)
+        if self.nursery is None:
+            predicted = fit_or_baseline(None, self.train, 0).predict(self.test.table)
+        else:
+            grown = self.nursery.grow(np.arange(n_features), n_trees=N_TREES, min_leaf=MIN_LEAF)
+            predicted = grown.forest.predict(self.test.table)
+        return metric.score(self.test.y, for_all_classes(predicted, self.train), self.test.weights)
+
+
+def sizes_up_to(choice: Choice) -> list[int]:
+    """The sizes worth trying, from the forced columns to all that `choice` keeps."""
+    sizes = {choice.cut(min(size, choice.size)).size for size in SIZES}
+    return sorted(sizes - {0})
+
+
+def smallest_within_one_error(scores: Floats) -> int:
+    """The first row of `scores` (sizes, rising, by folds) within one standard error of the best.
+
+    Sizes share their folds, so the error is that of the difference from the best, fold by fold.
+    """
+    shortfalls = scores[np.argmax(scores.mean(axis=1))] - scores
+    n_folds = scores.shape[1]
+    errors = shortfalls.std(axis=1, ddof=1) / np.sqrt(n_folds) if n_folds > 1 else 0.0
+    return int(np.argmax(shortfalls.mean(axis=1) <= errors + 1e-12))
+
+
+def inner_folds(data: Dataset, seed: int) -> tuple[Dataset, list[Fold]]:
+    """The rows on which counts are cross-validated, and their folds. There may be none."""
+    if data.n_rows > MOST_ROWS:
+        data = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
+    return data, make_folds(data, N_FOLDS, seed=seed)
+
+
+def choose_count(
+    largest: Choice, data: Dataset, choose: Callable[[Dataset, int], Choice], seed: int
+) -> Choice:
+    """Cut `largest` by inner cross-validation. `choose(rows, size)` redoes the ranking."""
+    sizes = sizes_up_to(largest)
+    if len(sizes) < 2:
+        return largest
+    data, folds = inner_folds(data, seed)
+    if not folds:
+        note = "There are too few rows to cross-validate how many columns to keep, so all are kept."
+        return replace(largest, notes=(note,))
+    trials = map_tasks(_prepare, folds, data, choose, sizes[-1], seed, label="Choosing how many")
+    scores = score_sizes(trials, sizes, metric_for(data), patient=False)
+    chosen = largest.cut(sizes[smallest_within_one_error(scores)])
+    return replace(chosen, curve=curve_of(sizes, scores))
+
+
+def score_sizes(
+    trials: Sequence[Trial], sizes: Sequence[int], metric: Metric, *, patient: bool
+) -> Floats:
+    """A row of fold scores per size. Unless `patient`, it ends when more columns stop helping."""
+    scores: list[list[float]] = []
+    for size in sizes:
+        scores.append(map_tasks(_score, trials, size, metric))
+        best_size = sizes[int(np.argmax(np.mean(scores, axis=1)))]
+        if not patient and size >= max(PATIENCE * best_size, PATIENCE_FLOOR):
+            break
+    return np.array(scores)
+
+
+def curve_of(sizes: Sequence[int], scores: Floats) -> dict[str, list[float]]:
+    """Mean score and its spread over folds, by size, as plain JSON."""
+    return {
+        "sizes": list(sizes[: len(scores)]),
+        "mean": scores.mean(axis=1).tolist(),
+        "spread": scores.std(axis=1).tolist(),
+    }
+
+
+def _prepare(
+    data: Dataset, choose: Callable[[Dataset, int], Choice], size: int, seed: int, fold: Fold
+) -> Trial:
+    train = data.take(fold.train)
+    return Trial.of(choose(train, size), train, data.take(fold.test), seed)
+
+
+def _score(size: int, metric: Metric, trial: Trial) -> float:
+    return trial.score(size, metric)

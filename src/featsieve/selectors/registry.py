@@ -1,0 +1,126 @@
+"""One record per method. It drives the command, the table of methods and the common tests."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from featsieve.selectors.base import Selector
+
+
+class Method(NamedTuple):
+    """Every method takes classes, categories, gaps, weights and groups. The flags say the rest."""
+
+    name: str
+    module: str
+    class_name: str
+    summary: str
+    numeric_target: bool = True
+    stays_sparse: bool = False
+    finds_interactions: bool = False
+    scores_blocks: bool = False
+    model: str = "forest"
+
+    def selector_class(self) -> type[Selector]:
+        module = import_module(f"featsieve.selectors.{self.module}")
+        return getattr(module, self.class_name)  # type: ignore[no-any-return]
+
+
+_RECORDS = (
+    Method(
+        "auto",
+        "auto",
+        "AutoSelector",
+        "The default: main effects and interactions, without redundancy",
+        stays_sparse=True,
+        finds_interactions=True,
+    ),
+    Method(
+        "relieff",
+        "relieff",
+        "ReliefF",
+        "Columns that tell near neighbours of different classes apart",
+        stays_sparse=True,
+        finds_interactions=True,
+    ),
+    Method(
+        "fused-relieff",
+        "fused_relieff",
+        "FusedReliefF",
+        "Merges redundant columns with an autoencoder, then ReliefF",
+        finds_interactions=True,
+    ),
+    Method(
+        "mic-gini",
+        "mic_gini",
+        "MICGini",
+        "MIC filters, then Gini ranking; for imbalanced classes",
+        stays_sparse=True,
+        model="balanced-svm",
+    ),
+    Method(
+        "xgboost",
+        "xgboost_elimination",
+        "XGBoostElimination",
+        "Backward elimination for wide tables of numbers, categories and text",
+        stays_sparse=True,
+        finds_interactions=True,
+        model="xgboost",
+    ),
+    Method(
+        "local-lda",
+        "local_lda",
+        "LocalLDA",
+        "Whole blocks of columns, for classes that are not Gaussian",
+        numeric_target=False,
+        stays_sparse=True,
+        scores_blocks=True,
+    ),
+    Method(
+        "multisurf",
+        "multisurf",
+        "MultiSURF",
+        "A Relief that needs no number of neighbours",
+        finds_interactions=True,
+    ),
+    Method(
+        "mrmr",
+        "mrmr",
+        "MRMR",
+        "Relevant columns that do not repeat each other",
+        stays_sparse=True,
+    ),
+    Method(
+        "boruta",
+        "boruta",
+        "Boruta",
+        "Every column that beats shuffled copies in a forest",
+        stays_sparse=True,
+        finds_interactions=True,
+    ),
+    Method(
+        "univariate",
+        "univariate",
+        "Univariate",
+        "One test per column, with false-discovery control",
+        stays_sparse=True,
+    ),
+    Method(
+        "recursive",
+        "recursive",
+        "RecursiveElimination",
+        "Backward elimination with any scikit-learn model",
+        stays_sparse=True,
+        finds_interactions=True,
+    ),
+    Method(
+        "stability",
+        "stability",
+        "StabilitySelection",
+        "Columns that a selector keeps choosing on halves of the rows",
+        stays_sparse=True,
+    ),
+)
+METHODS = {method.name: method for method in _RECORDS}
+DEFAULT_METHOD = "relieff"

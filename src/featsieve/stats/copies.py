@@ -1,0 +1,101 @@
+"""Find columns so alike that one can stand in for the other."""
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints
+from featsieve.kernels.sketch import sketch_columns
+from featsieve.runtime.jit import frozen
+from featsieve.table.design import filled
+from featsieve.table.table import Table
+
+NEAR_COPY = 0.95
+SKETCH_LINES = 32
+# Four standard errors under NEAR_COPY at that many lines, and far above chance.
+WORTH_CHECKING = 0.8
+MOST_ROWS = 20_000
+
+
+def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
+    """For each of `columns` that has any, the other columns that are near copies of it.
+
+    Numbers qualify by |Pearson r| >= 0.95. Categories with more than two levels qualify when,
+    in both directions, knowing one level removes 95% of the errors in guessing the other.
+    """
+    if table.n_rows > MOST_ROWS:
+        table = table.take(np.linspace(0, table.n_rows - 1, MOST_ROWS).astype(np.intp))
+    nominal = table.categorical & (table.profile.high > 1)
+    copies = _correlated(table, columns[~nominal[columns]], nominal)
+    if nominal[columns].any():
+        candidates = np.flatnonzero(nominal)
+        codes = (np.nan_to_num(table.select(candidates).dense(), nan=-1).T + 1).astype(np.intp)
+        for column in columns[nominal[columns]].tolist():
+            own = codes[np.searchsorted(candidates, column)]
+            copies[column] = [
+                other
+                for other, theirs in zip(candidates.tolist(), codes, strict=True)
+                if other != column and _determines(own, theirs) and _determines(theirs, own)
+            ]
+    return {column: others for column, others in copies.items() if others}
+
+
+def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, list[int]]:
+    if not len(columns):
+        return {}
+    if isinstance(table.values, np.ndarray) and len(columns) * table.values.size > 1e6:
+        if table.profile.gaps.any():
+            table = filled(table)
+        sketch = _sketch(table)
+        close = np.abs(sketch[:, columns].T @ sketch) >= WORTH_CHECKING
+        close[np.arange(len(columns)), columns] = False
+        columns = columns[close.any(axis=1)]
+        candidates = np.union1d(np.flatnonzero(close.any(axis=0) & ~nominal), columns)
+    else:
+        candidates = np.flatnonzero(~nominal)
+    if not len(columns):
+        return {}
+    r = _correlations(filled(table.select(candidates)), np.searchsorted(candidates, columns))
+    return {
+        column: [other for other in candidates[line >= NEAR_COPY].tolist() if other != column]
+        for column, line in zip(columns.tolist(), np.abs(r), strict=True)
+    }
+
+
+def _sketch(table: Table) -> Floats:
+    """Each centred column, folded into a few lines and brought to unit length."""
+    rng = np.random.default_rng(0)
+    rows, signs = rng.permutation(table.n_rows), rng.choice([-1.0, 1.0], table.n_rows)
+    profile, sums = table.profile, np.zeros((SKETCH_LINES + 1, table.n_columns))
+    sketch_columns(frozen(table.values), rows, profile.middle, 1 / profile.half_range, signs, sums)
+    signs_per_line = np.bincount(np.arange(table.n_rows) % SKETCH_LINES, signs, SKETCH_LINES)
+    lines = sums[:-1]
+    lines -= np.outer(signs_per_line / table.n_rows, sums[-1])
+    lines /= np.sqrt(np.einsum("ij,ij->j", lines, lines)) + 1e-300
+    return lines
+
+
+def _correlations(table: Table, columns: Ints) -> Floats:
+    """Pearson's r between each of `columns` and every column of a table without gaps."""
+    if isinstance(table.values, np.ndarray):
+        values = table.scaled()
+        values -= values.mean(axis=0)
+        products, squares = values[:, columns].T @ values, np.einsum("ij,ij->j", values, values)
+    else:
+        matrix = table.values @ sparse.diags_array(1 / table.profile.half_range)
+        sums = matrix.sum(axis=0) / np.sqrt(table.n_rows)
+        products = (matrix[:, columns].T @ matrix).toarray() - np.outer(sums[columns], sums)
+        squares = (matrix * matrix).sum(axis=0) - sums**2
+    lengths = np.sqrt(
+        np.where(table.profile.high > table.profile.low, squares.clip(1e-300), np.inf)
+    )
+    return np.asarray(products / lengths / lengths[columns, None])
+
+
+def _determines(given: Ints, guessed: Ints) -> bool:
+    """Goodman and Kruskal's lambda, against NEAR_COPY."""
+    width = guessed.max() + 1
+    pairs, counts = np.unique(given * width + guessed, return_counts=True)
+    right = np.zeros(given.max() + 1)
+    np.maximum.at(right, pairs // width, counts)
+    blind = np.bincount(guessed).max()
+    return bool(blind < len(given) and right.sum() - blind >= NEAR_COPY * (len(given) - blind))

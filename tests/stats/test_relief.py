@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_iris
+
+from featsieve import ReliefF, read_table
+from tests.naive.relief import relieff, rrelieff
+
+DRAWS = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "cauchy": lambda rng, shape: rng.standard_cauchy(size=shape),
+    "lognormal": lambda rng, shape: np.exp(6 * rng.normal(size=shape)),
+    "genotypes": lambda rng, shape: rng.integers(0, 3, shape).astype(float),
+    "tenths": lambda rng, shape: rng.integers(0, 8, shape) / 10,
+    "mostly zero": lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) < 0.1),
+}
+
+
+def weights_of(X, y, k=10, categorical=(), weights=None, groups=None, **parameters):
+    selector = ReliefF(
+        n_features_to_select=1, n_neighbors=k, categorical=list(categorical), **parameters
+    )
+    return selector.fit(X, y, groups=groups, sample_weight=weights).scores_
+
+
+def test_iris_matches_matlab():
+    published = [0.1399, 0.1226, 0.3590, 0.3754]
+    np.testing.assert_allclose(weights_of(*load_iris(return_X_y=True)), published, atol=2e-4)
+
+
+@pytest.mark.parametrize("draw", DRAWS)
+@pytest.mark.parametrize("shape", [(331, 3), (150, 37), (97, 530)])
+def test_numbers_match_the_naive_twin(draw, shape):
+    rng = np.random.default_rng(shape[0])
+    X, y = DRAWS[draw](rng, shape), rng.integers(0, 2, shape[0])
+    np.testing.assert_allclose(weights_of(X, y), relieff(X, y), atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_mixture_matches_the_naive_twin(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(60, 130)
+    X = np.column_stack(
+        [rng.integers(0, levels, n) for levels in (2, 3, 6, 15)]
+        + [draw(rng, (n, 2)) for draw in DRAWS.values()]
+    )
+    if seed % 2:
+        X[rng.random(X.shape) < 0.15] = np.nan
+    numeric = seed % 3 == 0
+    y = rng.normal(size=n) if numeric else np.append(rng.integers(0, 3, n - 3), [3, 3, 4])
+    options = {
+        "k": int(rng.choice([1, 5, 10, 50])),
+        "categorical": range(4),
+        "weights": rng.uniform(0.1, 3, n) if rng.random() < 0.5 else None,
+        "groups": rng.integers(0, 12, n) if rng.random() < 0.5 else None,
+    }
+    expected = (rrelieff if numeric else relieff)(X, y, **options)
+    np.testing.assert_allclose(weights_of(X, y, **options), expected, atol=1e-10)
+    np.testing.assert_allclose(weights_of(sparse.csr_array(X), y, **options), expected, atol=1e-10)
+
+
+def test_sampled_rows_estimate_the_full_weights():
+    X, y = load_iris(return_X_y=True)
+    draws = [weights_of(X, y, n_iterations=10, random_state=seed) for seed in range(100)]
+    assert np.std(draws, axis=0).min() > 0.005
+    np.testing.assert_allclose(np.mean(draws, axis=0), relieff(X, y), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "2way.tsv.gz",
+        "2way-missing.tsv.gz",
+        "2way-mixed.tsv.gz",
+        "2way-3class.txt",
+        "2way-regression.tsv.gz",
+    ],
+)
+@pytest.mark.parametrize("as_categories", [False, True])
+def test_interacting_genotypes_rank_first(data_dir, name, as_categories):
+    frame = read_table(data_dir / "gametes" / name)
+    X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
+    true = {column for column in X if not column.startswith("N")}
+    categorical = list(X.columns[X.nunique() <= 3]) if as_categories else None
+    selector = ReliefF(n_features_to_select=len(true), categorical=categorical).fit(X, y)
+    assert set(selector.selected_) == true
