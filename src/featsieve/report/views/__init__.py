@@ -1,0 +1,1 @@
+"""The plots that belong to one method each."""
