@@ -42,6 +42,7 @@ class Column:
     """A column's distinct cells, and which of them each row holds. The first is the empty one."""
 
     name: str
+    cells: pa.ChunkedArray
     distinct: list[str]
     codes: Ints
     counts: Ints
@@ -52,7 +53,8 @@ class Column:
         encoded = pc.dictionary_encode(cells).combine_chunks()
         codes = encoded.indices.fill_null(-1).to_numpy() + 1
         distinct = ["", *encoded.dictionary.to_pylist()]
-        return cls(name, distinct, codes, np.bincount(codes, minlength=len(distinct)), rows)
+        counts = np.bincount(codes, minlength=len(distinct))
+        return cls(name, cells, distinct, codes, counts, rows)
 
     def sample(self) -> list[tuple[str, int]]:
         """Cells with their counts: all if there are few, else those of evenly spaced rows."""
@@ -115,8 +117,10 @@ class ColumnReader:
             usual = self._respellings(column, filled, known)
             labels = [usual.get(text, text) for text in labels]
             self.spellings[column.name] = tuple(sorted(filled.keys() - usual.keys()))
-        distinct = pa.array([None if text in gaps else text for text in labels], pa.large_string())
-        return pd.array(distinct.take(column.codes), dtype="str")
+        values = [None if text in gaps else text for text in labels]
+        if values[1:] == column.distinct[1:]:
+            return pd.array(column.cells.cast(pa.large_string()), dtype="str")
+        return pd.array(pa.array(values, pa.large_string()).take(column.codes), dtype="str")
 
     def _holds_codes(self, column: Column) -> bool:
         code = CLASS_CODE if column.name == self.target else CODE

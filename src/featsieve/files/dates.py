@@ -8,7 +8,10 @@ import pandas as pd
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY = r"\d\d?(st|nd|rd|th|\.)?"
 TIME = r"(([ T]|, )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(Z|UTC|[+-]\d\d(:?\d\d)?))?)?"
-YEAR_LAST = r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(\d{4}|\d\d)"
+# Not version numbers such as 1.2.10.
+YEAR_LAST = (
+    r"(?!\d\.\d+\.\d\d\b)(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(\d{4}|\d\d)"
+)
 YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d-(0\d|1[0-2])|\d{4}年\d\d?月\d\d?日"
 NAMED_MONTH = rf"{DAY}[- /]?{MONTH},?[- /]?(\d{{4}}|\d\d)|{MONTH}[- ]({DAY},?[- ])?\d{{4}}"
 DATE = re.compile(rf"([a-z]{{3,9}}, )?({YEAR_FIRST}|{YEAR_LAST}|{NAMED_MONTH}){TIME}", re.I)

@@ -14,19 +14,21 @@ import pyarrow as pa
 import pyarrow.csv
 
 from featsieve.errors import InputError
+from featsieve.files.formulas import unescaped
 from featsieve.files.grid import Columns, as_columns, data_rows
 from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import MAX_LINE_CHARACTERS, check_shape
 from featsieve.files.numbers import is_number
 from featsieve.files.opening import File
-from featsieve.files.raw import Raw, Row
+from featsieve.files.raw import Raw, Row, text_column
+from featsieve.runtime.parallel import thread_count
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 HEAD_CHARACTERS = 1 << 20
 FEWEST_HEAD_ROWS = 12
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 22
 # Each block has a cost for every column, so wide tables get longer blocks.
 BLOCK_CHARACTERS_A_COLUMN = 2_000
 LONGEST_BLOCK = 1 << 28
@@ -52,9 +54,10 @@ def read_delimited(
         with file.text() as stream:
             lines = _head_lines(stream, layout)
             dialect = _dialect(lines, layout.sep)
-            check_shape(file.name, 1, max((line.count(dialect.sep) for line in lines), default=0))
+            width = max((line.count(dialect.sep) + 1 for line in lines), default=0)
+            check_shape(file.name, 1, width)
             _note_form(file, dialect, layout, notes)
-            header = find_header(list(dialect.rows(lines)), layout, expected, notes)
+            header = find_header(_head_rows(lines, dialect), layout, expected, notes)
         with file.text() as stream:
             deque(islice(dialect.rows(_lines(stream)), header.start), maxlen=0)
             blocks = _blocks(stream, dialect, len(header.names), header.start + 1, notes)
@@ -86,6 +89,13 @@ def _head_lines(stream: IO[str], layout: Layout) -> list[str]:
         if size > HEAD_CHARACTERS and full >= above + FEWEST_HEAD_ROWS:
             break
     return lines
+
+
+def _head_rows(lines: Sequence[str], dialect: Dialect) -> list[Row]:
+    def plain(row: Row) -> Row:
+        return [cell or "" for cell in unescaped(text_column(row)).to_pylist()]
+
+    return [plain(row) if "'" in "".join(row) else row for row in dialect.rows(lines)]
 
 
 def _dialect(lines: Sequence[str], given: str | None) -> Dialect:
@@ -141,7 +151,7 @@ def _blocks(
             _rows(text, dialect, first_row), width, first_row, notes
         )
         first_row += len(columns[0])
-        yield columns
+        yield [unescaped(cells) for cells in columns] if "'" in text else columns
 
 
 def _whole_rows(stream: IO[str], size: int) -> str:
@@ -163,12 +173,17 @@ def _regular_columns(text: str, dialect: Dialect, width: int) -> Columns | None:
     if dialect.spaced:
         text = text.replace(f"{dialect.sep} ", dialect.sep)
     data, names = text.encode(), [str(j) for j in range(width)]
+    has_quotes = '"' in text
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                block_size=min(max(1 << 20, 4 * BLOCK_CHARACTERS_A_COLUMN * width), len(data)),
+                use_threads=thread_count() > 1,
+            ),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.sep, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=dialect.sep, newlines_in_values=has_quotes, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -178,7 +193,7 @@ def _regular_columns(text: str, dialect: Dialect, width: int) -> Columns | None:
             ),
         )
         # Cells that span lines may come from a stray quote, which Arrow would let pass.
-        if '"' not in text or table.num_rows >= text.count("\n") + (text[-1] != "\n"):
+        if not has_quotes or table.num_rows >= text.count("\n") + (text[-1] != "\n"):
             return list(table.columns)
     return None
 

@@ -8,7 +8,6 @@ from statistics import median_high
 
 from featsieve.errors import InputError, counted
 from featsieve.files.dates import looks_like_date
-from featsieve.files.formulas import unescaped
 from featsieve.files.layout import Layout
 from featsieve.files.names import folded, positional_name, unique_names
 from featsieve.files.numbers import Gaps, bare, is_number, to_number
@@ -65,6 +64,8 @@ def find_header(
         or _names_found(head[first], wanted)
         or _reads_as_names(head[first:], columns, was_headerless)
     ):
+        if first and _is_all_words(head[first - 1]):
+            return _with_header(head, first - 1, first, notes)
         header = _without_header(head, first)
         notes.append(
             f"Row {first + 1} looks like data, so the columns are named x0, x1 and so on; "
@@ -87,6 +88,10 @@ def find_header(
 
 def _filled(row: Row) -> int:
     return len(row) - row.count("") - row.count(" ")
+
+
+def _is_all_words(row: Row) -> bool:
+    return _filled(row) == len(row) > 1 and not any(map(is_number, row)) and row[0][0] != "#"
 
 
 def _first_full_row(head: Sequence[Row]) -> int:
@@ -139,7 +144,7 @@ def _holds_quantities(values: Sequence[str]) -> bool:
 
 
 def _names_found(row: Row, wanted: set[str]) -> int:
-    return len(wanted.intersection(folded(unescaped(bare(cell))) for cell in row)) if wanted else 0
+    return len(wanted.intersection(folded(bare(cell)) for cell in row)) if wanted else 0
 
 
 def _reads_as_names(rows: Sequence[Row], columns: dict[int, list[str]], doubted: bool) -> bool:
@@ -160,7 +165,9 @@ def _reads_as_names(rows: Sequence[Row], columns: dict[int, list[str]], doubted:
             for_data += 1
         elif top[j] not in values and len(set(values)) <= len(values) / 4:
             for_names += 1
-    if _is_scale(top, 3 if for_names else 8) and not any(_is_scale(r, 3) for r in rows[1:4]):
+    words = {j: top[j] in columns[j] for j in columns if top[j] and not is_number(top[j])}
+    has_new_words = bool(words) and not any(words.values())
+    if _is_scale(top, has_new_words) and not any(_is_scale(r, has_new_words) for r in rows[1:4]):
         return True
     return for_names > for_data if doubted else for_names >= for_data
 
@@ -175,11 +182,12 @@ def _is_numbered(row: Row) -> bool:
     return False
 
 
-def _is_scale(row: Row, shortest: int) -> bool:
-    """Whether a row's numbers only rise or only fall, like years or wavelengths."""
+def _is_scale(row: Row, is_suspected: bool) -> bool:
+    """Whether a row's numbers only rise or fall, like years or wavelengths, and not by chance."""
     numbers = [n for cell in row[:VOTING_COLUMNS] if (n := to_number(cell, ".")) is not None]
-    directions = {(b > a) - (b < a) for a, b in pairwise(numbers)}
-    return len(numbers) >= shortest and directions in ({1}, {-1})
+    steps = {b - a for a, b in pairwise(numbers)}
+    shortest = 8 if not is_suspected else 3 if len(steps) == 1 else 6
+    return len(numbers) >= shortest and (min(steps) > 0 or max(steps) < 0)
 
 
 def _further_header_rows(rows: Sequence[Row], columns: dict[int, list[str]]) -> int:
@@ -210,7 +218,7 @@ def _without_header(head: Sequence[Row], start: int) -> Header:
 
 
 def _with_header(head: Sequence[Row], chosen: int, start: int, notes: list[str]) -> Header:
-    given = [bare(unescaped(cell.strip())) for cell in head[chosen]]
+    given = [bare(cell) for cell in head[chosen]]
     body = [row for row in head[start:] if _filled(row)]
     width = _width(body)
     if width == len(given) + 1 and _has_row_names(body):

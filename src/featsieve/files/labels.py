@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 
-from featsieve.files.formulas import unescaped
 from featsieve.files.names import folded
 from featsieve.files.numbers import bare
 
@@ -15,7 +14,7 @@ CLASS_LIKE_GAPS = ("NA", "N/A", "n/a", "NULL", "null")
 
 
 def label(cell: str) -> str:
-    return unicodedata.normalize("NFC", bare(unescaped(cell)))
+    return unicodedata.normalize("NFC", bare(cell))
 
 
 def label_key(text: str) -> str:

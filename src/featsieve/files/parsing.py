@@ -13,11 +13,11 @@ from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import matching
 from featsieve.files.numbers import Mark, shown_mark
 from featsieve.files.opening import Format
-from featsieve.files.plain import EXACT_IN_A_FLOAT, fill_plain_numbers
+from featsieve.files.plain import EXACT_IN_A_FLOAT, number_frames, plain_numbers
 from featsieve.files.raw import Raw
 
-SAMPLED_COLUMNS = 200
-SAMPLED_ROWS = 50
+SAMPLED_COLUMNS = 100
+SAMPLED_ROWS = 30
 MOST_NOTES = 12
 
 
@@ -35,35 +35,31 @@ def column_reader(
 
 def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
     """Read every column: as it was in training if the layout tells, and else as it looks."""
-    first_note = len(reader.notes)
     raw = _with_text_where_needed(raw, reader)
-    names = list(raw.text)
-    values = np.empty((len(names), len(raw.rows)))
-    is_numeric = fill_plain_numbers(
-        list(raw.text.values()), values, reader.gaps, reader.decimal or "."
-    )
     seen = reader.layout.seen or Seen()
+    not_numbers = {*seen.text, *seen.dates}
+    candidates = {name: cells for name, cells in raw.text.items() if name not in not_numbers}
+    parts = plain_numbers(candidates, len(raw.rows), reader.gaps, reader.decimal or ".")
+    done = {name for part in parts for name in part.columns.tolist()}
+    parts += _closely_read(raw, [name for name in raw.text if name not in done], reader)
+    parts.append(_plain_types(raw.typed, reader.gaps.codes))
+    no_columns = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
+    frame = pd.concat([part for part in parts if part.shape[1]] or [no_columns], axis=1)
+    return frame if frame.columns.tolist() == raw.names else frame[raw.names]
+
+
+def _closely_read(raw: Raw, names: Sequence[str], reader: ColumnReader) -> list[pd.DataFrame]:
+    first_note = len(reader.notes)
     numeric = _declared(reader.layout.numeric, raw.names)
     categorical = _declared(reader.layout.categorical, raw.names)
-    others = {}
-    for j, name in enumerate(names):
-        if is_numeric[j] and name not in seen.text and name not in seen.dates:
-            continue
-        column = Column.of(name, raw.text[name], raw.rows)
-        parsed = _read(column, reader, numeric, categorical)
-        is_numeric[j] = parsed.dtype == np.float64
-        if is_numeric[j]:
-            values[j] = parsed
-        else:
-            others[name] = parsed
+    numbers: dict[str, Any] = {}
+    others: dict[str, Any] = {}
+    for name in names:
+        values = _read(Column.of(name, raw.text[name], raw.rows), reader, numeric, categorical)
+        (numbers if values.dtype == np.float64 else others)[name] = values
     _shorten(reader.notes, first_note)
-    if reader.gaps.codes:
-        values[np.isin(values, reader.gaps.codes)] = np.nan
-    parts = [*_number_frames(values, names, is_numeric), pd.DataFrame(others, copy=False)]
-    parts.append(_plain_types(raw.typed, reader.gaps.codes))
-    rows = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
-    frame = pd.concat([part for part in parts if part.shape[1]] or [rows], axis=1)
-    return frame if list(frame.columns) == raw.names else frame[raw.names]
+    stack = np.array(list(numbers.values())).reshape(len(numbers), len(raw.rows))
+    return [*number_frames(stack, list(numbers), reader.gaps), pd.DataFrame(others, copy=False)]
 
 
 def _read(
@@ -104,27 +100,6 @@ def _with_text_where_needed(raw: Raw, reader: ColumnReader) -> Raw:
     if not text:
         return raw
     return Raw(raw.names, raw.rows, raw.text | text, raw.typed.drop(columns=list(text)))
-
-
-def _number_frames(values: Any, names: Sequence[str], is_numeric: Any) -> list[pd.DataFrame]:
-    """The numeric columns as a frame of floats and a frame of integers."""
-    is_whole = is_numeric & _all_whole(values[:, :SAMPLED_ROWS])
-    for j in np.array_split(np.flatnonzero(is_whole), values.size // 1_000_000 + 1):
-        is_whole[j] = _all_whole(values[j])
-    index = pd.Index(names)
-    return [
-        pd.DataFrame(
-            (values if chosen.all() else values[chosen]).astype(dtype, copy=False).T,
-            columns=index[chosen],
-            copy=False,
-        )
-        for chosen, dtype in ((is_numeric & ~is_whole, np.float64), (is_whole, np.int64))
-    ]
-
-
-def _all_whole(values: Any) -> Any:
-    with np.errstate(invalid="ignore"):  # Rows that were not numbers hold arbitrary bits.
-        return ((np.rint(values) == values) & (np.abs(values) < EXACT_IN_A_FLOAT)).all(axis=1)
 
 
 def _plain_types(typed: pd.DataFrame, gap_codes: list[float]) -> pd.DataFrame:

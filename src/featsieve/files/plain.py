@@ -3,53 +3,82 @@
 Many short columns are converted in one call, so that a wide table costs no more than a tall one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.arrays import Floats, Mask
 from featsieve.files.numbers import Gaps, Mark
+from featsieve.runtime.parallel import map_tasks
 
-GROUP_CELLS = 1 << 16
+GROUP_CELLS = 1 << 17
 PROBE_CELLS = 100
 EXACT_IN_A_FLOAT = 2**53
 
 
-def fill_plain_numbers(
-    columns: Sequence[pa.ChunkedArray], values: Floats, gaps: Gaps, decimal: Mark
-) -> Mask:
-    """Write column j to `values[j]` where it is plain, and say which columns were."""
-    done = np.zeros(len(columns), dtype=bool)
-    step = max(GROUP_CELLS // max(values.shape[1], 1), 1)
-    groups = [(start, min(start + step, len(columns))) for start in range(0, len(columns), step)]
-    while groups:
-        start, stop = groups.pop()
-        cells = pa.chunked_array([c for column in columns[start:stop] for c in column.chunks])
-        if (numbers := _numbers(cells, gaps, decimal)) is not None:
-            np.concatenate(numbers, out=values[start:stop].reshape(-1))
-            done[start:stop] = ~_may_be_codes(cells, values[start:stop])
-        elif stop - start > 1:
-            groups += _parts(start, stop)
-    return done
+def plain_numbers(
+    columns: Mapping[str, pa.ChunkedArray], n_rows: int, gaps: Gaps, decimal: Mark
+) -> list[pd.DataFrame]:
+    """Frames that together hold the columns that are plain."""
+    groups = _split(list(columns), max(GROUP_CELLS // max(n_rows, 1), 1))
+    converted = map_tasks(_convert, groups, columns, gaps, decimal) if groups else []
+    return [frame for frames in converted for frame in frames]
 
 
-def _parts(start: int, stop: int) -> list[tuple[int, int]]:
-    step = max((stop - start) // 16, 1)
-    return [(first, min(first + step, stop)) for first in range(start, stop, step)]
+def number_frames(values: Floats, names: Sequence[str], gaps: Gaps) -> list[pd.DataFrame]:
+    """Turn rows of `values` into columns: of integers where all are whole, and else of floats."""
+    if gaps.codes:
+        values = np.where(np.isin(values, gaps.codes), np.nan, values)
+    is_whole = _all_whole(values[:, :PROBE_CELLS])
+    if is_whole.any():
+        is_whole = _all_whole(values)
+    return [
+        pd.DataFrame(
+            (values if chosen.all() else values[chosen]).astype(dtype, copy=False).T,
+            columns=[name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen],
+            copy=False,
+        )
+        for chosen, dtype in ((~is_whole, np.float64), (is_whole, np.int64))
+        if chosen.any()
+    ]
 
 
-def _numbers(cells: pa.ChunkedArray, gaps: Gaps, decimal: Mark) -> list[Floats] | None:
-    if cells.num_chunks > PROBE_CELLS:
-        cells = pa.chunked_array([cells.combine_chunks()])
+def _all_whole(values: Floats) -> Mask:
+    is_exact = (values.max(axis=1) < EXACT_IN_A_FLOAT) & (values.min(axis=1) > -EXACT_IN_A_FLOAT)
+    return np.asarray(is_exact & (np.rint(values) == values).all(axis=1))
+
+
+def _split(names: list[str], size: int) -> list[list[str]]:
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+def _convert(
+    columns: Mapping[str, pa.ChunkedArray], gaps: Gaps, decimal: Mark, names: list[str]
+) -> list[pd.DataFrame]:
+    cells = columns[names[0]]
+    if len(names) > 1:
+        chunks = [chunk for name in names for chunk in columns[name].chunks]
+        cells = pa.chunked_array([pa.concat_arrays(chunks)])
+    if (numbers := _numbers(cells, gaps, decimal)) is None:
+        parts = _split(names, max(len(names) // 8, 1)) if len(names) > 1 else []
+        return [frame for part in parts for frame in _convert(columns, gaps, decimal, part)]
+    values = numbers.reshape(len(names), -1)
+    if (unsure := _may_be_codes(cells, values)).any():
+        values, names = values[~unsure], [names[j] for j in np.flatnonzero(~unsure)]
+    return number_frames(values, names, gaps)
+
+
+def _numbers(cells: pa.ChunkedArray, gaps: Gaps, decimal: Mark) -> Floats | None:
     for tidy in (False, True):
         # A failing cast is slow, so a few cells are tried before all.
         with suppress(pa.ArrowInvalid):
             _cast(cells[:PROBE_CELLS], gaps if tidy else None, decimal)
             numbers = _cast(cells, gaps if tidy else None, decimal)
-            return [chunk.to_numpy(zero_copy_only=False) for chunk in numbers.chunks]
+            return np.concatenate([c.to_numpy(zero_copy_only=False) for c in numbers.chunks])
     return None
 
 
@@ -65,6 +94,9 @@ def _cast(cells: pa.ChunkedArray, gaps: Gaps | None, decimal: Mark) -> pa.Chunke
 
 def _may_be_codes(cells: pa.ChunkedArray, values: Floats) -> Mask:
     """Columns with a leading zero, or with more digits than a float holds, need a closer look."""
-    starts_with_zero = np.asarray(pc.starts_with(cells, "0").fill_null(False))
-    padded = starts_with_zero.reshape(values.shape) & (values >= 1)
-    return np.asarray(padded.any(axis=1) | (np.fmax.reduce(values, axis=1) >= EXACT_IN_A_FLOAT))
+    unsure: Mask = np.fmax.reduce(values, axis=1) >= EXACT_IN_A_FLOAT
+    could_be_whole = ~(values[:, :PROBE_CELLS] > np.floor(values[:, :PROBE_CELLS])).any(axis=1)
+    if could_be_whole.any() and pc.max(pc.binary_length(cells)).as_py() not in (None, 1):
+        starts_with_zero = np.asarray(pc.starts_with(cells, "0").fill_null(False))
+        unsure |= (starts_with_zero.reshape(values.shape) & (values >= 1)).any(axis=1)
+    return unsure

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from featsieve.files.formulas import unescaped
 from featsieve.files.layout import Layout
 from featsieve.files.numbers import LOSSLESS_NUMBER
-from featsieve.files.raw import Raw, text_column
+from featsieve.files.raw import Raw
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,4 @@ class Source:
 
 
 def _given(cells: pa.ChunkedArray) -> pd.Series:
-    if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = text_column(unescaped(cell or "") for cell in cells.to_pylist())
     return pd.Series(pd.array(cells.cast(pa.large_string()), dtype="str"))

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 
 from featsieve.errors import InputError, counted, listed
-from featsieve.files.formulas import unescaped
 from featsieve.files.limits import check_shape
 from featsieve.files.names import find_name, unique_names
 from featsieve.files.numbers import GAPS, bare, is_number
@@ -35,7 +34,7 @@ def transposed(raw: Raw, names: str | None, notes: list[str]) -> tuple[Raw, pd.D
     samples = [name for name in raw.names if name != names and name not in described]
     if not samples:
         raise InputError("No column of samples is left to transpose. Check --ignore and --header.")
-    given = [bare(unescaped(cell or "")) for cell in columns[names].to_pylist()]
+    given = [bare(cell or "") for cell in columns[names].to_pylist()]
     *features, key = unique_names([*given, SAMPLE], notes)
     cells = pa.chunked_array([chunk for name in samples for chunk in columns[name].chunks])
     turned = cells.take(np.arange(len(cells)).reshape(len(samples), -1).T.ravel())

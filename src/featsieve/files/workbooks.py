@@ -69,7 +69,7 @@ def _likeliest_sheet(
 
 def _rows(file: File, book: CalamineWorkbook, name: str) -> list[Row]:
     """A sheet as text, with its empty top rows, so that row numbers are the spreadsheet's."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return []
     check_shape(file.name, sheet.start[0] + sheet.height, sheet.width, BYTES_A_CELL)

@@ -17,10 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.errors import InputError
-from featsieve.files.formulas import HARMLESS, RISKY_START
+from featsieve.files.formulas import escaped
 from featsieve.files.numbers import LOSSLESS_NUMBER
 
 SLICE_CELLS = 1 << 22
+PLAIN_CELL = r"^(-?[0-9][0-9.]*|\w[\w .-]*)$"
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
@@ -38,13 +39,15 @@ def _dense_slices(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     dense = {n: d.subtype for n, d in frame.dtypes.items() if isinstance(d, pd.SparseDtype)}
     step = max(SLICE_CELLS // max(frame.shape[1], 1), 1)
     for start in range(0, max(len(frame), 1), step):
-        yield frame.iloc[start : start + step].astype(dense)
+        part = frame.iloc[start : start + step]
+        yield part.astype(dense) if dense else part
 
 
 def _write_delimited(frames: Iterator[pd.DataFrame], path: Path, sep: str, is_packed: bool) -> None:
     """UTF-8. Excel needs a byte-order mark to see that; a file of plain ASCII gets none."""
     first = next(frames)
-    header = _lines([pa.array([str(name)], pa.large_string()) for name in first.columns], sep)
+    names = pa.array(map(str, first.columns), pa.large_string())
+    header = _lines([names[j : j + 1] for j in range(len(names))], sep)
     bodies = (_lines([_spelled(c) for _, c in f.items()], sep) for f in chain([first], frames))
     is_ascii = True
     with gzip.open(path, "wb", 4) if is_packed else path.open("wb") as stream:
@@ -68,9 +71,8 @@ def _spelled(column: pd.Series) -> pa.Array:
     """A column as text. Floats get the fewest digits that read back exactly."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
-    if column.dtype.kind not in "iuf":
-        column = column.astype("str")
-    cells = pa.array(column, from_pandas=True).cast(pa.large_string())
+    values = column.array if column.dtype.kind in "iuf" else column.astype("str").array
+    cells = pa.array(values, from_pandas=True).cast(pa.large_string())
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
@@ -87,20 +89,12 @@ def _lines(columns: list[pa.Array], sep: str) -> bytes:
 def _guarded(cells: pa.Array, sep: str, quote_empty: bool) -> pa.Array:
     """Escape formulas, and quote cells that hold a separator, a quote or a line end."""
     special = f'[{sep};\t"\r\n]' + "|^$" * quote_empty
-    unusual = pc.match_substring_regex(cells, rf"{special}|^['=+@]|^-([^0-9]|.*[^-0-9.eE])")
-    unusual = pc.or_(unusual, pc.greater(pc.count_substring(cells, "-"), 1))
-    some = cells.filter(unusual)
-    is_risky = pc.and_not(
-        pc.match_substring_regex(some, RISKY_START), pc.match_substring_regex(some, HARMLESS)
-    )
-    some = pc.if_else(is_risky, _wrapped("'", some, ""), some)
-    quoted = _wrapped('"', pc.replace_substring(some, '"', '""'), '"')
+    unusual = pc.invert(pc.match_substring_regex(cells, PLAIN_CELL))
+    some = escaped(cells.filter(unusual))
+    doubled = pc.replace_substring(some, '"', '""')
+    quoted = pc.binary_join_element_wise(_text('"'), doubled, _text('"'), _text(""))
     some = pc.if_else(pc.match_substring_regex(some, special), quoted, some)
     return pc.replace_with_mask(cells, unusual, some) if len(some) else cells
-
-
-def _wrapped(before: str, cells: pa.Array, after: str) -> pa.Array:
-    return pc.binary_join_element_wise(_text(before), cells, _text(after), _text(""))
 
 
 def _text(text: str) -> pa.Scalar:
