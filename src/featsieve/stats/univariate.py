@@ -1,0 +1,178 @@
+"""The F-test of each column against the target, for every kind of column and target.
+
+One measure covers all four pairings: the sum of squared canonical correlations (Pillai's trace).
+It is r² for two numbers, ANOVA's eta² for a number and levels, and chi² / n for two sets of levels.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from featsieve.arrays import Floats, Ints
+from featsieve.runtime.parallel import map_ranges
+from featsieve.table.dataset import Dataset
+from featsieve.table.table import Table
+
+# Keeps F finite for a column that explains the target in full.
+LEAST_UNEXPLAINED = 1e-12
+# On the 0..1 scale, a sum of squares this small is rounding error.
+NO_VARIANCE = 1e-13
+
+
+class FTest(NamedTuple):
+    """Per column, from the rows where it is known.
+
+    `evidence` is -log(p). It does not underflow, and unlike `f` it compares fairly between columns
+    with different numbers of levels or gaps. It takes the rows to be independent.
+    """
+
+    explained: Floats
+    f: Floats
+    evidence: Floats
+
+
+def f_test(data: Dataset) -> FTest:
+    """Test every column. A sparse table stays sparse, and a column that does not vary gets 0."""
+    table = data.table
+    cells = table.n_rows if isinstance(table.values, np.ndarray) else table.values.nnz / 1e4
+    _ = table.profile  # once for all ranges
+    parts = map_ranges(
+        _test_range, table.n_columns, data, seconds_per_item=2e-9 * cells + 1e-6, multiple=256
+    )
+    return FTest(*np.hstack([np.empty((3, 0)), *parts]))
+
+
+def _test_range(data: Dataset, start: int, stop: int) -> FTest:
+    columns = Columns.of(data.table.select(np.arange(start, stop)))
+    return columns.f_test(data.y, data.n_classes, data.weights)
+
+
+class Columns(NamedTuple):
+    """A table laid out so that a test against any target takes a few matrix products.
+
+    `numbers` lie within -1..1 and are 0 at gaps. `levels` has an indicator for each level of each
+    category, and `owners` says which category that is.
+    """
+
+    is_category: np.ndarray
+    numbers: Floats | sparse.csc_array
+    squares: Floats | sparse.csc_array
+    gaps: sparse.csc_array
+    levels: sparse.csc_array
+    owners: Ints
+
+    @classmethod
+    def of(cls, table: Table) -> Columns:
+        numbers, gaps = unit_numbers(table.select(np.flatnonzero(~table.categorical)))
+        levels, owners = level_indicators(table.select(np.flatnonzero(table.categorical)))
+        return cls(table.categorical, numbers, numbers * numbers, gaps, levels, owners)
+
+    def f_test(self, y: np.ndarray, n_classes: int, weights: Floats) -> FTest:
+        weights = weights / weights.sum()
+        if n_classes:
+            target = (y[:, None] == np.arange(n_classes)) * weights[:, None]
+        else:
+            unit = (y / 2 - y.min() / 2) / ((y.max() / 2 - y.min() / 2) or 1.0)
+            target = np.vander(unit - weights @ unit, 3, increasing=True) * weights[:, None]
+        # The last column gives Kish's effective number of rows, (sum of w)² / sum of w².
+        target = np.column_stack([target, weights**2])
+        facts = np.empty((4, len(self.is_category)))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            facts[:, ~self.is_category] = self._for_numbers(target, weights, bool(n_classes))
+            if self.is_category.any():
+                facts[:, self.is_category] = self._for_levels(target, bool(n_classes))
+        return _from_trace(*np.nan_to_num(facts, posinf=0.0, neginf=0.0))
+
+    def _for_numbers(self, target: Floats, weights: Floats, has_classes: bool) -> Floats:
+        known = target.sum(axis=0) - self.gaps.T @ target
+        sums, squares = (target.T @ self.numbers).T, weights @ self.squares
+        if has_classes:
+            masses, sums = known[:, :-1], sums[:, :-1]
+            present = masses > NO_VARIANCE
+            mass, total = masses.sum(axis=1), sums.sum(axis=1)
+            offsets = sums - masses * (total / mass)[:, None]
+            between = np.where(present, offsets**2 / masses, 0.0).sum(axis=1)
+            target_df = present.sum(axis=1) - 1.0
+        else:
+            mass, total = known[:, 0], sums[:, 0]
+            covariance = sums[:, 1] - total * known[:, 1] / mass
+            between = covariance**2 / _spread(known[:, 2], known[:, 1], mass)
+            target_df = np.ones(len(mass))
+        trace = between / _spread(squares, total, mass)
+        return np.array([trace, np.ones(len(mass)), target_df, mass**2 / known[:, -1]])
+
+    def _for_levels(self, target: Floats, has_classes: bool) -> Floats:
+        cells, n_levels = self.levels.T @ target, len(self.owners)
+        gather = sparse.csr_array((np.ones(n_levels), (self.owners, np.arange(n_levels))))
+        known = gather @ cells
+        if has_classes:
+            margins, mass = cells[:, :-1].sum(axis=1), known[:, :-1].sum(axis=1)
+            ratios = cells[:, :-1] ** 2 / (margins[:, None] * known[self.owners, :-1])
+            trace = gather @ np.nansum(ratios, axis=1) - 1
+            target_df = np.count_nonzero(known[:, :-1], axis=1) - 1.0
+        else:
+            margins, mass = cells[:, 0], known[:, 0]
+            between = gather @ np.nan_to_num(cells[:, 1] ** 2 / margins) - known[:, 1] ** 2 / mass
+            trace = between / _spread(known[:, 2], known[:, 1], mass)
+            target_df = np.ones(len(mass))
+        return np.array([trace, gather @ (margins > 0) - 1, target_df, mass**2 / known[:, -1]])
+
+
+def unit_numbers(table: Table) -> tuple[Floats | sparse.csc_array, sparse.csc_array]:
+    """The values within -1..1 and 0 at gaps, sparse if they were, and where the gaps are."""
+    profile = table.profile
+    if isinstance(table.values, np.ndarray):
+        numbers = table.scaled()
+        if not profile.gaps.any():
+            return numbers, sparse.csc_array(numbers.shape)
+        is_gap = np.isnan(numbers)
+        numbers[is_gap] = 0.0
+        return numbers, sparse.csc_array(is_gap)
+    matrix, gaps, stored = table.values.copy(), table.values.copy(), np.diff(table.values.indptr)
+    gaps.data = np.isnan(matrix.data).astype(np.float64)
+    gaps.eliminate_zeros()
+    low = np.where(profile.zeros > 0, 0.0, profile.low)
+    shifted = matrix.data / 2 - np.repeat(low / 2, stored)
+    matrix.data = np.nan_to_num(shifted / np.repeat(profile.half_range, stored))
+    return matrix, gaps
+
+
+def level_indicators(table: Table) -> tuple[sparse.csc_array, Ints]:
+    """A 0/1 column per level of these categories, and the category that each belongs to."""
+    widths = table.profile.high.clip(0).astype(np.intp) + 1
+    codes = table.dense()
+    rows, columns = np.nonzero(~np.isnan(codes))
+    places = codes[rows, columns].astype(np.intp) + (np.cumsum(widths) - widths)[columns]
+    shape = (table.n_rows, int(widths.sum()))
+    indicators = sparse.csc_array((np.ones(len(rows)), (rows, places)), shape=shape)
+    return indicators, np.repeat(np.arange(table.n_columns), widths)
+
+
+def _spread(squares: Floats, total: Floats, mass: Floats) -> Floats:
+    """The sum of squares about the mean, or infinity if there is none to explain."""
+    spread = squares - total**2 / mass
+    return np.where(spread > NO_VARIANCE, spread, np.inf)
+
+
+def _from_trace(trace: Floats, column_df: Floats, target_df: Floats, n_rows: Floats) -> FTest:
+    rank, df = np.minimum(column_df, target_df), column_df * target_df
+    residual_df = rank * (n_rows - 1) - df
+    testable = (rank > 0) & (residual_df > 1e-6)
+    rank, df, residual_df = (np.where(testable, part, 1.0) for part in (rank, df, residual_df))
+    explained = np.where(testable, trace / rank, 0.0).clip(0, 1 - LEAST_UNEXPLAINED)
+    f = explained / (1 - explained) * residual_df / df
+    return FTest(explained, f, _minus_log_beta(residual_df / 2, df / 2, 1 - explained))
+
+
+def _minus_log_beta(a: Floats, b: Floats, x: Floats) -> Floats:
+    """-log I_x(a, b). Where that underflows, its series is as good as a geometric one."""
+    p_values = special.betainc(a, b, x)
+    tiny = p_values < 1e-290
+    evidence = -np.log(np.where(tiny, 1.0, p_values))
+    a, b, x = a[tiny], b[tiny], x[tiny]
+    first_term = a * np.log(x) + b * np.log1p(-x) - np.log(a) - special.betaln(a, b)
+    evidence[tiny] = np.log1p(-x * (a + b) / (a + 1)) - first_term
+    return np.asarray(evidence + 0.0)
