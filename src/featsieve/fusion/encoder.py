@@ -17,19 +17,28 @@ class Layer(msgspec.Struct, frozen=True):
     activation: Literal["linear", "sigmoid"]
 
 
+def run_layers(layers: tuple[Layer, ...], values: Floats) -> Floats:
+    for layer in layers:
+        values = values @ layer.weights + layer.bias
+        if layer.activation == "sigmoid":
+            values = expit(values)
+    return values
+
+
 class Encoder(msgspec.Struct, frozen=True):
-    """Reads the table's `columns` and gives one new column for each of `names`."""
+    """Reads the table's `columns` and gives one new column for each of `names`.
+
+    With `compress_tails`, the layers read the inverse hyperbolic sine of what `design` gives.
+    """
 
     names: tuple[str, ...]
     columns: Ints
     design: Design
     layers: tuple[Layer, ...]
+    compress_tails: bool = False
 
     def apply(self, table: Table) -> Table:
         values = self.design.apply(table.select(self.columns))
-        for layer in self.layers:
-            values = values @ layer.weights + layer.bias
-            if layer.activation == "sigmoid":
-                values = expit(values)
+        values = run_layers(self.layers, np.arcsinh(values) if self.compress_tails else values)
         kinds = np.full(len(self.names), Kind.NUMERIC, np.int8)
         return Table(values, kinds, np.array(self.names, object))

@@ -14,7 +14,7 @@ from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.table import Table
 
-BYTES_PER_CELL = 32
+BYTES_PER_CELL = 48
 
 
 class SortedColumns(NamedTuple):

@@ -29,7 +29,7 @@ TILE_WIDTH = 256
 FEWEST_COLUMNS_TO_SCREEN = 64
 # Lets exact copies reach a threshold of 1 in spite of rounding.
 TOLERANCE = 1e-10
-BYTES_PER_LINK = 100
+BYTES_PER_CELL = BYTES_PER_LINK = 100
 
 
 def redundancy_groups(
@@ -58,6 +58,11 @@ def group_columns(table: Table, threshold: float, corrected: bool) -> Ints:
     """`redundancy_groups` for a table that is already encoded."""
     if threshold**2 <= TOLERANCE or table.n_columns < 2:
         return np.zeros(table.n_columns, np.intp)
+    require_memory(
+        BYTES_PER_CELL * table.n_rows * table.n_columns,
+        f"Grouping the columns of a {table.n_rows:,} x {table.n_columns:,} table",
+        "Use fewer columns or a sample of the rows.",
+    )
     graph = _strong_links(table, threshold**2 - TOLERANCE, corrected)
     graph.sort_indices()
     starts, groups = graph.indptr.astype(np.intp), np.arange(table.n_columns)
