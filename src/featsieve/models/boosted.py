@@ -1,0 +1,126 @@
+"""Gradient-boosted trees by XGBoost, which is imported only to fit or predict."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints
+from featsieve.models.bins import Bins
+from featsieve.models.model import Model
+from featsieve.runtime.parallel import library_threads
+from featsieve.table.dataset import Dataset
+from featsieve.table.table import Table
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+MODEL_SETTINGS = {"n_estimators": 100, "learning_rate": 0.15, "max_depth": 6, "max_bin": 64}
+
+
+class Boosted(Model, frozen=True, tag="xgboost"):
+    """`booster` is XGBoost's JSON, on bin numbers. A number is `centre + scale * output`."""
+
+    bins: Bins
+    booster: str
+    n_classes: int
+    centre: float
+    scale: float
+
+    @classmethod
+    def fit(cls, data: Dataset, seed: int) -> Boosted:
+        trainer = Trainer.of(data, MODEL_SETTINGS, seed)
+        booster = trainer.train(np.arange(data.n_columns)).save_raw("json").decode()
+        return cls(trainer.bins, booster, data.n_classes, trainer.centre, trainer.scale)
+
+    def predict(self, table: Table) -> Floats:
+        from xgboost import Booster
+
+        booster = Booster(
+            {"nthread": library_threads()}, model_file=bytearray(self.booster, "utf8")
+        )
+        return predictions(booster, self.bins.codes(table), self)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """A data set binned once, on any of whose columns XGBoost can be trained."""
+
+    bins: Bins
+    codes: sparse.csc_array
+    labels: Floats
+    weights: Floats
+    n_classes: int
+    centre: float
+    scale: float
+    settings: Mapping[str, Any]
+    seed: int
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Mapping[str, Any], seed: int) -> Trainer:
+        """`settings` holds XGBoost's parameters, with `n_estimators` and `max_bin`."""
+        centre, scale = 0.0, 1.0
+        if not data.n_classes:
+            centre = float(np.median(data.y))
+            scale = float(np.abs(data.y - centre).mean()) or 1.0
+        weights = data.balanced_weights()
+        bins = Bins.fit(data.table, weights, settings["max_bin"])
+        codes, labels = bins.codes(data.table), (data.y - centre) / scale
+        return cls(bins, codes, labels, weights, data.n_classes, centre, scale, settings, seed)
+
+    def parameters(self) -> dict[str, Any]:
+        """Everything that XGBoost is told."""
+        task: dict[str, Any] = {"objective": "reg:squarederror"}
+        if self.n_classes == 2:
+            task = {"objective": "binary:logistic"}
+        elif self.n_classes:
+            task = {"objective": "multi:softprob", "num_class": self.n_classes}
+        given = {name: value for name, value in self.settings.items() if name != "n_estimators"}
+        # XGBoost must keep every bin that it is given, the one for gaps too.
+        room = {"max_bin": self.settings["max_bin"] + 2}
+        return task | given | room | {"seed": self.seed, "nthread": library_threads()}
+
+    def train(self, columns: Ints) -> Booster:
+        import xgboost
+
+        parameters, nominal = self.parameters(), self.bins.nominal[columns]
+        options = {
+            "feature_types": np.where(nominal, "c", "q").tolist() if nominal.any() else None,
+            "enable_categorical": True,
+            "max_bin": parameters["max_bin"],
+            "nthread": parameters["nthread"],
+        }
+        # Learning the cuts from one entry per bin spares XGBoost a sketch of all the rows.
+        cuts = xgboost.QuantileDMatrix(_each_code_once(self.bins.highest_codes[columns]), **options)
+        matrix = xgboost.QuantileDMatrix(
+            _by_rows(self.codes[:, columns]), self.labels, weight=self.weights, ref=cuts, **options
+        )
+        booster = xgboost.Booster(parameters, [matrix])
+        for iteration in range(self.settings["n_estimators"]):
+            booster.update(matrix, iteration)
+        return booster
+
+
+def predictions(booster: Booster, codes: sparse.csc_array, source: Boosted | Trainer) -> Floats:
+    """As `Model.predict` gives them, for rows that are already binned."""
+    output = booster.inplace_predict(_by_rows(codes)).astype(np.float64)
+    output = output.reshape(codes.shape[0], max(1, source.n_classes * (source.n_classes > 2)))
+    if source.n_classes == 2:
+        return np.hstack([1 - output, output])
+    if source.n_classes:
+        return np.asarray(output / output.sum(axis=1, keepdims=True))
+    return np.asarray(source.centre + source.scale * output)
+
+
+def _by_rows(codes: sparse.csc_array) -> sparse.csr_matrix:
+    return sparse.csr_matrix(codes.tocsr(), dtype=np.float32)
+
+
+def _each_code_once(highest: Ints) -> sparse.csr_matrix:
+    starts = np.append(0, np.cumsum(highest + 1))
+    codes = np.arange(starts[-1]) - np.repeat(starts[:-1], highest + 1)
+    return _by_rows(sparse.csc_array((codes, codes, starts)))
