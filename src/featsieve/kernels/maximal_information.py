@@ -402,7 +402,7 @@ def _penalised(counts: Counts, penalty: float, xlogx: Floats) -> tuple[Floats, i
         lowest, start = math.inf, np.uintp(0)
         for s in range(np.uintp(first), np.uintp(t)):
             costs[s] += least[s]
-            start = s if costs[s] < lowest else start
+            start = np.uintp(s) if costs[s] < lowest else start
             lowest = costs[s] if costs[s] < lowest else lowest
         least[t], n_bins[t] = lowest + penalty, n_bins[start] + 1
         while costs[first] > least[t]:

@@ -11,8 +11,8 @@ from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.parallel import threads
 from featsieve.stats.mic_null import MICTest, Question, observed, permutation_test
 from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, lay_out, score_matrix, score_pairs
-from featsieve.table.cells import distinct
 from featsieve.table.encoding import encode_table
+from featsieve.table.problem import group_codes
 from featsieve.table.raw import as_series
 from featsieve.table.table import Table
 
@@ -99,7 +99,7 @@ def mic_test(
     with threads(n_jobs):
         question = _question(X, y, _grid(alpha, c, estimator))
         if groups is not None:
-            codes = distinct(as_series(groups, "groups"))[0]
+            codes = group_codes(as_series(groups, "groups"))
             _require_same_rows("X", len(question.y), "groups", len(codes))
             question = question._replace(groups=codes)
         return permutation_test(question, n_permutations, random_state)

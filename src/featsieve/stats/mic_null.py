@@ -1,4 +1,4 @@
-"""What MIC is worth by chance. Raw values cannot be compared: noise with more levels scores more."""
+"""What MIC is worth by chance. Raw values mislead, since noise with more levels scores more."""
 
 import hashlib
 from typing import NamedTuple
@@ -56,7 +56,12 @@ def permutation_test(question: Question, n_permutations: int, seed: int | None) 
 
 
 def mic_against_target(
-    data: Dataset, seed: int = 0, *, balanced: bool = True, n_permutations: int = 40
+    data: Dataset,
+    seed: int = 0,
+    *,
+    balanced: bool = True,
+    n_permutations: int = 40,
+    alpha: float = SELECTOR_GRID.alpha,
 ) -> MICTest:
     """Each column's MIC with the target, as selectors want it.
 
@@ -64,26 +69,16 @@ def mic_against_target(
     weighs the same. Rank on `adjusted`, which is also scaled by the column's share of known rows.
     The p-values extend the null's tail, so a few permutations serve however many columns there are.
     """
-    question = target_question(data, balanced)
+    weights = data.balanced_weights() if balanced else data.weights
+    grid, y = SELECTOR_GRID._replace(alpha=float(alpha)), data.y.astype(np.float64)
+    table, has_classes = data.table, bool(data.n_classes)
+    question = Question(table, table.categorical, y, has_classes, grid, weights, data.groups)
     scores = observed(question)
     draws = _null_draws(question, n_permutations, seed, roughly=True)
     known = 1 - data.table.profile.gaps / data.n_rows
-    weights = data.balanced_weights() if balanced else data.weights
     effective_rows = known * weights.sum() ** 2 / (weights @ weights)
     test = _summary(scores, draws, _tail_p_values(scores, draws, effective_rows))
     return test._replace(adjusted=test.adjusted * known)
-
-
-def target_question(data: Dataset, balanced: bool) -> Question:
-    return Question(
-        data.table,
-        data.table.categorical,
-        data.y.astype(np.float64),
-        bool(data.n_classes),
-        SELECTOR_GRID,
-        data.balanced_weights() if balanced else data.weights,
-        data.groups,
-    )
 
 
 def excess(scores: Floats, null: Floats, ceiling: Floats | float = 1.0) -> Floats:

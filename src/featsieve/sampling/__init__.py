@@ -1,0 +1,1 @@
+"""Make up rows for rare classes."""

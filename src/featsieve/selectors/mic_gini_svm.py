@@ -1,0 +1,73 @@
+"""The whole published chain as one classifier: MIC and Gini selection, RM-SMOTE, a tuned SVM."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from featsieve.arrays import Floats
+from featsieve.errors import InputError
+from featsieve.models.predictor import Predictor
+from featsieve.models.svm import BalancedSVM
+from featsieve.runtime.parallel import threads
+from featsieve.selectors.mic_gini import MICGini
+from featsieve.selectors.saved import Saved
+from featsieve.selectors.verdicts import describe_choice
+from featsieve.table.problem import Rows
+from featsieve.table.raw import as_container
+
+
+class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
+    """Select with `MICGini`, then fit an RBF SVM on the kept columns after RM-SMOTE.
+
+    It has the parameters of `MICGini`, and once fitted its `explain`, `transform` and `save`.
+    All classes count equally: `predict_proba` is calibrated as if they were equally common, and
+    `predict` takes the most probable.
+    """
+
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
+        """Select, balance, tune and fit. The arguments are those of `Selector.fit`."""
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        with threads(self.n_jobs):
+            problem = self.pose(X, y, Rows(groups, sample_weight, time))
+            data = problem.data
+            if not data.n_classes:
+                raise InputError(
+                    "MICGiniSVM is a classifier, but the target is continuous. If its numbers are "
+                    "labels, set task='classification'; otherwise use MICGini."
+                )
+            choice = self.choose(data)
+            kept = data.with_table(choice.apply(data.table))
+            kept = replace(kept, weights=kept.balanced_weights())
+            predictor = _deciding_by_probability(Predictor.fit(BalancedSVM, kept, self._seed))
+            saved = Saved.of(self, describe_choice(problem, choice))
+            return self.adopt(msgspec.structs.replace(saved, predictor=predictor))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each row."""
+        return self._predictions(X)[0]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        return self._predictions(X)[1]
+
+    def _predictions(self, X: Any) -> tuple[np.ndarray, Floats]:
+        check_is_fitted(self, "saved_")
+        X = as_container(X)
+        self.selection_.locate(X, type(self).__name__)  # so that a refusal names this class
+        with threads(self.n_jobs):
+            return self.saved_.predict(X)
+
+
+def _deciding_by_probability(predictor: Predictor) -> Predictor:
+    assert predictor.calibration is not None
+    calibration = msgspec.structs.replace(predictor.calibration, threshold=0.5)
+    return msgspec.structs.replace(predictor, calibration=calibration)
