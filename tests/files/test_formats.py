@@ -69,7 +69,7 @@ def test_standard_input(monkeypatch):
 def test_sheets_by_name_and_number(tmp_path):
     workbook(clinic(), path := tmp_path / "book.xlsx")
     assert read_table(path, sheet="data").shape == read_table(path, sheet=2).shape == (60, 6)
-    with pytest.raises(InputError, match="no sheet 'Dat'. Use one of 'About', 'Data'"):
+    with pytest.raises(InputError, match=r"no sheet 'Dat'. Use one of 'About', 'Data'"):
         read_table(path, sheet="Dat")
 
 

@@ -43,7 +43,7 @@ def test_only_formulas_are_escaped(tmp_path):
 
 
 def test_a_workbook_holds_numbers_and_text_but_no_formula(tmp_path):
-    write_table(pd.DataFrame({"a": ["=1+1", "007", "1" * 19, "2.5"]}), tmp_path / "t.xlsx")
+    write_table(pd.DataFrame({"a": ["=1+1", "007", int("1" * 19), 2.5]}), tmp_path / "t.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"][1:]
     assert [cell.value for cell in cells] == ["=1+1", "007", "1" * 19, 2.5]
     assert [cell.data_type for cell in cells] == ["s", "s", "s", "n"]

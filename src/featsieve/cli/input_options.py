@@ -61,8 +61,8 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_layout(**arguments: Any) -> None:
         reading = {field: arguments.pop(field) for field in fields}
-        kinds = {kind: tuple(arguments.get(kind, ())) for kind in ("numeric", "categorical")}
-        command(layout=Layout(**reading, **kinds), **arguments)
+        reading |= {kind: tuple(arguments.get(kind, ())) for kind in ("numeric", "categorical")}
+        command(layout=Layout(**reading), **arguments)
 
     decorated: Callable[..., None] = with_layout
     for flag, settings in reversed(OPTIONS.items()):

@@ -18,7 +18,7 @@ MOST_HEADER_ROWS = 4
 VOTING_COLUMNS = 60
 GAP_WORDS = Gaps().among_numbers
 UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[%°/].*|[kcmµμn]?[gmls]|mmhg|bpm|years?|days?|min|units?|eur|usd|[$€£¥-]",
+    r"[(\[].*[)\]]|[%°].?|(?!n/a)[^\W\d]{1,5}/\w{1,4}|[kcmµμn]?[gmls]|mmhg|bpm|years?|days?|min|units?|eur|usd|[$€£¥-]",
     re.IGNORECASE,
 )
 
@@ -194,10 +194,11 @@ def _further_header_rows(rows: Sequence[Row], columns: dict[int, list[str]]) -> 
     """How many more rows have words, and no numbers, above the columns of numbers."""
     numeric = [j for j, values in columns.items() if _holds_quantities(values)]
     for count, row in enumerate(rows[:MOST_HEADER_ROWS]):
-        cells = [bare(row[j]) for j in numeric if j < len(row)]
-        words = [cell for cell in cells if cell not in GAP_WORDS]
-        is_heading = len(words) >= max(2, len(numeric) / 2) or all(map(UNIT.fullmatch, words))
-        if not words or not is_heading or any(map(_is_quantity, words)):
+        words = [cell for j in numeric if j < len(row) and (cell := bare(row[j])) not in GAP_WORDS]
+        units = words or [cell for cell in map(bare, row) if cell]
+        gives_units = bool(units) and all(map(UNIT.fullmatch, units))
+        is_heading = gives_units or len(words) >= max(2, len(numeric) / 2)
+        if not numeric or not is_heading or any(map(_is_quantity, words)):
             return count
     return 0
 

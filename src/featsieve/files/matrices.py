@@ -1,12 +1,10 @@
 """Formats that hold a matrix and its labels: MATLAB and svmlight."""
 
 import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.io import loadmat, whosmat
 
 from featsieve.errors import InputError, listed
@@ -19,17 +17,17 @@ FEWEST_SPARSE_CELLS = 1 << 22
 BYTES_A_SPARSE_COLUMN = 2_000
 
 
-def matrix_frame(file: File, matrix: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
+def matrix_frame(file: File, matrix: Any, names: list[str] | None = None) -> pd.DataFrame:
     """A frame of a dense or sparse matrix. A large sparse one stays sparse."""
     n_rows, n_columns = matrix.shape
     check_shape(file.name, 1, n_columns, BYTES_A_SPARSE_COLUMN)
     names = names or [positional_name(j) for j in range(n_columns)]
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return pd.DataFrame(matrix, columns=names)
     if n_rows * n_columns < FEWEST_SPARSE_CELLS:
         return pd.DataFrame(matrix.toarray(), columns=names)
     # Built column by column, since pandas' own conversion takes the absent floats for gaps.
-    matrix = sparse.csc_array(matrix, dtype=np.float64)
+    matrix = matrix.tocsc()
     column = np.zeros(n_rows)
     dtype = pd.SparseDtype(np.float64, 0.0)
     columns = {}
@@ -38,7 +36,7 @@ def matrix_frame(file: File, matrix: Any, names: Sequence[str] | None = None) ->
         column[matrix.indices[stored]] = matrix.data[stored]
         columns[j] = pd.arrays.SparseArray(column, dtype=dtype)
         column[matrix.indices[stored]] = 0
-    return pd.DataFrame(columns, copy=False).set_axis(list(names), axis=1)
+    return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
 
 
 def read_svmlight(file: File) -> pd.DataFrame:
@@ -57,18 +55,20 @@ def read_matlab(file: File, transpose: bool, notes: list[str]) -> pd.DataFrame:
     """The matrix X, or else the largest, then every vector with a value for each of its rows."""
     if file.start.startswith(b"MATLAB 7.3"):
         raise InputError(f"{file.name} is in MATLAB's 7.3 format. Save it with the flag '-v7'.")
+    stream: Any
     with file.open() as stream, damage_reported(file, "MATLAB"):
         for _, shape, kind in whosmat(stream):
             check_shape(file.name, int(np.prod(shape)), 1, 0 if kind == "sparse" else 8)
         stream.seek(0)
-        variables = {k: v for k, v in loadmat(stream).items() if not k.startswith("__")}
+        loaded: dict[str, Any] = loadmat(stream, spmatrix=False)
+        variables = {k: v for k, v in loaded.items() if not k.startswith("__")}
         matrices = [k for k, v in variables.items() if v.ndim == 2 and v.dtype.kind in "biuf"]
         if not matrices:
             raise InputError(f"{file.name} holds no matrix of numbers. Save the table as X and Y.")
         name = max(matrices, key=lambda k: (k == "X", np.prod(variables[k].shape)))
         matrix = variables.pop(name)
-        if sparse.issparse(matrix):
-            matrix.check_format()
+        if not isinstance(matrix, np.ndarray):
+            matrix.tocsc().check_format()
         vectors = {k: vector for k, v in variables.items() if (vector := _vector(v)) is not None}
     lengths = {len(vector) for vector in vectors.values()}
     if transpose:
@@ -86,7 +86,7 @@ def _vector(variable: Any) -> pd.Series | None:
     """A row or column of numbers, a character matrix or a cell array of text, as one column."""
     if np.prod(variable.shape) != max(variable.shape):
         return None
-    values = (variable.toarray() if sparse.issparse(variable) else variable).ravel()
+    values = (variable if isinstance(variable, np.ndarray) else variable.toarray()).ravel()
     if values.dtype.kind in "biuf":
         return pd.Series(values)
     if values.dtype.kind in "UO":

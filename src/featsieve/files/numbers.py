@@ -27,10 +27,6 @@ WITH_POINT = re.compile(
     r"|[+-]?inf(inity)?",
     re.IGNORECASE,
 )
-# Text that loses nothing by being stored as a number: no leading zero, at most 15 whole digits.
-LOSSLESS_NUMBER = re.compile(
-    r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?|-?[1-9]\.[0-9]+[eE][+-]?[0-9]{1,2}"
-)
 SWAP_MARKS = str.maketrans(".,", ",.")
 GROUPING = str.maketrans("", "", ", '’")
 SIGNS = str.maketrans("−–", "--", "$€£¥")

@@ -17,7 +17,7 @@ from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, cast
+from typing import IO, Any
 
 import chardet
 
@@ -34,7 +34,7 @@ ENCODINGS = (
     *(f"cp{page}" for page in range(1250, 1258)),
 )
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError)
-UNPACKERS: dict[bytes, Callable[..., object]] = {
+UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
@@ -187,11 +187,10 @@ def _rereadable(given: str | Path, cleanup: ExitStack) -> Path:
 def _unpacked(name: str, path: Path, layout: Layout, cleanup: ExitStack) -> File:
     size = path.stat().st_size
     check_file_size(name, size)
-    plain = File(name, partial(path.open, "rb"), size, layout.encoding)
+    plain = File(name, lambda: path.open("rb"), size, layout.encoding)
     for signature, unpack in UNPACKERS.items():
         if plain.start.startswith(signature):
-            opener = cast(Callable[[], IO[bytes]], partial(unpack, path))
-            return File(name, opener, size, layout.encoding)
+            return File(name, partial(unpack, path), size, layout.encoding)
     if not plain.start.startswith(b"PK\x03\x04"):
         return plain
     archive = cleanup.enter_context(zipfile.ZipFile(path))

@@ -24,10 +24,11 @@ MOST_NOTES = 12
 def column_reader(
     source: Format, raw: Raw, layout: Layout, target: str | None, notes: list[str]
 ) -> ColumnReader:
-    """Settle a file's conventions. Other formats than text store numbers without any."""
+    """Settle a file's conventions."""
     seen = layout.seen or Seen()
-    mark = layout.decimal or (_sampled_mark(raw) if source is Format.DELIMITED else ".")
-    mark = mark or seen.decimal
+    # A file that was saved as text may follow training's habit; other formats have their own.
+    usual = seen.decimal if source is Format.DELIMITED else "."
+    mark = layout.decimal or _sampled_mark(raw) or usual
     if mark == "," and not layout.decimal:
         notes.append("Took the comma as the decimal mark; --decimal overrides that.")
     return ColumnReader(layout, target, notes, mark, seen.day_first)

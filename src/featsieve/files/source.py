@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from featsieve.files.layout import Layout
-from featsieve.files.numbers import LOSSLESS_NUMBER
 from featsieve.files.raw import Raw
+
+# Text that loses nothing as a number: no leading zero, and at most 15 whole digits.
+LOSSLESS_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Source:
                 continue
             if name in self.frame:
                 columns[name] = self.frame[name]
-            elif cells.dropna().str.fullmatch(LOSSLESS_NUMBER.pattern).all():
+            elif cells.dropna().str.fullmatch(LOSSLESS_NUMBER).all():
                 columns[name] = pd.to_numeric(cells)
         return pd.DataFrame(columns, copy=False)
 

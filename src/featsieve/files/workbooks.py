@@ -10,6 +10,7 @@ from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_shape
 from featsieve.files.names import find_names, folded
+from featsieve.files.numbers import Mark, has_doubtful_comma, shown_mark
 from featsieve.files.opening import File, damage_reported
 from featsieve.files.raw import Raw, Row, cell_text
 
@@ -25,7 +26,8 @@ def read_workbook(
         if layout.sheet is None:
             rows = _likeliest_sheet(file, book, layout, expected, notes)
         else:
-            rows = _rows(file, book, _named_sheet(file, book.sheet_names, layout.sheet))
+            name = _named_sheet(file, book.sheet_names, layout.sheet)
+            rows = _rows(file, book, name, layout.decimal)
     above = layout.header if isinstance(layout.header, int) else 0
     header = find_header(rows[: above + HEAD_ROWS], layout, expected, notes)
     columns = as_columns(rows[header.start :], len(header.names), header.start + 1, notes)
@@ -51,7 +53,7 @@ def _likeliest_sheet(
         and sheet.visible == SheetVisibleEnum.Visible
         and sheet.name != layout.labels
     ]
-    sheets = {name: rows for name in names if (rows := _rows(file, book, name))}
+    sheets = {name: rows for name in names if (rows := _rows(file, book, name, layout.decimal))}
     wanted = set(map(folded, expected))
 
     def merit(name: str) -> tuple[int, int]:
@@ -67,11 +69,23 @@ def _likeliest_sheet(
     return sheets[chosen]
 
 
-def _rows(file: File, book: CalamineWorkbook, name: str) -> list[Row]:
+def _rows(file: File, book: CalamineWorkbook, name: str, decimal: Mark | None) -> list[Row]:
     """A sheet as text, with its empty top rows, so that row numbers are the spreadsheet's."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return []
     check_shape(file.name, sheet.start[0] + sheet.height, sheet.width, BYTES_A_CELL)
+    values = sheet.to_python()
+    texts = (v for row in values[:TOP_ROWS] for v in row if isinstance(v, str) and "," in v)
+    # Stored numbers are spelled like those that were typed as text, so one reading fits both.
+    spell = _with_comma if (decimal or shown_mark(texts)) == "," else cell_text
     rows: list[Row] = [[""] * sheet.width] * sheet.start[0]
-    return rows + [[cell_text(value) for value in row] for row in sheet.to_python()]
+    return rows + [list(map(spell, row)) for row in values]
+
+
+def _with_comma(value: object) -> str:
+    text = cell_text(value)
+    if not isinstance(value, float):
+        return text
+    text = text.replace(".", ",")
+    return f"{text}0" if has_doubtful_comma(text) else text

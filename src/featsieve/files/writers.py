@@ -18,11 +18,11 @@ import pyarrow.compute as pc
 
 from featsieve.errors import InputError
 from featsieve.files.formulas import escaped
-from featsieve.files.numbers import LOSSLESS_NUMBER
 
 SLICE_CELLS = 1 << 22
 PLAIN_CELL = r"^(-?[0-9][0-9.]*|\w[\w .-]*)$"
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+SHEET_DIGITS = 15
 
 
 def write_frames(frames: Iterable[pd.DataFrame], path: Path, suffix: str, is_packed: bool) -> None:
@@ -143,7 +143,7 @@ def _write_workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
         sheet = book.add_worksheet()
         date_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         rows = (row for f in chain([first], frames) for row in f.itertuples(index=False, name=None))
-        for i, row in enumerate(chain([first.columns], rows)):
+        for i, row in enumerate(chain([tuple(first.columns)], rows)):
             if i >= SHEET_ROWS or len(row) > SHEET_COLUMNS:
                 raise InputError(
                     f"A sheet holds {SHEET_ROWS:,} rows by {SHEET_COLUMNS:,} columns, and this "
@@ -168,9 +168,7 @@ def _write_cell(sheet: Any, i: int, j: int, value: Any, date_format: Any) -> Non
         return
     if isinstance(value, datetime) and value.year >= 1900 and value.tzinfo is None:
         sheet.write_datetime(i, j, value, date_format)
-    elif (i and LOSSLESS_NUMBER.fullmatch(str(value))) or (
-        isinstance(value, float) and np.isfinite(value)
-    ):
+    elif _fits_a_sheet_number(value):
         sheet.write_number(i, j, float(value))
     elif len(str(value)) > CELL_CHARACTERS:
         raise InputError(
@@ -179,3 +177,10 @@ def _write_cell(sheet: Any, i: int, j: int, value: Any, date_format: Any) -> Non
         )
     else:
         sheet.write_string(i, j, str(value))
+
+
+def _fits_a_sheet_number(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isfinite(value))
+    is_integer = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return is_integer and len(str(value)) <= SHEET_DIGITS
