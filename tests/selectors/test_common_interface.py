@@ -47,7 +47,8 @@ def test_grid_search_routes_groups_and_weights(make):
 def test_output_containers(make):
     X, y = clinic()
     frame = pl.from_pandas(X)
-    assert make(2).fit_transform(frame, pl.from_pandas(y)).equals(frame["marker", "smoker"])
+    kept = make(2, force="ward").fit_transform(frame, pl.from_pandas(y))
+    assert kept.equals(frame["smoker", "ward"]) or kept.equals(frame["marker", "ward"])
     assert make(2).set_output(transform="pandas").fit_transform(*planted()).columns.tolist() == [
         "x0",
         "x1",

@@ -26,8 +26,9 @@ Sums = NDArray[np.int32]
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _add_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any, run: Any) -> Any:
-    """sums[q, r] += min(panel[column, r], queries[column, q]) for `at` = flat starts, width, stride.
+    """sums[q, r] += min(panel[column, r], queries[column, q]) over some columns.
 
+    `at` has the flat start in each array, the number of columns, and the stride of `sums`.
     Sums stay in 16 bits for `run` columns at a time. A query code fills both halves of 32 bits,
     which a processor can spread over a vector as it loads them.
     """
@@ -86,7 +87,7 @@ def round_rows(
     totals: Sums,
     errors: Floats,
 ) -> None:
-    """Code (value - low) * scale for `rows`; give each row's sum of codes and of rounding errors."""
+    """Code (value - low) * scale for `rows`, and sum each row's codes and rounding errors."""
     n_columns = values.shape[1]
     lines = np.zeros((PANEL, SPAN), np.uint16)
     for panel in range(len(panels)):

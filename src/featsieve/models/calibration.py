@@ -33,7 +33,7 @@ class Calibration(msgspec.Struct, frozen=True):
         return cls(floor, 1.0, np.log(shares.clip(1e-300)), shares, float(shares[-1]))
 
     def refined(self, scores: Floats, y: Ints, weights: Floats, sensitivity: float | None) -> Self:
-        """Fit to held-out `scores`. The threshold reaches `sensitivity`, or else balances errors."""
+        """Fit to held-out `scores`. The threshold reaches `sensitivity`, or balances errors."""
         slope, offsets = self._fit(np.log(scores + self.floor), y, weights / weights.mean())
         fitted = msgspec.structs.replace(self, slope=slope, offsets=offsets)
         if len(self.shares) > 2:

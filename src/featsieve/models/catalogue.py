@@ -3,11 +3,13 @@
 from typing import TypeAlias, get_args
 
 from featsieve.errors import InputError, listed
+from featsieve.models.boosted import Boosted
 from featsieve.models.forest import Forest
 from featsieve.models.logistic import Logistic
 from featsieve.models.model import Baseline, Model
+from featsieve.models.svm import SVM, BalancedSVM
 
-AnyModel: TypeAlias = Forest | Logistic | Baseline
+AnyModel: TypeAlias = Forest | SVM | BalancedSVM | Logistic | Boosted | Baseline
 MODELS: dict[str, type[Model]] = {
     kind.__struct_config__.tag: kind for kind in get_args(AnyModel) if kind is not Baseline
 }

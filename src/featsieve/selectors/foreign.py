@@ -14,6 +14,7 @@ from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, listed
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.registry import method_named, method_of
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled
 from featsieve.validation.folds import make_folds
@@ -69,7 +70,9 @@ class Foreign(Selector):
 
 
 def as_selector(selector: Any) -> Selector:
-    """An unfitted copy of one of ours, or a wrapper around any other."""
+    """An unfitted copy of one of ours, the method of that name, or a wrapper around any other."""
+    if isinstance(selector, str):
+        return method_named(selector).selector_class()()
     if isinstance(selector, Selector):
         return clone(selector)  # type: ignore[no-any-return]
     last = selector[-1] if isinstance(selector, Pipeline) else selector
@@ -79,6 +82,12 @@ def as_selector(selector: Any) -> Selector:
             "such as ReliefF() or SelectKBest(), or a pipeline that ends in one."
         )
     return Foreign(selector=selector)
+
+
+def method_name(selector: Selector) -> str:
+    method = method_of(selector)
+    inner = selector.selector if isinstance(selector, Foreign) else selector
+    return method.name if method else type(inner).__name__
 
 
 def _positions(names: Any, data: Dataset) -> Ints:

@@ -17,12 +17,15 @@ HowMany = Positive | Annotated[float, Meta(gt=0, le=1)] | Literal["auto"]
 def check_parameters(estimator: Any) -> None:
     """Raise unless each field of the dataclass holds what its annotation allows."""
     for name, annotation in _checked_fields(type(estimator)).items():
-        value = getattr(estimator, name)
-        try:
-            msgspec.convert(value.item() if isinstance(value, np.generic) else value, annotation)
-        except msgspec.ValidationError:
-            allowed = _describe(msgspec.inspect.type_info(annotation))
-            raise InputError(f"{name} cannot be {value!r}. Give {allowed}.") from None
+        check_value(name, getattr(estimator, name), annotation)
+
+
+def check_value(name: str, value: Any, annotation: Any) -> None:
+    try:
+        msgspec.convert(value.item() if isinstance(value, np.generic) else value, annotation)
+    except msgspec.ValidationError:
+        allowed = _describe(msgspec.inspect.type_info(annotation))
+        raise InputError(f"{name} cannot be {value!r}. Give {allowed}.") from None
 
 
 def seed_from(random_state: Any) -> int:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from featsieve.errors import InputError, listed
+
 if TYPE_CHECKING:
     from featsieve.selectors.base import Selector
 
@@ -123,4 +125,14 @@ _RECORDS = (
     ),
 )
 METHODS = {method.name: method for method in _RECORDS}
-DEFAULT_METHOD = "relieff"
+DEFAULT_METHOD = "auto"
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Use one of {listed(list(METHODS), 20)}.")
+    return METHODS[name]
+
+
+def method_of(selector: object) -> Method | None:
+    return next((m for m in _RECORDS if m.class_name == type(selector).__name__), None)

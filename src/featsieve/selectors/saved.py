@@ -23,7 +23,7 @@ LARGEST_FILE = 1 << 30
 
 
 class Origin(msgspec.Struct, frozen=True):
-    """The file that a selection was made from: how it was read, and the columns beside the features."""
+    """How the training file was read, and its columns that go along with the features."""
 
     layout: dict[str, Any]
     target: str

@@ -9,6 +9,7 @@ from featsieve.selectors.selection import Inputs, Selection
 from featsieve.stats.copies import near_copies
 from featsieve.table.kinds import CONSTANT
 from featsieve.table.problem import Problem
+from featsieve.table.screening import Screening
 
 # Near copies are looked up for this many of the best kept columns.
 MOST_CHECKED_FOR_COPIES = 500
@@ -24,7 +25,7 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
     inputs = Inputs(
         problem.raw.names,
         problem.raw.named,
-        input_kinds(problem, choice.screening.empty | choice.screening.constant),
+        input_kinds(problem, choice.screening),
         np.append(choice.scores, 0.0)[best],
         _ranks(problem, choice, best),
         np.flatnonzero(~scored),
@@ -40,14 +41,18 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
         choice.scores[choice.kept],
         choice.curve,
         dict(choice.ranking.details),
-        [*problem.notes, *_set_aside_notes(problem, choice), *choice.ranking.notes, *choice.notes],
+        [
+            *problem.notes,
+            *set_aside_notes(problem, choice.screening),
+            *choice.ranking.notes,
+            *choice.notes,
+        ],
     )
 
 
-def input_kinds(problem: Problem, unvarying: np.ndarray) -> Objects:
-    """Each input column's kind, given which columns of the table are constant or empty."""
-    kinds = problem.guess.kinds.copy()
-    kinds[problem.encoded.positions[unvarying & (problem.encoded.terms == "")]] = CONSTANT
+def input_kinds(problem: Problem, screening: Screening) -> Objects:
+    kinds, unvarying = problem.guess.kinds.copy(), screening.empty | screening.constant
+    kinds[problem.encoded.positions[unvarying & ~problem.encoded.is_term]] = CONSTANT
     return kinds
 
 
@@ -69,8 +74,7 @@ def _best_feature_per_input(problem: Problem, choice: Choice) -> Ints:
         first += len(encoder.names)
     best = np.full(len(problem.raw.names), -1)
     best[positions] = feature
-    is_term = problem.encoded.terms != ""
-    for position in np.unique(positions[is_term]):
+    for position in np.unique(positions[problem.encoded.is_term]):
         own = feature[positions == position]
         best[position] = own[np.argmin(places[own])]
     return best
@@ -121,7 +125,7 @@ def _copies(problem: Problem, choice: Choice) -> dict[int, list[int]]:
     """Both ways: a kept column lists its copies, and each copy lists the kept column."""
     data, encoded = problem.data, problem.encoded
     kept = choice.kept[choice.kept < data.n_columns][:MOST_CHECKED_FOR_COPIES]
-    found = near_copies(data.table, kept[encoded.terms[kept] == ""])
+    found = near_copies(data.table, kept[~encoded.is_term[kept]])
     pairs = {(column, other) for column, others in found.items() for other in others}
     pairs |= set(choice.screening.copy_of.items())
     copies: dict[int, list[int]] = {}
@@ -134,7 +138,7 @@ def _copies(problem: Problem, choice: Choice) -> dict[int, list[int]]:
 
 def _facts(problem: Problem, choice: Choice) -> dict[str, Objects]:
     usable, encoded = choice.screening.usable, problem.encoded
-    plain = np.flatnonzero(encoded.terms[usable] == "") if choice.ranking.facts else usable[:0]
+    plain = np.flatnonzero(~encoded.is_term[usable]) if choice.ranking.facts else usable[:0]
     facts = {}
     for name, values in choice.ranking.facts.items():
         facts[name] = np.full(len(problem.raw.names), None, object)
@@ -142,25 +146,16 @@ def _facts(problem: Problem, choice: Choice) -> dict[str, Objects]:
     return facts
 
 
-def _set_aside_notes(problem: Problem, choice: Choice) -> list[str]:
-    screening, names = choice.screening, problem.data.table.names
-    plain = problem.encoded.terms == ""
-    duplicates = np.zeros(len(names), bool)
-    duplicates[list(screening.copy_of)] = True
-    notes = set_aside_notes(problem)
-    for why, which in (
-        ("empty", screening.empty),
-        ("constant", screening.constant),
-        ("duplicate", duplicates),
-    ):
-        if found := names[which & plain].tolist():
-            notes.append(f"Set aside {counted(len(found), f'{why} column')}: {listed(found)}.")
-    return notes
-
-
-def set_aside_notes(problem: Problem) -> list[str]:
-    """A note per reason for which input columns never reached the table."""
+def set_aside_notes(problem: Problem, screening: Screening) -> list[str]:
+    """A note for each reason that took columns out of the running."""
     by_reason: dict[str, list[object]] = {}
     for position, why in sorted(problem.guess.set_aside.items()):
         by_reason.setdefault(why, []).append(problem.raw.names[position])
-    return [f"Set aside {listed(names)}: {why}." for why, names in by_reason.items()]
+    notes = [f"Set aside {listed(names)}: {why}." for why, names in by_reason.items()]
+    duplicate = np.zeros(problem.data.n_columns, bool)
+    duplicate[list(screening.copy_of)] = True
+    screened = {"empty": screening.empty, "constant": screening.constant, "duplicate": duplicate}
+    for why, which in screened.items():
+        if names := problem.data.table.names[which & ~problem.encoded.is_term].tolist():
+            notes.append(f"Set aside {counted(len(names), f'{why} column')}: {listed(names)}.")
+    return notes

@@ -1,4 +1,4 @@
-"""ReliefF (Kononenko 1994), and RReliefF for a numeric target (Robnik-Šikonja and Kononenko 1997)."""
+"""ReliefF (Kononenko 1994), and RReliefF for a number (Robnik-Šikonja and Kononenko 1997)."""
 
 from typing import NamedTuple
 

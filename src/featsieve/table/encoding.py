@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Objects
+from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.errors import InputError, listed
 from featsieve.table import cells, kinds
 from featsieve.table.patterns import match_columns
@@ -44,6 +45,10 @@ class Encoded:
     terms: Objects
     levels: dict[int, tuple[str, ...]]
     offsets: dict[int, int]
+
+    @cached_property
+    def is_term(self) -> Mask:
+        return self.terms.astype(bool)
 
     def describe(self, columns: Ints) -> tuple[Column, ...]:
         profile, described = self.table.profile, []
@@ -97,7 +102,7 @@ def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
 
 
 def encode_as(raw: RawTable, columns: Sequence[Column]) -> Table:
-    """Encode new input by saved recipes, whose positions refer to `raw` and whose terms are last."""
+    """Encode new input by saved recipes. Their positions refer to `raw`, and terms are last."""
     plain = [column for column in columns if not column.term]
     positions = np.array([column.position for column in plain], np.intp)
     levels = {c.position: c.levels for c in plain if c.kind == kinds.CATEGORICAL}

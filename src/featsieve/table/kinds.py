@@ -46,10 +46,14 @@ class Declared:
 
 @dataclass
 class Guess:
-    """Each input column's kind, and why some cannot serve as features."""
+    """Each input column's kind, and why some cannot serve as features.
+
+    `subject_identifiers` are identifiers by name or declaration, likeliest subject first.
+    """
 
     kinds: Objects
     set_aside: dict[int, str] = field(default_factory=dict)
+    subject_identifiers: list[int] = field(default_factory=list)
     repeating_identifiers: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -67,11 +71,9 @@ def guess_kinds(raw: RawTable, declared: Declared) -> Guess:
     _guess_counters(raw, guess, free)
     if raw.named:
         _guess_named_identifiers(raw, guess, free)
+    guess.subject_identifiers[:0] = [at for at, kind in stated.items() if kind == IDENTIFIER]
     guess.repeating_identifiers = [
-        position
-        for position in guess.repeating_identifiers
-        + [position for position, kind in stated.items() if kind == IDENTIFIER]
-        if raw.cells(position).dropna().duplicated().any()
+        at for at in guess.subject_identifiers if raw.cells(at).dropna().duplicated().any()
     ]
     return guess
 
@@ -187,7 +189,7 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
                 "(--numeric, --categorical)",
             )
             (subjects if about_subject else other).append((n_levels, str(name), position))
-    guess.repeating_identifiers = [position for *_, position in sorted(subjects) + sorted(other)]
+    guess.subject_identifiers = [position for *_, position in sorted(subjects) + sorted(other)]
 
 
 def _words(name: str) -> list[str]:

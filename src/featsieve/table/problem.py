@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from featsieve.table.cells import distinct, numbers_of
 from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import Encoded, encode
 from featsieve.table.kinds import Declared, Guess, counter_runs, guess_kinds
-from featsieve.table.patterns import match_columns
+from featsieve.table.patterns import index_of, match_columns, match_in
 from featsieve.table.raw import RawTable, as_series, read_container
 from featsieve.table.target import encode_target
 
@@ -35,6 +35,9 @@ class Rows:
     weights: Any = None
     time: Any = None
 
+    def by_role(self) -> dict[str, Any]:
+        return {"group": self.groups, "weight": self.weights, "time": self.time}
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -46,6 +49,7 @@ class Problem:
     guess: Guess
     roles: dict[str, int]
     notes: list[str]
+    labels: Any = None  # the target as it was given
 
 
 def pose_problem(
@@ -58,44 +62,49 @@ def pose_problem(
     positive: Any = None,
     blocks: Mapping[Any, Any] | None = None,
 ) -> Problem:
-    raw = read_container(X)
+    problem = describe_table(X, rows, declared, blocks)
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
-    labels = per_row(y, "y", X)
+    data, labels, notes = problem.data, per_row(y, "y", X), problem.notes
+    kept = np.flatnonzero(data.weights)
+    if len(kept) < data.n_rows:
+        notes.append(f"Left out {counted(data.n_rows - len(kept), 'row')} of weight zero.")
+        data, labels = data.take(kept), labels.iloc[kept]
+    target = encode_target(labels, task, positive)
+    data = replace(data, y=target.y, classes=target.classes)
+    return replace(problem, data=data, labels=labels, notes=target.notes + notes)
+
+
+def describe_table(
+    X: Any, rows: Rows, declared: Declared, blocks: Mapping[Any, Any] | None = None
+) -> Problem:
+    """All that can be said without a target, which is left at zero."""
+    raw = read_container(X)
     guess = guess_kinds(raw, declared)
     roles = _roles(raw, rows, guess)
-    given = {
-        role: raw.cells(roles[role]) if role in roles else per_row(values, role, X)
-        for role, values in (("group", rows.groups), ("weight", rows.weights), ("time", rows.time))
-        if role in roles or not (values is None or values is False or isinstance(values, str))
-    }
-    weights = _weights(given["weight"]) if "weight" in given else np.ones(raw.n_rows)
-    kept = np.flatnonzero(weights)
-    if len(kept) < raw.n_rows:
-        labels = labels.iloc[kept]
-        guess.notes.append(f"Left out {counted(raw.n_rows - len(kept), 'row')} of weight zero.")
-    target = encode_target(labels, task, positive)
+    given = {role: raw.cells(position) for role, position in roles.items()}
+    for role, values in rows.by_role().items():
+        if not (values is None or values is False or isinstance(values, str)):
+            given[role] = per_row(values, role, X)
     groups = counter_runs(raw, guess, roles["group"]) if "group" in roles else None
     if groups is None and "group" in given:
         groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
-    if "time" in given:
-        times = _times(given["time"])
     guess.set_aside |= {position: f"the {role} column" for role, position in roles.items()}
     encoded = encode(raw, guess.kinds, _feature_positions(raw, guess))
     data = Dataset(
-        encoded.table if len(kept) == raw.n_rows else encoded.table.take(kept),
-        target.y,
-        target.classes,
-        weights[kept],
+        encoded.table,
+        np.zeros(raw.n_rows),
+        None,
+        weights_of(given["weight"]) if "weight" in given else np.ones(raw.n_rows),
         blocks=_block_numbers(raw, blocks or {})[encoded.positions],
         forced=_forced(raw, guess, declared)[encoded.positions],
-        is_term=encoded.terms != "",
+        is_term=encoded.is_term,
         block_names=tuple(map(str, blocks or ())),
-        groups=None if groups is None else groups[kept],
-        times=None if times is None else times[kept],
+        groups=groups,
+        times=_times(given["time"]) if "time" in given else times,
     )
-    return Problem(data, raw, encoded, guess, roles, target.notes + guess.notes)
+    return Problem(data, raw, encoded, guess, roles, guess.notes)
 
 
 def per_row(values: Any, what: str, X: Any) -> pd.Series[Any]:
@@ -128,7 +137,7 @@ def _counts_rows(index: pd.Index[Any]) -> bool:
 
 def _roles(raw: RawTable, rows: Rows, guess: Guess) -> dict[str, int]:
     roles = {}
-    for role, name in (("group", rows.groups), ("weight", rows.weights), ("time", rows.time)):
+    for role, name in rows.by_role().items():
         if not isinstance(name, str) or (
             (role, name) == ("time", ROW_ORDER) and name not in raw.names
         ):
@@ -148,7 +157,7 @@ def _roles(raw: RawTable, rows: Rows, guess: Guess) -> dict[str, int]:
     return roles
 
 
-def _weights(cells: pd.Series[Any]) -> Floats:
+def weights_of(cells: pd.Series[Any]) -> Floats:
     weights = cells.to_numpy(np.float64) if cells.dtype.kind == "f" else numbers_of(cells, "weight")
     bad = ~(np.isfinite(weights) & (weights >= 0))
     if bad.any():
@@ -211,9 +220,9 @@ def _forced(raw: RawTable, guess: Guess, declared: Declared) -> np.ndarray:
 def _block_numbers(raw: RawTable, blocks: Mapping[Any, Any]) -> Ints:
     if not isinstance(blocks, Mapping):
         raise InputError("blocks must map each block's name to its columns: {'name': [...]}.")
-    numbers = np.full(len(raw.names), -1)
+    numbers, index = np.full(len(raw.names), -1), index_of(raw.names if blocks else ())
     for number, (name, patterns) in enumerate(blocks.items()):
-        members = match_columns(patterns, raw.names)
+        members = match_in(patterns, index)
         taken = [position for position in members if numbers[position] >= 0]
         if taken:
             raise InputError(

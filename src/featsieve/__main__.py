@@ -1,0 +1,3 @@
+from featsieve.cli.main import main
+
+main(prog_name="featsieve")

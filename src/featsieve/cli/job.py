@@ -1,0 +1,134 @@
+"""Turn a file and the command's options into the arguments of the library."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from featsieve.cli.study_options import parsed_value
+from featsieve.errors import InputError, counted, listed, unknown_column
+from featsieve.files.names import matching
+from featsieve.files.source import Source
+from featsieve.selectors.registry import method_named
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from featsieve.selectors.base import Selector
+
+KINDS = ("numeric", "categorical", "count", "text", "identifier")
+LIBRARIES = ("featsieve", "numpy", "scipy", "pandas", "scikit-learn", "numba")
+
+
+def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:
+    """The features and target of the rows that have a label, and a note on the rest."""
+    X, y = source.frame.drop(columns=source.target), source.frame[str(source.target)]
+    if X.columns.empty:
+        raise InputError("The table has no column beside the target. Check --sep and --ignore.")
+    n_unlabelled = int(y.isna().sum())
+    if n_unlabelled == len(y):
+        raise InputError(f"The target {source.target!r} is empty. Name another with --target.")
+    if not n_unlabelled:
+        return X, y, []
+    return X[y.notna()], y.dropna(), [f"Left out {counted(n_unlabelled, 'row')} without a label."]
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    options: Mapping[str, Any]
+
+    def columns(self, patterns: Sequence[str]) -> list[str]:
+        """The columns that these patterns name. A pattern passes over the target."""
+        names, target = list(self.source.frame.columns), self.source.target
+        found = []
+        for pattern in patterns:
+            matched = matching(pattern, names)
+            if not matched:
+                raise unknown_column(pattern, names)
+            found += [name for name in matched if name != target]
+        return list(dict.fromkeys(found))
+
+    def role(self, option: str) -> str | None:
+        name = self.options[option]
+        if name is None or (option, name) == ("time", "row"):
+            return name  # type: ignore[no-any-return]
+        found = self.columns([name])
+        if len(found) != 1:
+            matches = listed(found) if found else "only the target"
+            raise InputError(f"--{option} {name} matches {matches}. Name one other column.")
+        return found[0]
+
+    def kinds(self) -> dict[str, list[str] | None]:
+        declared = {kind: self.columns(self.options[kind]) for kind in KINDS}
+        stated = {name for names in declared.values() for name in names}
+        declared["identifier"] += [name for name in self.source.identifiers if name not in stated]
+        return {kind: names or None for kind, names in declared.items()}
+
+    def groups(self) -> str | bool | None:
+        if self.options["no_group"] and self.options["group"]:
+            raise InputError("--group and --no-group contradict each other. Give one of them.")
+        return False if self.options["no_group"] else self.role("group")
+
+    def selectors(self, methods: Sequence[str]) -> dict[str, Selector]:
+        """Each method with the options that apply to it."""
+        selectors = {name: self._selector(name) for name in methods}
+        for name, text in self.options["settings"]:
+            takers = [s for s in selectors.values() if name in s.get_params()]
+            if not takers:
+                known = sorted(
+                    {key for s in selectors.values() for key in s.get_params(deep=False)}
+                )
+                raise InputError(
+                    f"--set: there is no parameter {name!r}. Use one of {listed(known, 40)}."
+                )
+            for selector in takers:
+                selector.set_params(**{name: parsed_value(text)})
+        return selectors
+
+    def study_arguments(self) -> dict[str, Any]:
+        """What `evaluate` and `compare` share."""
+        options = self.options
+        return {
+            "groups": self.groups(),
+            "sample_weight": self.role("weight"),
+            "time": self.role("time"),
+            "model": options["model"],
+            "metric": options["metric"],
+            "positive": list(options["positive"]) or None,
+            "n_folds": options["folds"],
+            "random_state": options["seed"],
+            "n_jobs": options["jobs"],
+        }
+
+    def with_context(self, summary: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
+        """Add what only the command knows: the file's notes, and how to repeat the run."""
+        summary["target"]["name"] = self.source.target
+        summary["notes"] = list(
+            dict.fromkeys([*summary["warnings"], *self.source.notes, *notes, *summary["notes"]])
+        )
+        summary["command"] = shlex.join(["featsieve", *sys.argv[1:]])
+        summary["versions"] = {library: version(library) for library in LIBRARIES}
+        return summary
+
+    def _selector(self, name: str) -> Selector:
+        method, options = method_named(name), self.options
+        blocks: dict[str, list[str]] = {}
+        for block, pattern in options["block"]:
+            blocks.setdefault(block, []).extend(self.columns([pattern]))
+        if not blocks and method.scores_blocks:
+            blocks = self.source.blocks
+        selector = method.selector_class()(
+            task=options["task"],
+            force=self.columns(options["force"]) or None,
+            blocks=blocks or None,
+            random_state=options["seed"],
+            **self.kinds(),
+        )
+        if options["keep"] is not None:
+            selector.set_params(n_features_to_select=options["keep"])
+        return selector

@@ -1,0 +1,91 @@
+"""Run a job, fill its result folder and print its summary."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from featsieve.cli import console
+from featsieve.cli.job import Job, labelled_rows
+from featsieve.cli.reduced import reduced_frame
+from featsieve.evaluation.comparison import compare
+from featsieve.evaluation.estimate import evaluate
+from featsieve.files.layout import Layout
+from featsieve.files.streaming import read_like
+from featsieve.files.writing import write_table, write_text
+from featsieve.report.page import comparison_page, selection_page
+from featsieve.report.wording import describe_coefficients, describe_comparison, describe_selection
+from featsieve.selectors.base import Selector
+from featsieve.selectors.saved import Origin
+from featsieve.table.kinds import IDENTIFIER
+
+
+def write_selection(job: Job, folder: Path) -> dict[str, Any]:
+    source, options = job.source, job.options
+    X, y, notes = labelled_rows(source)
+    arguments = job.study_arguments() | {"sensitivity": options["sensitivity"]}
+    if options["no_evaluate"]:
+        arguments["n_folds"] = 0
+    if options["test"]:
+        names = list(source.frame.columns)
+        (test,) = read_like(options["test"], source.layout, Layout(), required=names, whole=True)
+        *arguments["test"], test_notes = labelled_rows(test)
+        notes += [f"Test set: {note}" for note in test.notes + test_notes]
+    (selector,) = job.selectors([options["method"]]).values()
+    evaluation = evaluate(selector, X, y, **arguments)
+    selector = evaluation.selector
+    origin = Origin(
+        msgspec.to_builtins(source.layout), str(source.target), _identifiers(job, selector)
+    )
+    selector.adopt(msgspec.structs.replace(selector.saved_, origin=origin))
+    selector.save(folder / "selection.json")
+    features = _features(job, selector)
+    write_table(features, folder / "features.csv")
+    write_table(reduced_frame(selector.saved_, source), folder / "reduced.csv")
+    summary = job.with_context(evaluation.to_dict(), notes)
+    write_text(console.as_json(summary), folder / "summary.json")
+    write_text(selection_page(summary, features), folder / "report.html")
+    return summary
+
+
+def write_comparison(job: Job, methods: list[str], folder: Path) -> dict[str, Any]:
+    X, y, notes = labelled_rows(job.source)
+    comparison = compare(job.selectors(methods), X, y, **job.study_arguments())
+    summary = job.with_context(comparison.to_dict(), notes)
+    write_text(console.as_json(summary), folder / "summary.json")
+    write_text(comparison_page(summary), folder / "report.html")
+    return summary
+
+
+def show_selection(summary: Mapping[str, Any], folder: Path, print_json: bool) -> None:
+    _show(summary, describe_selection(summary) + describe_coefficients(summary), folder, print_json)
+
+
+def show_comparison(summary: Mapping[str, Any], folder: Path, print_json: bool) -> None:
+    _show(summary, describe_comparison(summary), folder, print_json)
+
+
+def _show(summary: Mapping[str, Any], lines: list[str], folder: Path, print_json: bool) -> None:
+    console.show_notes(summary)
+    console.show([console.as_json(summary)] if print_json else ["", *lines, ""])
+    console.note(f"{folder}. Open {folder / 'report.html'} for the whole story.", "Results")
+
+
+def _identifiers(job: Job, selector: Selector) -> list[str]:
+    """The columns that say which row is which, in the file's order."""
+    inputs = selector.selection_.inputs
+    roles = {job.role("group"), job.role("time")}
+    pairs = zip(inputs.names, inputs.kinds, strict=True)
+    return [name for name, kind in pairs if kind == IDENTIFIER or name in roles]
+
+
+def _features(job: Job, selector: Selector) -> pd.DataFrame:
+    features, source = selector.explain(), job.source
+    if source.ignored:
+        ignored = pd.DataFrame({"column": source.ignored, "kept": False, "reason": "ignored"})
+        features = pd.concat([features.astype({"rank": "Int64"}), ignored], ignore_index=True)
+    if source.annotations is not None:
+        features = features.join(source.annotations, on="column", rsuffix=" (given)")
+    return features

@@ -1,0 +1,121 @@
+"""Point out what could make an estimate mislead: leaks, drift over the rows, tiny classes."""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from featsieve.arrays import Floats, Ints
+from featsieve.errors import counted, listed
+from featsieve.table.cells import level_name
+from featsieve.table.dataset import Dataset
+from featsieve.table.kinds import DATETIME
+from featsieve.table.problem import Problem
+from featsieve.validation.folds import Fold, subsample, units_per_class
+
+LEAK_FROM = 0.9
+LEAK_ROWS = 2_000
+LEAK_CANDIDATES = 1_000
+FEWEST_UNITS = 20
+N_PERIODS = 10
+DRIFT_P_VALUE = 0.001
+
+
+def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
+    """The columns that, alone, give the target away: rows sorted by one share their target."""
+    rng = np.random.default_rng(0)
+    rows = _one_row_per_unit(data)
+    rows = rng.permutation(rows[subsample(data.take(rows), LEAK_ROWS, rng)])
+    columns = (
+        np.arange(data.n_columns)
+        if data.n_columns * len(rows) < 2e7
+        else best_first[:LEAK_CANDIDATES]
+    )
+    y, table = data.y[rows], data.table.select(columns).take(rows)
+    if len(rows) < 10 or y.min() == y.max():
+        return columns[:0]
+    if not data.n_classes:
+        y = np.unique(y, return_inverse=True)[1].astype(np.float64)
+    disorder = [
+        _disorder(y[np.argsort(table.select(block).dense().T, kind="stable")], data.n_classes)
+        for block in table.column_blocks()
+    ]
+    return columns[np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM]
+
+
+def _disorder(targets: np.ndarray, n_classes: int) -> Floats:
+    """Per line, how much neighbouring targets differ: 0 when sorted, 1 when shuffled."""
+    if not n_classes:
+        return np.asarray(np.sqrt((np.diff(targets) ** 2).mean(axis=1) / (2 * targets[0].var())))
+    counts = np.bincount(targets[0])
+    fewest = np.count_nonzero(counts) - 1
+    expected = targets.shape[1] - counts @ counts / targets.shape[1]
+    changes = np.count_nonzero(np.diff(targets), axis=1)
+    return np.asarray((changes - fewest + 1e-9) / max(expected - fewest, 1e-9))
+
+
+def leak_note(names: list[object]) -> str:
+    return (
+        f"Possible leak: {listed(names)} predicts the target almost perfectly alone. If it is "
+        "derived from the outcome, or only known afterwards, leave it out (--ignore)."
+    )
+
+
+def time_notes(problem: Problem) -> list[str]:
+    """Signs that the rows are in time order, when the folds do not know it."""
+    if problem.data.times is not None:
+        return []
+    notes = []
+    remedy = "If the model is to predict later rows, train on the past and test on the future with"
+    if dates := problem.raw.names[problem.guess.kinds == DATETIME].tolist():
+        notes.append(f"{listed(dates)} holds dates. {remedy} --time {dates[0]}.")
+    if _drifts(problem.data):
+        notes.append(f"The target's rate drifts along the rows. {remedy} --time row.")
+    return notes
+
+
+def _drifts(data: Dataset) -> bool:
+    """An F-test between consecutive periods. A table that is sorted by its target does not count."""
+    y = data.y[_one_row_per_unit(data)]
+    steps = np.diff(y)
+    in_blocks = np.count_nonzero(steps) < max(data.n_classes, 1) * 2
+    if len(y) < 5 * N_PERIODS or in_blocks or (steps >= 0).all() or (steps <= 0).all():
+        return False
+    value = (
+        (y == np.bincount(y).argmax()) * 1.0 if data.n_classes else np.argsort(np.argsort(y)) * 1.0
+    )
+    period = np.arange(len(y)) * N_PERIODS // len(y)
+    means = (np.bincount(period, value) / np.bincount(period))[period]
+    between = ((means - value.mean()) ** 2).sum() / (N_PERIODS - 1)
+    within = ((value - means) ** 2).sum() / (len(y) - N_PERIODS) + 1e-12
+    return bool(fdtrc(N_PERIODS - 1, len(y) - N_PERIODS, between / within) < DRIFT_P_VALUE)
+
+
+def fold_notes(data: Dataset, folds: list[Fold], wanted: int) -> list[str]:
+    """Say why there are fewer folds than asked for, and which classes some folds lack."""
+    unit, notes = "row" if data.groups is None else "group", []
+    counts = units_per_class(data)
+    if data.classes is not None and (counts < wanted).any():
+        small = [
+            f"{level_name(c)!r} has {counted(n, unit)}"
+            for c, n in zip(data.classes, counts, strict=True)
+            if n < wanted
+        ]
+        notes.append(
+            f"Too few for {wanted} folds: class {', class '.join(small[:8])}. Fewer folds are used "
+            "where need be, and a fold scores only the classes that it tests."
+        )
+    if not folds:
+        notes.append(
+            f"No estimate is given: the {unit}s cannot be split so that both sides hold different "
+            "outcomes."
+        )
+    elif data.times is not None and len(folds) < wanted:
+        notes.append(
+            f"Only {len(folds)} of {wanted} periods hold different outcomes and are scored."
+        )
+    return notes
+
+
+def _one_row_per_unit(data: Dataset) -> Ints:
+    """Rows of one subject agree with each other for reasons that are no leak and no drift."""
+    first = np.sort(np.unique(data.units, return_index=True)[1])
+    return first if len(first) >= FEWEST_UNITS else np.arange(data.n_rows)

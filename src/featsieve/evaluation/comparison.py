@@ -1,0 +1,166 @@
+"""Several selectors on the same outer folds, with the same model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsieve.errors import InputError, listed
+from featsieve.evaluation import cautions
+from featsieve.evaluation.estimate import make_plan, outer_folds, run_study
+from featsieve.evaluation.result import CrossValidation, Evaluation
+from featsieve.runtime.packing import plain
+from featsieve.runtime.parallel import threads
+from featsieve.runtime.progress import steps
+from featsieve.selectors.base import Selector
+from featsieve.selectors.foreign import as_selector, method_name
+from featsieve.table.problem import Rows
+from featsieve.validation.intervals import Interval, corrected_interval
+
+MOST_AGREEMENT_ROWS = 200
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """`evaluations` and their `validations` go by name, best first."""
+
+    evaluations: dict[str, Evaluation]
+    validations: dict[str, CrossValidation]
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.evaluations))
+
+    def difference(self, first: str, second: str) -> Interval:
+        """The first method's score less the second's, paired by fold."""
+        one, other = self.validations[first], self.validations[second]
+        return corrected_interval(one.scores - other.scores, one.folds)
+
+    @property
+    def tied_with_best(self) -> list[str]:
+        """The methods that these data cannot tell from the best."""
+        others = list(self.evaluations)[1:]
+        one_fold = len(self.validations[self.best].folds) < 2
+        return [name for name in others if one_fold or self.difference(name, self.best).high >= 0]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(self.evaluations[self.best].warnings)
+        if len(self.evaluations) > 1:
+            found.append(
+                f"{self.best!r} was picked for scoring highest on these folds, so its own score is "
+                "optimistic. Confirm it on new rows."
+            )
+        if tied := self.tied_with_best:
+            found.append(
+                f"{listed(tied, 20)} cannot be told apart from {self.best!r} on these data."
+            )
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, with the keys of `featsieve compare --json`."""
+        summaries = {name: evaluation.to_dict() for name, evaluation in self.evaluations.items()}
+        top, names = summaries[self.best], list(summaries)
+        remarks = [note for e in self.evaluations.values() for note in e.remarks]
+        summary = {key: top[key] for key in ("rows", "columns", "target", "leaks", "seed")} | {
+            "metric": top["estimate"]["metric"],
+            "model": top["estimate"]["model"],
+            "all_features": top["estimate"]["all_features"],
+            "chance": top["validation"]["chance"],
+            "folds": top["validation"]["folds"],
+            "best": self.best,
+            "tied_with_best": self.tied_with_best,
+            "methods": [self._method(name, summaries[name]) for name in names],
+            "differences": [
+                {"first": first, "second": second, **self.difference(first, second)._asdict()}
+                for at, first in enumerate(names)
+                for second in names[at + 1 :]
+            ],
+            "agreement": self._agreement(),
+            "warnings": self.warnings,
+            "notes": list(dict.fromkeys(self.warnings + remarks)),
+        }
+        return dict(plain(summary))
+
+    def _method(self, name: str, summary: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "name": name,
+            "score": summary["estimate"]["selected"],
+            "difference_from_best": self.difference(name, self.best)._asdict(),
+            "seconds": np.median([result.seconds for result in self.validations[name].results]),
+            "curve": summary["validation"]["curve"],
+            **{key: summary[key] for key in ("selected", "required", "stability")},
+        }
+
+    def _agreement(self) -> list[dict[str, Any]]:
+        """The input columns that most methods need, each with those methods."""
+        chosen_by: dict[Any, list[str]] = {}
+        for name, evaluation in self.evaluations.items():
+            for column in evaluation.selector.required_:
+                chosen_by.setdefault(column, []).append(name)
+        commonest = sorted(chosen_by.items(), key=lambda item: -len(item[1]))[:MOST_AGREEMENT_ROWS]
+        return [{"column": column, "methods": methods} for column, methods in commonest]
+
+    def __repr__(self) -> str:
+        from featsieve.report.wording import describe_comparison
+
+        return "\n".join(describe_comparison(self.to_dict()) + self.warnings)
+
+
+def compare(
+    selectors: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    sample_weight: Any = None,
+    time: Any = None,
+    model: str | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    n_folds: int = 5,
+    repeats: int | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Evaluate each of `selectors`, a list or a dict by name, on the same outer folds.
+
+    An item is one of featsieve's selectors, a method's name, or any scikit-learn selector. All are
+    judged by the same `model`, by default the forest. The other parameters are those of `evaluate`.
+    """
+    named, rows = _named(selectors), Rows(groups, sample_weight, time)
+    evaluations, validations, references = {}, {}, None
+    with threads(n_jobs), steps("Methods", len(named)) as advance:
+        shared = next(iter(named.values())).pose(X, y, rows, positive).data
+        plan = make_plan(shared, model or "forest", metric, None, random_state)
+        folds = outer_folds(shared, n_folds, repeats, plan.seed)
+        notes = cautions.fold_notes(shared, folds, n_folds)
+        for name, selector in named.items():
+            problem = selector.pose(X, y, rows, positive)
+            if not np.array_equal(problem.data.y, shared.y):
+                raise InputError("The selectors read the target differently. Give them one task.")
+            problem = replace(problem, data=replace(problem.data, groups=shared.groups))
+            evaluation = run_study(selector, problem, plan, folds, notes, references=references)
+            if evaluation.validation is None:
+                raise InputError(f"Methods cannot be compared without folds. {' '.join(notes)}")
+            evaluations[name], validations[name] = evaluation, evaluation.validation
+            references = evaluation.validation.references
+            advance()
+    ranked = sorted(named, key=lambda name: -validations[name].selected.mean)
+    return Comparison({name: evaluations[name] for name in ranked}, validations)
+
+
+def _named(selectors: Any) -> dict[str, Selector]:
+    if not isinstance(selectors, Mapping | list | tuple) or not selectors:
+        raise InputError("Give the selectors to compare as a list, or as a dict by name.")
+    if isinstance(selectors, Mapping):
+        return {str(name): as_selector(selector) for name, selector in selectors.items()}
+    named, seen = {}, Counter[str]()
+    for selector in map(as_selector, selectors):
+        seen[name := method_name(selector)] += 1
+        named[name if seen[name] == 1 else f"{name}-{seen[name]}"] = selector
+    return named

@@ -1,0 +1,146 @@
+"""How well does a selection really do? Redo all of it inside outer folds."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from featsieve.errors import InputError
+from featsieve.evaluation import cautions
+from featsieve.evaluation.outer import FoldResult, Plan, reference_scores, run_fold
+from featsieve.evaluation.outside import TestSet
+from featsieve.evaluation.result import CrossValidation, Evaluation
+from featsieve.evaluation.stability import fold_shares, stability_of
+from featsieve.models.catalogue import model_named
+from featsieve.models.predictor import HeldOut, Predictor
+from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.selectors.base import Selector
+from featsieve.selectors.choice import Choice
+from featsieve.selectors.foreign import as_selector
+from featsieve.selectors.parameters import check_value, seed_from
+from featsieve.selectors.registry import method_of
+from featsieve.selectors.saved import Saved
+from featsieve.selectors.verdicts import describe_choice
+from featsieve.table.dataset import Dataset
+from featsieve.table.problem import Problem, Rows
+from featsieve.validation.folds import Fold, make_folds
+from featsieve.validation.metrics import metric_for
+
+
+def evaluate(
+    selector: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    sample_weight: Any = None,
+    time: Any = None,
+    model: str | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    sensitivity: float | None = None,
+    test: Any = None,
+    n_folds: int = 5,
+    repeats: int | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Estimate how well a model does on the columns that `selector` keeps, and on all columns.
+
+    The selection is redone on the training rows of each fold. Selector and model are then fitted
+    on all rows, as the result's `selector`, which can transform, predict and be saved.
+
+    Parameters
+    ----------
+    selector : one of featsieve's or any scikit-learn selector. It is left as it is.
+    groups, sample_weight, time : as in `Selector.fit`.
+    model : "forest", "svm", "balanced-svm", "logistic" or "xgboost". By default the method's own.
+    metric : by default "roc_auc", or "r2" for a numeric target.
+    positive : the positive class, or a list of classes to merge into it.
+    sensitivity : the share of positives to find. By default errors are balanced between classes.
+    test : an outside set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
+    n_folds : outer folds. 0 skips the estimate.
+    repeats : of the folds. By default 3 under 150 rows (or groups), 2 under 400 rows, else 1.
+    """
+    selector = as_selector(selector)
+    method = method_of(selector)
+    with threads(selector.n_jobs if n_jobs is None else n_jobs):
+        problem = selector.pose(X, y, Rows(groups, sample_weight, time), positive)
+        model = model or (method.model if method else "forest")
+        plan = make_plan(problem.data, model, metric, sensitivity, random_state)
+        outside = None if test is None else TestSet.checked(test, problem, groups)
+        folds = outer_folds(problem.data, n_folds, repeats, plan.seed)
+        notes = cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
+        return run_study(selector, problem, plan, folds, notes, outside=outside)
+
+
+def make_plan(
+    data: Dataset, model: str, metric: str | None, sensitivity: float | None, random_state: Any
+) -> Plan:
+    check_value("sensitivity", sensitivity, Annotated[float, msgspec.Meta(gt=0, le=1)] | None)
+    if sensitivity is not None and data.n_classes != 2:
+        raise InputError("A sensitivity needs two classes. Name the positive ones (--positive).")
+    return Plan(model_named(model), metric_for(data, metric), sensitivity, seed_from(random_state))
+
+
+def outer_folds(data: Dataset, n_folds: int, repeats: int | None, seed: int) -> list[Fold]:
+    check_value("repeats", repeats, Annotated[int, msgspec.Meta(ge=1)] | None)
+    if n_folds == 0:
+        return []
+    check_value("n_folds", n_folds, Annotated[int, msgspec.Meta(ge=2)])
+    if data.times is not None and (repeats or 1) > 1:
+        raise InputError("Folds in time order are always the same. Leave out repeats.")
+    if repeats is None:
+        repeats = 1 if data.n_rows >= 400 else 2 if data.units.max() >= 149 else 3
+    return make_folds(data, n_folds, repeats, seed)
+
+
+def run_study(
+    selector: Selector,
+    problem: Problem,
+    plan: Plan,
+    folds: list[Fold],
+    notes: list[str],
+    *,
+    outside: TestSet | None = None,
+    references: np.ndarray | None = None,
+) -> Evaluation:
+    """Fit `selector` in each fold and on all rows. `references` may be known from another study."""
+    data = problem.data
+    choice, *results = map_tasks(_run, [None, *folds], selector, data, plan, label="Selecting")
+    selection = describe_choice(problem, choice)
+    validation = None
+    if folds:
+        if references is None:
+            label = "Scoring all columns"
+            references = np.array(map_tasks(reference_scores, folds, data, plan, label=label))
+        stability = stability_of(problem, [r.required for r in results], choice.screening.usable)
+        validation = CrossValidation(data, plan.metric, folds, results, references, stability)
+    reduced = data.with_table(choice.apply(data.table))
+    # Outer folds redo the selection, so their scores calibrate without its optimism.
+    held_out = HeldOut.joined([result.held_out for result in results]) if results else None
+    predictor = Predictor.fit(plan.model, reduced, plan.seed, plan.sensitivity, held_out)
+    saved = msgspec.structs.replace(
+        Saved.of(selector, selection),
+        predictor=predictor,
+        fold_shares=fold_shares(problem, [r.required for r in results]) if results else None,
+    )
+    leaks = data.table.names[cautions.possible_leaks(data, _table_columns(choice, data))].tolist()
+    notes = [*selection.notes, *notes, *cautions.time_notes(problem)]
+    test = None
+    if outside is not None:
+        test, changes = outside.score(selection, predictor, data, plan)
+        notes += changes
+    return Evaluation(selector.adopt(saved), reduced, plan, validation, test, leaks, notes)
+
+
+def _run(selector: Selector, data: Dataset, plan: Plan, fold: Fold | None) -> Any:
+    result: Choice | FoldResult
+    result = selector.choose(data) if fold is None else run_fold(selector, data, plan, fold)
+    return result
+
+
+def _table_columns(choice: Choice, data: Dataset) -> np.ndarray:
+    return choice.order[choice.order < data.n_columns]

@@ -1,0 +1,104 @@
+"""Score the frozen selection and model once, on an outside test set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.errors import InputError, counted, listed
+from featsieve.evaluation.outer import Plan, at_real_shares
+from featsieve.models.predictor import Predictor
+from featsieve.selectors.drift import DriftWatch
+from featsieve.selectors.selection import Selection
+from featsieve.table.cells import distinct, level_codes, level_name, numbers_of
+from featsieve.table.containers import pick_columns
+from featsieve.table.dataset import Dataset
+from featsieve.table.problem import Problem, group_codes, per_row, weights_of
+from featsieve.table.raw import as_container, as_series, container_names
+from featsieve.validation.intervals import resampled_interval
+
+
+@dataclass(frozen=True)
+class TestSet:
+    X: Any
+    y: np.ndarray
+    groups: Ints | None
+    weights: Floats
+
+    @classmethod
+    def checked(cls, test: Any, problem: Problem, groups: Any) -> TestSet:
+        """Refuse, before any work, a test set that cannot be scored or that shares subjects."""
+        if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+            raise InputError("test must be (X, y), or (X, y, groups).")
+        X = as_container(test[0])
+        y = _targets(per_row(test[1], "the test target", X), problem)
+        names = container_names(X)
+        places = {} if names is None else {str(name): at for at, name in enumerate(names)}
+        own = {
+            position: as_series(pick_columns(X, [places[name]]), name)
+            for position in [*problem.roles.values(), *problem.guess.subject_identifiers]
+            if (name := str(problem.raw.names[position])) in places
+        }
+        group, weight = (own.get(problem.roles.get(role, -1)) for role in ("group", "weight"))
+        if len(test) == 3:
+            group = per_row(test[2], "the test groups", X)
+        if "group" not in problem.roles and problem.data.groups is not None and group is not None:
+            _refuse_shared(as_series(groups, "groups"), group, "groups")
+        elif problem.data.groups is not None and group is None:
+            raise InputError(
+                "The test set has no groups, so it cannot be checked for subjects that training "
+                "has too. Add the group column, or pass test=(X, y, groups)."
+            )
+        for position in {
+            problem.roles.get("group"),
+            *problem.guess.subject_identifiers,
+        } & own.keys():
+            _refuse_shared(problem.raw.cells(position), own[position], problem.raw.names[position])
+        weights = np.ones(len(y)) if weight is None else weights_of(weight).clip(1e-12)
+        return cls(X, y, None if group is None else group_codes(group), weights)
+
+    def score(
+        self, selection: Selection, predictor: Predictor, data: Dataset, plan: Plan
+    ) -> tuple[dict[str, Any], list[str]]:
+        """The score with its interval, and notes on how the test set differs from training."""
+        table, watch = selection.features(self.X), DriftWatch(selection)
+        watch.see(self.X)
+        shares = data.class_shares() if data.n_classes else None
+        scores = at_real_shares(predictor.model.predict(table), shares, plan.metric)
+        unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
+        rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
+        score, low, high = resampled_interval(scores, plan.metric, rows, plan.seed)
+        result = {"metric": plan.metric.name, "score": score, "low": low, "high": high}
+        return result, [f"In the test set, {finding}" for finding in watch.findings()]
+
+
+def _targets(cells: Any, problem: Problem) -> np.ndarray:
+    if cells.isna().any():
+        raise InputError("The test target has gaps. Leave those rows out, or fill in their labels.")
+    if problem.data.classes is None:
+        y = numbers_of(cells, "the test target")
+    else:
+        codes, labels = distinct(problem.labels)
+        found = level_codes(cells, [level_name(label) for label in labels])
+        if np.isnan(found).any():
+            raise InputError(
+                f"The test set has the class {listed(list(cells[np.isnan(found)].unique()))}, which "
+                f"training lacks. Spell it as one of {listed(labels.tolist())}, or leave it out."
+            )
+        y = problem.data.y[np.unique(codes, return_index=True)[1]][found.astype(np.intp)]
+    if not np.isfinite(y).all() or y.min() == y.max():
+        raise InputError("The test set needs at least two different, finite outcomes to be scored.")
+    return y
+
+
+def _refuse_shared(training: Any, test: Any, name: object) -> None:
+    first, second = ({level_name(v) for v in distinct(cells)[1]} for cells in (training, test))
+    if shared := sorted(first & second):
+        raise InputError(
+            f"The training and test sets have {counted(len(shared), 'subject')} in both, by "
+            f"{str(name)!r}: {listed(shared)}. That would inflate the test score. Take them out of "
+            "one set; or, if the codes mean different subjects in each, make them distinct."
+        )

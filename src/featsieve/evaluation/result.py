@@ -1,0 +1,178 @@
+"""The result of `evaluate`, and its plain summary."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.evaluation import decisions
+from featsieve.evaluation.cautions import leak_note
+from featsieve.evaluation.outer import FoldResult, Plan
+from featsieve.runtime.packing import plain
+from featsieve.selectors.base import Selector
+from featsieve.selectors.count import curve_of
+from featsieve.selectors.foreign import method_name
+from featsieve.table.cells import level_name
+from featsieve.table.dataset import Dataset
+from featsieve.validation.folds import Fold
+from featsieve.validation.intervals import Interval, corrected_interval, fold_interval
+from featsieve.validation.metrics import Metric
+
+NOTHING_BEATS_CHANCE = (
+    "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
+    "not rely on them."
+)
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The outer folds. `references` has each fold's score with all columns, then with none."""
+
+    data: Dataset
+    metric: Metric
+    folds: list[Fold]
+    results: list[FoldResult]
+    references: Floats
+    stability: float | None
+
+    @property
+    def scores(self) -> Floats:
+        return np.array([result.score for result in self.results])
+
+    @cached_property
+    def selected(self) -> Interval:
+        return fold_interval(self.scores, self.folds, self.metric, self.data)
+
+    @cached_property
+    def all_features(self) -> Interval:
+        return fold_interval(self.references[:, 0], self.folds, self.metric, self.data)
+
+    @property
+    def chance(self) -> float:
+        """The score of knowing no column. An R² under zero is no achievement to beat."""
+        return max(
+            float(self.references[:, 1].mean()), 0.0 if self.metric.name == "r2" else -np.inf
+        )
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.selected.low > self.chance
+
+    def to_dict(self) -> dict[str, Any]:
+        gain = corrected_interval(self.scores - self.references[:, 0], self.folds)
+        sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
+        curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
+        order = "time" if self.data.times is not None else "rows"
+        return {
+            "folds": len(self.folds),
+            "split_by": "groups" if self.data.groups is not None and order == "rows" else order,
+            "fold_scores": self.scores,
+            "fold_sizes": [result.n_kept for result in self.results],
+            "chance": self.chance,
+            "beats_chance": self.beats_chance,
+            "gain_over_all_features": gain._asdict(),
+            "per_subject": decisions.per_subject(self.data, self.folds, self.results, self.metric),
+            "curve": curve_of(sizes, curve) if sizes else None,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """`selector` is fitted on all rows and has the model. `reduced` is the data that it keeps."""
+
+    selector: Selector
+    reduced: Dataset
+    plan: Plan
+    validation: CrossValidation | None
+    test: dict[str, Any] | None
+    leaks: list[Any]
+    remarks: list[str]
+
+    @property
+    def selected(self) -> list[Any]:
+        return self.selector.selected_
+
+    @property
+    def stability(self) -> float | None:
+        return self.validation.stability if self.validation else None
+
+    @property
+    def estimate(self) -> dict[str, Any] | None:
+        if self.validation is None:
+            return None
+        return {
+            "metric": self.plan.metric.name,
+            "model": self.plan.model.__struct_config__.tag,
+            "selected": self.validation.selected._asdict(),
+            "all_features": self.validation.all_features._asdict(),
+        }
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes that change what the result means."""
+        found = [leak_note(self.leaks)] if self.leaks else []
+        if self.validation and not self.validation.beats_chance:
+            found.append(NOTHING_BEATS_CHANCE)
+        return found
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.warnings, *self.remarks]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, with the keys of `featsieve select --json`."""
+        saved = self.selector.saved_
+        summary = {
+            "rows": self.reduced.n_rows,
+            "columns": self.selector.n_features_in_,
+            "method": method_name(self.selector),
+            "target": self._target(),
+            "selected": self.selected,
+            "required": self.selector.required_,
+            "estimate": self.estimate,
+            "test": self.test,
+            "stability": self.stability,
+            "validation": self.validation and self.validation.to_dict(),
+            "operating_point": self._operating_point(),
+            "coefficients": saved.predictor
+            and decisions.coefficients(saved.predictor, saved.selection),
+            "leaks": self.leaks,
+            "warnings": self.warnings,
+            "notes": self.notes,
+            "seed": self.plan.seed,
+        }
+        return dict(plain(summary))
+
+    def _target(self) -> dict[str, Any]:
+        data = self.reduced
+        if data.classes is None:
+            return {"task": "regression", "classes": None, "positive": None}
+        labels = [level_name(label) for label in data.classes]
+        return {
+            "task": "classification",
+            "classes": dict(zip(labels, np.bincount(data.y), strict=True)),
+            "positive": labels[1] if len(labels) == 2 else None,
+        }
+
+    def _operating_point(self) -> dict[str, Any] | None:
+        predictor, validation = self.selector.saved_.predictor, self.validation
+        if self.reduced.n_classes != 2 or predictor is None or predictor.calibration is None:
+            return None
+        point = {
+            "threshold": predictor.calibration.threshold,
+            "wanted_sensitivity": self.plan.sensitivity,
+        }
+        if validation is None:
+            return point
+        return point | decisions.operating_point(
+            validation.data, validation.folds, validation.results
+        )
+
+    def __repr__(self) -> str:
+        from featsieve.report.wording import describe_selection
+
+        return "\n".join(describe_selection(self.to_dict()) + self.warnings)

@@ -1,0 +1,118 @@
+"""A summary in plain words, for the terminal, the page and the Python prompt."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from featsieve.errors import counted
+from featsieve.validation.metrics import METRICS
+
+MOST_NAMES = 30
+Summary = Mapping[str, Any]
+
+
+def span(interval: Summary, key: str = "mean", form: str = ".3f") -> str:
+    return f"{interval[key]:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
+
+
+def describe_selection(summary: Summary) -> list[str]:
+    """The answer as a few lines: what was kept, how well it does, and how sure that is."""
+    lines = [_kept(summary)]
+    if selected := [str(name) for name in summary["selected"]]:
+        more = f" and {len(selected) - MOST_NAMES:,} more" if len(selected) > MOST_NAMES else ""
+        lines.append(f"Best first: {', '.join(selected[:MOST_NAMES])}{more}")
+    if summary["estimate"]:
+        lines += _estimate(summary)
+    if test := summary["test"]:
+        lines.append(
+            f"On the outside test set: {METRICS[test['metric']].label} {span(test, 'score')}."
+        )
+    if summary["operating_point"]:
+        lines.append(_operating_point(summary))
+    if summary["stability"] is not None:
+        lines.append(_stability(summary["stability"]))
+    return lines
+
+
+def describe_comparison(summary: Summary) -> list[str]:
+    label = METRICS[summary["metric"]].label
+    lines = [f"{label} on unseen rows, with 95% intervals ({summary['model']} model):"]
+    width = max(len(name) for name in ["all columns", *(m["name"] for m in summary["methods"])])
+    for method in summary["methods"]:
+        stability = "n/a" if method["stability"] is None else f"{method['stability']:.2f}"
+        behind = f"  against the best {span(method['difference_from_best'], form='+.3f')}"
+        lines.append(
+            f"  {method['name']:<{width}}  {span(method['score'])}  {len(method['required']):>4} "
+            f"columns  stability {stability:>4}  {method['seconds']:6.2f} s a fit"
+            + (behind if method["name"] != summary["best"] else "")
+        )
+    lines.append(f"  {'all columns':<{width}}  {span(summary['all_features'])}")
+    agreed = [
+        a["column"] for a in summary["agreement"] if len(a["methods"]) == len(summary["methods"])
+    ]
+    names = ", ".join(map(str, agreed[:MOST_NAMES])) or "no column"
+    return [*lines, f"Every method keeps: {names}"]
+
+
+def _kept(summary: Summary) -> str:
+    n_kept, n_required = len(summary["selected"]), len(summary["required"])
+    basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
+    if set(summary["selected"]) == set(summary["required"]):
+        return f"Kept {n_kept:,} of {counted(summary['columns'], 'column')}, {basis}."
+    return (
+        f"Kept {counted(n_kept, 'feature')}, made from {n_required:,} of "
+        f"{counted(summary['columns'], 'column')}, {basis}."
+    )
+
+
+def _estimate(summary: Summary) -> list[str]:
+    estimate, validation = summary["estimate"], summary["validation"]
+    metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
+    unseen = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
+    verdict = (
+        "Too close to tell apart" if gain["low"] <= 0 <= gain["high"] else "The kept columns do "
+    )
+    verdict += "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else ""
+    lines = [
+        f"On {unseen[validation['split_by']]} ({estimate['model']} model, 95% intervals; guessing "
+        f"scores {validation['chance']:.2f}, perfect is {metric.highest:g}):",
+        f"  {metric.label} with the kept columns  {span(estimate['selected'])}",
+        f"  {metric.label} with all columns       {span(estimate['all_features'])}",
+        f"  {verdict}: the difference is {span(gain, form='+.3f')}.",
+    ]
+    if validation["per_subject"]:
+        lines.append(f"  Per subject, its rows averaged: {span(validation['per_subject'])}")
+    return lines
+
+
+def _operating_point(summary: Summary) -> str:
+    point = summary["operating_point"]
+    rule = (
+        f"Predicts {summary['target']['positive']!r} from a probability of {point['threshold']:.3g}"
+    )
+    rates = [
+        f"{name.replace('_', ' ')} {point[name]['mean']:.0%}"
+        for name in ("sensitivity", "specificity", "precision", "average_precision")
+        if point.get(name)
+    ]
+    return f"{rule}: {', '.join(rates)}." if rates else f"{rule}."
+
+
+def _stability(index: float) -> str:
+    if index >= 0.75:
+        meaning = "other rows give much the same columns"
+    elif index >= 0.4:
+        meaning = "other rows give partly different columns"
+    else:
+        meaning = "other rows give mostly different columns"
+    return f"Stability {index:.2f} of 1: {meaning}."
+
+
+def describe_coefficients(summary: Summary) -> list[str]:
+    lines = []
+    for label, weights in (summary["coefficients"] or {}).items():
+        effect = (
+            f"log-odds of {label!r}" if summary["target"]["classes"] else "change in the target"
+        )
+        lines.append(f"Coefficients, as {effect} per unit of each column:")
+        lines += [f"  {value:+12.5g}  {name}" for name, value in list(weights.items())[:MOST_NAMES]]
+    return lines

@@ -1,0 +1,37 @@
+"""Show what would be guessed about a table, without selecting anything."""
+
+from typing import Any
+
+import numpy as np
+
+from featsieve.selectors.verdicts import input_kinds, set_aside_notes
+from featsieve.table.cells import level_name
+from featsieve.table.kinds import Declared
+from featsieve.table.problem import Rows, describe_table
+from featsieve.table.raw import as_series
+from featsieve.table.screening import screen
+from featsieve.table.target import encode_target
+
+
+def inspect_table(
+    X: Any, y: Any, declared: Declared, rows: Rows, task: str | None = None, positive: Any = None
+) -> dict[str, Any]:
+    """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""
+    problem = describe_table(X, rows, declared)
+    raw, screening = problem.raw, screen(problem.data)
+    gaps = raw.profile.gaps.astype(int)
+    gaps[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
+    columns = zip(raw.names, input_kinds(problem, screening), gaps.tolist(), strict=True)
+    summary: dict[str, Any] = {
+        "rows": raw.n_rows,
+        "columns": [{"name": name, "kind": kind, "missing": n} for name, kind, n in columns],
+        "notes": [*problem.notes, *set_aside_notes(problem, screening)],
+    }
+    if y is not None:
+        target = encode_target(as_series(y, "y").dropna(), task, positive)
+        summary["notes"] = target.notes + summary["notes"]
+        summary["classes"] = None
+        if target.classes is not None:
+            labels = map(level_name, target.classes)
+            summary["classes"] = dict(zip(labels, np.bincount(target.y).tolist(), strict=True))
+    return summary

@@ -1,0 +1,87 @@
+"""95% intervals for a score, from cross-validation folds or from one test set."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from featsieve.arrays import Floats
+from featsieve.table.dataset import Dataset
+from featsieve.validation.folds import Fold, units_per_class
+from featsieve.validation.metrics import Metric
+
+Z = 1.959964
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
+    """Nadeau and Bengio's (2003) interval, which allows for folds sharing their training rows.
+
+    Repeats see no new rows, so they add no degrees of freedom.
+    """
+    mean = float(scores.mean())
+    if len(scores) < 2:
+        return Interval(mean, mean, mean)
+    n_tested = sum(len(fold.test) for fold in folds)
+    overlap = n_tested / sum(len(fold.train) for fold in folds)
+    repeats = n_tested / len(np.unique(np.concatenate([fold.test for fold in folds])))
+    error = scores.std(ddof=1) * math.sqrt(1 / len(scores) + overlap)
+    margin = float(stdtrit(max(round(len(scores) / repeats) - 1, 1), 0.975) * error)
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def fold_interval(scores: Floats, folds: Sequence[Fold], metric: Metric, data: Dataset) -> Interval:
+    return _with_floor(corrected_interval(scores, folds), metric, data)
+
+
+def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: int) -> Interval:
+    """For one test set: a Bayesian bootstrap over its groups, or else its rows."""
+    rng, units = np.random.default_rng(seed), data.units
+    scores = [
+        metric.score(data.y, predicted, data.weights * rng.exponential(size=units.max() + 1)[units])
+        for _ in range(int(np.clip(5e6 / predicted.size, 50, 500)))
+    ]
+    score, margin = metric.score(data.y, predicted, data.weights), Z * float(np.std(scores))
+    return _with_floor(Interval(score, score - margin, score + margin), metric, data)
+
+
+def share_interval(share: float, n_cases: float) -> Interval:
+    """Wilson's interval for a proportion."""
+    spread = Z * Z / n_cases
+    centre = (share + spread / 2) / (1 + spread)
+    margin = math.sqrt(spread * (share * (1 - share) + spread / 4)) / (1 + spread)
+    return Interval(share, max(centre - margin, 0.0), min(centre + margin, 1.0))
+
+
+def _with_floor(interval: Interval, metric: Metric, data: Dataset) -> Interval:
+    """Widen to what so few rows can show, however well the folds agree, within the metric's range."""
+    mean, counts = interval.mean, units_per_class(data)
+    counts = counts[counts > 0]
+    if metric.name == "roc_auc" and len(counts) == 2:
+        floor = _auc_interval(mean, *counts)
+    elif metric.name == "accuracy":
+        floor = share_interval(mean, counts.sum())
+    elif metric.name == "roc_auc":  # at most 1/3 of a proportion's variance, in every class
+        floor = share_interval(mean, 3 * len(counts) ** 2 / (1 / counts).sum())
+    elif metric.for_classes:
+        floor = share_interval(mean, len(counts) ** 2 / (1 / counts).sum())
+    else:
+        margin = 3 / counts.sum() * (1.0 if metric.name == "r2" else abs(mean))
+        floor = Interval(mean, mean - margin, mean + margin)
+    low, high = min(interval.low, floor.low), max(interval.high, floor.high)
+    return Interval(mean, float(max(low, metric.lowest)), float(min(high, metric.highest)))
+
+
+def _auc_interval(auc: float, first: int, second: int) -> Interval:
+    """Newcombe's (2006) score interval, on Hanley and McNeil's variance."""
+    true = np.linspace(0, 1, 4001)
+    shape = 1 + ((first + second) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    plausible = true[(true - auc) ** 2 <= Z * Z * true * (1 - true) * shape / (first * second)]
+    return Interval(auc, float(plausible.min(initial=auc)), float(plausible.max(initial=auc)))
