@@ -50,7 +50,11 @@ class Source:
         was_text = self.layout.seen.text if self.layout.seen else {}
         columns = dict(original.items())
         for name, cells in columns.items():
-            if name in was_text or not isinstance(cells.dtype, pd.StringDtype):
+            if (
+                name in was_text
+                or name not in self.raw.text
+                or not isinstance(cells.dtype, pd.StringDtype)
+            ):
                 continue
             if name in self.frame:
                 columns[name] = self.frame[name]

@@ -71,7 +71,9 @@ def _arranged_batches(
     at_once: bool,
     notes: list[str],
 ) -> Iterator[Raw]:
-    batches: Iterator[Raw] = (raw for raw in raw_batches(file, layout, wanted, notes) if len(raw.rows))
+    batches: Iterator[Raw] = (
+        raw for raw in raw_batches(file, layout, wanted, notes) if len(raw.rows)
+    )
     if (first := next(batches, None)) is None:
         raise no_rows(file)
     batches = chain([first], batches)

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 FOLDER_NAME = "featsieve-results"
 # What an earlier run may have left. With --overwrite these go, and no other file does.
 RESULT_FILES = ("selection.json", "features.csv", "reduced.csv", "summary.json", "report.html")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".pq")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+TYPED_SUFFIXES = (".xlsx", ".parquet", ".pq")
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -46,12 +47,16 @@ def table_suffix(path: str | Path) -> str:
     """The suffix that decides a table's format."""
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix not in TABLE_SUFFIXES[: 3 if _is_packed(path) else None]:
+    if suffix not in TEXT_SUFFIXES and (_is_packed(path) or suffix not in TYPED_SUFFIXES):
         raise InputError(
             f"The name {Path(path).name!r} does not tell the format. End it in .csv, .csv.gz, "
             ".tsv, .xlsx or .parquet."
         )
     return suffix
+
+
+def stores_types(path: str | Path) -> bool:
+    return table_suffix(path) in TYPED_SUFFIXES
 
 
 def check_output(path: str | Path, *, inputs: Iterable[str | Path | None], overwrite: bool) -> None:

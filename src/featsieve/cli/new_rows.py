@@ -1,0 +1,116 @@
+"""Pass a new file through a saved selection, a batch of rows at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from featsieve.cli import console
+from featsieve.cli.reduced import reduced_frame
+from featsieve.errors import InputError, counted
+from featsieve.files.layout import Layout, Seen
+from featsieve.files.source import Source
+from featsieve.files.streaming import read_like
+from featsieve.files.writing import stores_types, write_batches
+from featsieve.selectors.drift import DriftWatch
+from featsieve.selectors.saved import Saved
+from featsieve.selectors.selection import Inputs
+from featsieve.table import kinds
+from featsieve.table.cells import level_name
+
+MOST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class NewRows:
+    saved: Saved
+    data: str
+    given: Layout
+    out: Path
+    strict: bool
+
+    def write_reduced(self) -> None:
+        self._write(lambda source: reduced_frame(self.saved, source))
+
+    def write_predictions(self) -> None:
+        self._write(self._predictions)
+
+    def _write(self, make: Callable[[Source], pd.DataFrame]) -> None:
+        lengths = []
+
+        def frames() -> Iterator[pd.DataFrame]:
+            for source in self._watched_batches():
+                frame = make(source)
+                lengths.append(len(frame))
+                yield source.with_types(frame) if stores_types(self.out) else frame
+
+        with console.working():
+            write_batches(frames(), self.out)
+        console.note(f"{counted(sum(lengths), 'row')} in {self.out}.", "Results")
+
+    def _watched_batches(self) -> Iterator[Source]:
+        """The batches, and then the verdict on them, while the output can still be withheld."""
+        selection, origin = self.saved.selection, self.saved.origin
+        inputs = selection.inputs
+        # A selection that was fitted on an array finds its columns by position.
+        required = inputs.names[selection.required] if inputs.named else inputs.names
+        watch, notes = DriftWatch(selection), []
+        for source in read_like(
+            self.data,
+            _saved_layout(self.saved),
+            self.given,
+            required=[str(name) for name in required],
+            optional=[*origin.identifiers, origin.target] if origin else [],
+        ):
+            watch.see(source.frame)
+            notes = source.notes
+            yield source
+        _report(list(dict.fromkeys(notes)), watch.findings(), self.strict)
+
+    def _predictions(self, source: Source) -> pd.DataFrame:
+        predictions, probabilities = self.saved.predict(source.frame)
+        classes = self.saved.predictor.sorted_classes if self.saved.predictor else []
+        results = pd.DataFrame(
+            probabilities, columns=[f"probability_{level_name(c)}" for c in classes]
+        )
+        results.insert(0, "prediction", predictions)
+        identifiers = self.saved.origin.identifiers if self.saved.origin else []
+        carried = source.original([name for name in identifiers if name in source.raw.names])
+        carried = carried.rename(columns={name: f"{name} (given)" for name in results.columns})
+        return pd.concat([carried, results], axis=1)
+
+
+def _report(notes: list[str], findings: list[str], strict: bool) -> None:
+    for text in notes[:MOST_NOTES]:
+        console.note(text)
+    if len(notes) > MOST_NOTES:
+        console.note(f"There are {len(notes) - MOST_NOTES:,} more notes on later rows.")
+    for text in findings:
+        console.note(text, "Warning")
+    if findings and strict:
+        raise InputError(
+            "The rows are unlike the training data, so nothing was written. Correct them, or "
+            "leave out --strict."
+        )
+
+
+def _saved_layout(saved: Saved) -> Layout:
+    if saved.origin is None:
+        return Layout(seen=_seen_in_python(saved.selection.inputs))
+    try:
+        return msgspec.convert(saved.origin.layout, Layout)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The selection's layout is damaged: {error}. Select again.") from None
+
+
+def _seen_in_python(inputs: Inputs) -> Seen:
+    """A selection that was fitted on a frame or an array knows no file, but knows its kinds."""
+    kind_of = dict(zip(map(str, inputs.names), inputs.kinds, strict=True))
+    numbers = (kinds.NUMERIC, kinds.COUNT, kinds.DATETIME)
+    return Seen(
+        text={name: () for name, kind in kind_of.items() if kind not in numbers},
+        dates=tuple(name for name, kind in kind_of.items() if kind == kinds.DATETIME),
+        width=None if inputs.named else len(kind_of),
+    )
