@@ -54,6 +54,20 @@ def test_twin_rare_flags_are_redundant_but_a_flag_and_a_number_are_not():
     assert {gone, table.loc[gone, "replaced_by"]} == {"flag", "twin"}
 
 
+@pytest.mark.parametrize("shape", [np.exp, np.square, lambda x: np.sin(20 * x), lambda x: x > 0.45])
+def test_a_function_of_a_column_is_redundant_whatever_its_shape_and_gaps(shape):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-0.1, 1, 500)
+    X = np.column_stack([x, shape(x), x + rng.normal(0, 0.2, 500)])
+    X[rng.random(X.shape) < 0.2] = np.nan
+    selector = MICGini(n_features_to_select=2, significance=1.0, force=[0], n_estimators=8)
+    assert explained(selector, X, x > 0.8)["replaced_by"].to_dict() == {
+        "x0": "",
+        "x1": "x0",
+        "x2": "",
+    }
+
+
 def test_gini_is_corrected_for_the_number_of_values():
     rng = np.random.default_rng(0)
     y = rng.random(600) < 0.5

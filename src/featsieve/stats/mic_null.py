@@ -20,6 +20,8 @@ PERMUTED_CELLS_AT_ONCE = 1 << 21
 MANY_LEVELS = 32
 LIKENESS = 0.05
 EQUAL_WITHIN = 1e-10
+# A column that this many of the first draws reach is plainly noise (Besag and Clifford 1991).
+FIRST_DRAWS, ENOUGH_REACHED = 10, 3
 
 
 class MICTest(NamedTuple):
@@ -50,7 +52,8 @@ def observed(question: Question) -> Floats:
 def permutation_test(question: Question, n_permutations: int, seed: int | None) -> MICTest:
     """Exact p-values, which are no smaller than 1 / (n_permutations + 1)."""
     scores = observed(question)
-    draws = _null_draws(question, n_permutations, seed, roughly=False)
+    columns, shared = _shared_nulls(question, roughly=False)
+    draws = _draws(question, columns, n_permutations, np.random.default_rng(seed))[shared]
     p_values = (1 + _times_reached(scores, draws)) / (1 + n_permutations)
     return _summary(scores, draws, p_values)
 
@@ -74,7 +77,7 @@ def mic_against_target(
     table, has_classes = data.table, bool(data.n_classes)
     question = Question(table, table.categorical, y, has_classes, grid, weights, data.groups)
     scores = observed(question)
-    draws = _null_draws(question, n_permutations, seed, roughly=True)
+    draws = _draws_as_needed(question, scores, n_permutations, np.random.default_rng(seed))
     known = 1 - data.table.profile.gaps / data.n_rows
     effective_rows = known * weights.sum() ** 2 / (weights @ weights)
     test = _summary(scores, draws, _tail_p_values(scores, draws, effective_rows))
@@ -88,7 +91,7 @@ def excess(scores: Floats, null: Floats, ceiling: Floats | float = 1.0) -> Float
 
 
 def _summary(scores: Floats, draws: Floats, p_values: Floats) -> MICTest:
-    null = draws.mean(axis=1)
+    null = np.nanmean(draws, axis=1)
     return MICTest(scores, null, excess(scores, null), p_values)
 
 
@@ -99,22 +102,41 @@ def _scores(question: Question, orders: Ints) -> Floats:
     return score_table(question.table, question.unordered, targets, question.grid)
 
 
-def _null_draws(question: Question, n_permutations: int, seed: int | None, roughly: bool) -> Floats:
-    """A line of draws for each column. Without groups only a column's ties shape its null."""
-    shared = np.arange(question.table.n_columns)
-    if question.groups is None:
-        patterns = _tie_patterns(question, roughly)
-        _, first, shared = np.unique(patterns, return_index=True, return_inverse=True)
-        in_order = np.sort(first)
-        shared = np.searchsorted(in_order, first)[shared]
-        question = question._replace(
-            table=question.table.select(in_order), unordered=question.unordered[in_order]
-        )
-    rng = np.random.default_rng(seed)
+def _draws(question: Question, columns: Ints, n_draws: int, rng: np.random.Generator) -> Floats:
+    """A line of scores under the null for each of `columns`."""
+    question = question._replace(
+        table=question.table.select(columns), unordered=question.unordered[columns]
+    )
     at_once = max(1, PERMUTED_CELLS_AT_ONCE // len(question.y))
-    sizes = np.diff([*range(0, n_permutations, at_once), n_permutations])
-    draws = [_scores(question, null_orders(question.y, question.groups, n, rng)) for n in sizes]
-    return np.hstack(draws)[shared]
+    sizes = np.diff([*range(0, n_draws, at_once), n_draws])
+    orders = (null_orders(question.y, question.groups, size, rng) for size in sizes)
+    return np.hstack([_scores(question, lines) for lines in orders])
+
+
+def _draws_as_needed(
+    question: Question, scores: Floats, n_draws: int, rng: np.random.Generator
+) -> Floats:
+    """A line of draws for every column, which ends in NaN where the first few sufficed."""
+    columns, shared = _shared_nulls(question, roughly=True)
+    draws, n_first = np.full((len(columns), n_draws), np.nan), min(FIRST_DRAWS, n_draws)
+    draws[:, :n_first] = _draws(question, columns, n_first, rng)
+    unsettled = np.unique(shared[_times_reached(scores, draws[shared]) < ENOUGH_REACHED])
+    if len(unsettled) and n_draws > n_first:
+        draws[unsettled, n_first:] = _draws(question, columns[unsettled], n_draws - n_first, rng)
+    return draws[shared]
+
+
+def _shared_nulls(question: Question, roughly: bool) -> tuple[Ints, Ints]:
+    """The columns whose nulls are drawn, and which of them serves each column.
+
+    Without groups, only a column's ties and gaps shape its null.
+    """
+    if question.groups is not None:
+        every = np.arange(question.table.n_columns)
+        return every, every
+    patterns = _tie_patterns(question, roughly)
+    _, first, shared = np.unique(patterns, return_index=True, return_inverse=True)
+    return np.unique(first[shared], return_inverse=True)
 
 
 def _tie_patterns(question: Question, roughly: bool) -> list[str]:
@@ -145,11 +167,11 @@ def _tail_p_values(scores: Floats, draws: Floats, effective_rows: Floats) -> Flo
     A single grid's score is gamma-like and the best of many is Gumbel-like. A rare flag has a lumpy
     null whose top the draws can miss, but no search is more surprising than a lone 2 x 2 G-test.
     """
-    mean = np.maximum(draws.mean(axis=1), EQUAL_WITHIN)
-    spread = np.maximum(draws.std(axis=1, ddof=1), EQUAL_WITHIN)
+    mean = np.maximum(np.nanmean(draws, axis=1), EQUAL_WITHIN)
+    spread = np.maximum(np.nanstd(draws, axis=1, ddof=1), EQUAL_WITHIN)
     gamma = special.gammaincc((mean / spread) ** 2, scores * mean / spread**2)
     reduced = np.euler_gamma + np.pi / np.sqrt(6) * np.maximum((scores - mean) / spread, -10)
     gumbel = -np.expm1(-np.exp(-reduced))
     g_test = special.chdtrc(1, 2 * np.log(2) * effective_rows * scores)
-    counted = _times_reached(scores, draws) / draws.shape[1]
+    counted = _times_reached(scores, draws) / np.isfinite(draws).sum(axis=1)
     return np.asarray(np.max([gamma, gumbel, g_test, counted], axis=0))

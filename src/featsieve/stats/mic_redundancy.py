@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints
 from featsieve.runtime.memory import require_memory
 from featsieve.stats.equal_bins import equal_count_bins
 from featsieve.stats.mic_null import SELECTOR_GRID, excess
@@ -16,6 +17,8 @@ from featsieve.validation.permutation import null_orders
 MOST_ROWS = 5_000
 # A link strong enough to make a column redundant shows on a coarse grid.
 PAIR_GRID = SELECTOR_GRID._replace(most_cells=20.0)
+# Pairs are searched only if their deciles show this share of the information that they would need.
+SCREEN_SHARE = 0.6
 SCREEN_BINS = 10
 N_PERMUTATIONS = 10
 
@@ -38,7 +41,8 @@ def find_twins(data: Dataset, threshold: float, adjusted: bool, seed: int) -> di
     ceilings, linked = np.ones(data.n_columns), np.ones((data.n_columns, data.n_columns), bool)
     if adjusted:
         ceilings = score_many_pairs(lines.columns, lines, np.column_stack([every, every]), grid)
-        linked = _worth_testing(lines, threshold / 2)
+        needed = SCREEN_SHARE * threshold * np.maximum.outer(ceilings, ceilings)
+        linked = _decile_bits(lines) >= needed
     orders = null_orders(data.y, data.groups, N_PERMUTATIONS, rng)
     twins, kept = {}, np.ones(data.n_columns, bool)
     for column in np.flatnonzero(~data.forced).tolist():
@@ -69,30 +73,36 @@ def _null(lines: Targets, others: Ints, column: int, orders: Ints, weights: Floa
     return np.asarray(draws.reshape(len(others), -1).mean(axis=1))
 
 
-def _worth_testing(lines: Targets, least: float) -> Mask:
-    """Pairs whose decile-by-decile table has a chi-square per row of `least` or more above chance.
+def _decile_bits(lines: Targets) -> Floats:
+    """Each pair's mutual information above chance on fixed bins, from one matrix product.
 
-    That is one matrix product for all pairs. A perfect link has 1 or more, whatever its shape.
+    Infinite for a category with more levels than there are bins, of which the bins say little.
     """
     values, _, unordered = lines.columns
     n_columns, n_rows = values.shape
     require_memory(
-        4 * (n_columns * SCREEN_BINS) ** 2,
+        4 * n_columns * SCREEN_BINS * (n_columns * SCREEN_BINS + n_rows),
         f"Comparing {n_columns:,} columns with each other",
-        "Lower max_candidates.",
+        "Lower max_candidates, or set redundancy_threshold to None.",
     )
     indicators = np.zeros((n_columns, SCREEN_BINS, n_rows), np.float32)
-    freedom, too_fine = np.zeros(n_columns), np.zeros(n_columns, bool)
+    too_fine = np.zeros(n_columns, bool)
     for column, line in enumerate(values):
         known = np.flatnonzero(~np.isnan(line))
         too_fine[column] = unordered[column] and len(np.unique(line[known])) > SCREEN_BINS
-        bins = equal_count_bins(line[known], SCREEN_BINS)
-        counts = np.bincount(bins, minlength=SCREEN_BINS)[:, None]
-        centred = (bins == np.arange(SCREEN_BINS)[:, None]) - counts / max(len(known), 1)
-        indicators[column][:, known] = centred / np.sqrt(np.maximum(counts, 1))
-        freedom[column] = np.count_nonzero(counts) - 1
+        indicators[column, equal_count_bins(line[known], SCREEN_BINS), known] = 1
     flat = indicators.reshape(-1, n_rows)
-    products = (flat @ flat.T).reshape(n_columns, SCREEN_BINS, n_columns, SCREEN_BINS)
-    chi_square = np.einsum("aibj,aibj->ab", products, products)
-    chance = np.outer(freedom, freedom) / n_rows
-    return np.asarray((chi_square - chance >= least) | too_fine | too_fine[:, None])
+    tables = (flat @ flat.T).reshape(n_columns, SCREEN_BINS, n_columns, SCREEN_BINS)
+    xlogx = xlogy(*[np.arange(n_rows + 1.0)] * 2)
+    cells, margins, totals = np.empty((3, n_columns, n_columns))
+    for column, counts in enumerate(tables):
+        counts = counts.astype(np.intp)
+        by_bin = counts.sum(axis=0)
+        cells[column] = xlogx[counts].sum(axis=0).sum(axis=1)
+        margins[column], totals[column] = xlogx[by_bin].sum(axis=1), by_bin.sum(axis=1)
+    freedom = indicators.any(axis=2).sum(axis=1) - 1
+    excess_nats = (
+        cells - margins - margins.T + xlogy(totals, totals) - np.outer(freedom, freedom) / 2
+    )
+    bits = excess_nats / np.maximum(totals, 1) / np.log(2)
+    return np.where(too_fine | too_fine[:, None], np.inf, bits)
