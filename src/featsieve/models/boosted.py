@@ -10,16 +10,22 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
+from featsieve.errors import InputError
 from featsieve.models.bins import Bins
+from featsieve.models.boosted_settings import objectives_for
 from featsieve.models.model import Model
 from featsieve.runtime.parallel import library_threads
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 
 if TYPE_CHECKING:
-    from xgboost import Booster
+    from xgboost import Booster, QuantileDMatrix
 
 MODEL_SETTINGS = {"n_estimators": 100, "learning_rate": 0.15, "max_depth": 6, "max_bin": 64}
+# Names that XGBoost's scikit-learn wrapper takes and its core does not.
+WRAPPER_ONLY = ("n_estimators", "importance_type", "enable_categorical")
+# With less to do than this, a thread costs more in waiting than it saves.
+ENTRIES_PER_THREAD = 200_000
 
 
 class Boosted(Model, frozen=True, tag="xgboost"):
@@ -40,10 +46,9 @@ class Boosted(Model, frozen=True, tag="xgboost"):
     def predict(self, table: Table) -> Floats:
         from xgboost import Booster
 
-        booster = Booster(
-            {"nthread": library_threads()}, model_file=bytearray(self.booster, "utf8")
-        )
-        return predictions(booster, self.bins.codes(table), self)
+        codes, booster = self.bins.codes(table), Booster(model_file=bytearray(self.booster, "utf8"))
+        booster.set_param("nthread", _threads_for(codes.nnz))
+        return predictions(booster, codes, self)
 
 
 @dataclass(frozen=True)
@@ -61,33 +66,52 @@ class Trainer:
     seed: int
 
     @classmethod
-    def of(cls, data: Dataset, settings: Mapping[str, Any], seed: int) -> Trainer:
+    def of(
+        cls, data: Dataset, settings: Mapping[str, Any], seed: int, *, balanced: bool = True
+    ) -> Trainer:
         """`settings` holds XGBoost's parameters, with `n_estimators` and `max_bin`."""
         centre, scale = 0.0, 1.0
         if not data.n_classes:
             centre = float(np.median(data.y))
             scale = float(np.abs(data.y - centre).mean()) or 1.0
-        weights = data.balanced_weights()
+        weights = data.balanced_weights() if balanced else data.weights / data.weights.mean()
         bins = Bins.fit(data.table, weights, settings["max_bin"])
         codes, labels = bins.codes(data.table), (data.y - centre) / scale
         return cls(bins, codes, labels, weights, data.n_classes, centre, scale, settings, seed)
 
-    def parameters(self) -> dict[str, Any]:
-        """Everything that XGBoost is told."""
-        task: dict[str, Any] = {"objective": "reg:squarederror"}
-        if self.n_classes == 2:
-            task = {"objective": "binary:logistic"}
-        elif self.n_classes:
-            task = {"objective": "multi:softprob", "num_class": self.n_classes}
-        given = {name: value for name, value in self.settings.items() if name != "n_estimators"}
+    def parameters(self, n_entries: int) -> dict[str, Any]:
+        """Everything that XGBoost is told, for a matrix of this many entries."""
+        defaults = {
+            "objective": objectives_for(self.n_classes)[0],
+            "num_class": self.n_classes if self.n_classes > 2 else 0,
+            "seed": self.seed,
+            "nthread": _threads_for(n_entries),
+        }
+        given = {name: value for name, value in self.settings.items() if name not in WRAPPER_ONLY}
         # XGBoost must keep every bin that it is given, the one for gaps too.
-        room = {"max_bin": self.settings["max_bin"] + 2}
-        return task | given | room | {"seed": self.seed, "nthread": library_threads()}
+        return defaults | given | {"max_bin": self.settings["max_bin"] + 2}
 
     def train(self, columns: Ints) -> Booster:
         import xgboost
 
-        parameters, nominal = self.parameters(), self.bins.nominal[columns]
+        codes = _by_rows(self.codes[:, columns])
+        parameters = self.parameters(codes.nnz)
+        try:
+            matrix = self._matrix(codes, columns, parameters)
+            booster = xgboost.Booster(parameters, [matrix])
+            for iteration in range(self.settings["n_estimators"]):
+                booster.update(matrix, iteration)
+        except xgboost.core.XGBoostError as error:
+            cause = str(error).partition("\n")[0].rstrip(". ")
+            raise InputError(f"XGBoost refused to train: {cause}. Check its parameters.") from error
+        return booster
+
+    def _matrix(
+        self, codes: sparse.csr_matrix, columns: Ints, parameters: Mapping[str, Any]
+    ) -> QuantileDMatrix:
+        from xgboost import QuantileDMatrix
+
+        nominal = self.bins.nominal[columns]
         options = {
             "feature_types": np.where(nominal, "c", "q").tolist() if nominal.any() else None,
             "enable_categorical": True,
@@ -95,14 +119,11 @@ class Trainer:
             "nthread": parameters["nthread"],
         }
         # Learning the cuts from one entry per bin spares XGBoost a sketch of all the rows.
-        cuts = xgboost.QuantileDMatrix(_each_code_once(self.bins.highest_codes[columns]), **options)
-        matrix = xgboost.QuantileDMatrix(
-            _by_rows(self.codes[:, columns]), self.labels, weight=self.weights, ref=cuts, **options
-        )
-        booster = xgboost.Booster(parameters, [matrix])
-        for iteration in range(self.settings["n_estimators"]):
-            booster.update(matrix, iteration)
-        return booster
+        cuts = QuantileDMatrix(_each_code_once(self.bins.highest_codes[columns]), **options)
+        matrix = QuantileDMatrix(codes, ref=cuts, **options)
+        # Given to the constructor, these would be copied on all cores, whatever `nthread` says.
+        matrix.set_info(label=self.labels, weight=self.weights)
+        return matrix
 
 
 def predictions(booster: Booster, codes: sparse.csc_array, source: Boosted | Trainer) -> Floats:
@@ -114,6 +135,10 @@ def predictions(booster: Booster, codes: sparse.csc_array, source: Boosted | Tra
     if source.n_classes:
         return np.asarray(output / output.sum(axis=1, keepdims=True))
     return np.asarray(source.centre + source.scale * output)
+
+
+def _threads_for(n_entries: int) -> int:
+    return min(library_threads(), 1 + n_entries // ENTRIES_PER_THREAD)
 
 
 def _by_rows(codes: sparse.csc_array) -> sparse.csr_matrix:

@@ -1,0 +1,81 @@
+"""Backward elimination by XGBoost's importances."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from featsieve.arrays import Ints
+from featsieve.errors import InputError
+from featsieve.models.boosted import Trainer, predictions
+from featsieve.models.boosted_settings import checked_settings, samples_columns
+from featsieve.selectors.elimination import Elimination
+from featsieve.selectors.elimination_rounds import Fit, LearnerFactory
+from featsieve.selectors.parameters import Positive
+from featsieve.table.dataset import Dataset
+from featsieve.table.table import Table
+
+OWN_SETTINGS = ("n_estimators", "learning_rate", "max_depth", "max_bin")
+
+
+class XGBoostElimination(Elimination):
+    """Drop XGBoost's least important column and its like, round by round; keep the best round.
+
+    Parameters
+    ----------
+    n_estimators, learning_rate, max_depth, max_bin : as in XGBoost.
+    xgb_params : any of XGBoost's parameters, such as `{"subsample": 0.8}`.
+    balanced : whether every class weighs the same. `scale_pos_weight` takes its place.
+
+    See `Elimination` for the rounds, and `Selector` for the shared parameters.
+    """
+
+    n_estimators: Positive = 40
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.3
+    max_depth: Annotated[int, Meta(ge=0)] = 6
+    max_bin: Annotated[int, Meta(ge=2)] = 32
+    xgb_params: Any = None
+    balanced: bool = True
+
+    def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
+        own = {name: getattr(self, name) for name in OWN_SETTINGS}
+        given = checked_settings({} if self.xgb_params is None else self.xgb_params, data)
+        for name in own.keys() & given.keys():
+            if own[name] not in (getattr(type(self), name), given[name]):
+                raise InputError(f"{name} is set both by itself and in xgb_params. Set it once.")
+        settings = checked_settings(own, data) | given
+        balanced = self.balanced and "scale_pos_weight" not in settings
+        return partial(BoostedLearner, settings, balanced, seed)
+
+
+class BoostedLearner:
+    """Training and held-out rows, binned once."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        balanced: bool,
+        seed: int,
+        train: Dataset,
+        held_out: Table | None,
+    ) -> None:
+        self._trainer = Trainer.of(train, settings, seed, balanced=balanced)
+        self._held_out = None if held_out is None else self._trainer.bins.codes(held_out)
+
+    def fit(self, columns: Ints) -> Fit:
+        trainer = self._trainer
+        booster = trainer.train(columns)
+        kind = trainer.settings.get("importance_type", "total_gain")
+        by_name = booster.get_score(importance_type=kind)
+        used = [int(name.removeprefix("f")) for name in by_name]
+        importances, needed = np.zeros(len(columns)), np.zeros(len(columns), bool)
+        importances[used], needed[used] = list(by_name.values()), True
+        predicted = None
+        if self._held_out is not None:
+            predicted = predictions(booster, self._held_out[:, columns], trainer)
+        # A column that won no split had no effect, unless it changed which columns were drawn.
+        return Fit(importances, predicted, None if samples_columns(trainer.settings) else needed)
