@@ -9,6 +9,9 @@ criterion, the sum of the eigenvalues of Sw^-1 Sb, and the bounded sum of lambda
 Each simulated block draws every class from one to three Gaussians, with centres of a random
 spread in one or two columns, and has up to six columns of Gaussian or two-humped noise. In half
 of the blocks the classes are moved to share one mean; the last rows show each half alone.
+
+The last table gives the mean and standard deviation of the scores of simple layouts over 20
+samples with two equal classes. Modes have a standard deviation of 1.
 """
 
 from typing import NamedTuple
@@ -92,21 +95,54 @@ def plain_lda(X: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     return (bounded / (1 - bounded)).sum(), bounded.sum()
 
 
+def local_lda(X: np.ndarray, y: np.ndarray, groups: np.ndarray | None, criterion: str) -> float:
+    selector = LocalLDA(criterion=criterion, blocks={"all": "*"}, n_features_to_select=1)
+    return selector.fit(X.reshape(len(y), -1), y, groups).block_scores_["all"]
+
+
 def measure(study: Study) -> pd.DataFrame:
     rows = {}
     for name, X in study.blocks.items():
-        selectors = [
-            LocalLDA(criterion=criterion, blocks={name: range(X.shape[1])}, n_features_to_select=1)
-            for criterion in ("adjusted", "bounded")
-        ]
-        ours = [
-            selector.fit(X, study.y, study.groups).block_scores_[name] for selector in selectors
-        ]
+        ours = [local_lda(X, study.y, study.groups, c) for c in ("adjusted", "bounded")]
         rows[name] = [X.shape[1], svm_accuracy(X, study), *ours, *plain_lda(X, study.y)]
     return pd.DataFrame.from_dict(rows, orient="index", columns=["Columns", ACCURACY, *SCORES])
 
 
+def layouts(n_rows: int, rng: np.random.Generator) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    y = np.arange(n_rows) % 2
+    jitter, side = rng.normal(size=n_rows), rng.integers(2, size=n_rows)
+    noise, humps = rng.normal(size=(n_rows, 400)), jitter + 10 * side
+    aba = jitter + 6 * y * (2 * side - 1)
+    return {
+        "Shift of 3": jitter + 3 * y,
+        "Shift of 2": noise[:, 0] + 2 * y,
+        "Shift of 2, and a two-humped column": np.c_[noise[:, 0] + 2 * y, humps],
+        "A-B-A": aba,
+        "A-B-A, and 24 noise columns": np.c_[aba, noise[:, :24]],
+        "A-B-A-B, and 2 noise columns": np.c_[jitter + 6 * (y + 2 * side), noise[:, :2]],
+        "Noise: Gaussian": jitter,
+        "Noise: two humps": humps,
+        "Noise: 5 levels": rng.integers(5, size=n_rows),
+        "Noise: 25 columns": noise[:, :25],
+        "Noise: 400 columns": noise,
+    }, y
+
+
+def layout_scores(n_rows: int, criterion: str) -> pd.Series:
+    rng, found = np.random.default_rng(0), []
+    for _ in range(20):
+        blocks, y = layouts(n_rows, rng)
+        found.append({name: local_lda(X, y, None, criterion) for name, X in blocks.items()})
+    return pd.DataFrame(found).apply(lambda scores: f"{scores.mean():z.2f} ± {scores.std():.2f}")
+
+
 def run() -> str:
+    settings = {
+        "600 rows": (600, "adjusted"),
+        "100 rows": (100, "adjusted"),
+        "Raw bounded, 600 rows": (600, "bounded"),
+    }
+    simple = pd.DataFrame({name: layout_scores(*setting) for name, setting in settings.items()})
     real = {"digits": measure(digits()), "pd_speech": measure(pd_speech())}
     simulated = {f"Mixtures, {k} classes": measure(mixtures(k)) for k in (2, 3, 5)}
     two = simulated["Mixtures, 2 classes"]
@@ -124,5 +160,6 @@ def run() -> str:
         [
             table(["Data", "Blocks", *SCORES], correlations),
             table(["Block", "Columns", ACCURACY, *SCORES], blocks),
+            table(["Layout", *simple], simple.itertuples()),
         ]
     )

@@ -5,12 +5,16 @@ none. `rows` lists the rows by rising position, NaN last. A labelling gives each
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
 from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
+
+# Labels are read in random order; as bytes they stay in the cache.
+Labels: TypeAlias = NDArray[np.uint8]
 
 # A cluster is a row of these facts. START and STOP locate its members among the dealt rows.
 CLASS, LOW, HIGH, SIZE, MEAN, SQUARES, START, STOP, N_FACTS = range(9)
@@ -89,18 +93,34 @@ def _summarise(x: Floats, weights: Floats, cluster: Floats) -> None:
 
 
 @inner_kernel
-def _deal(
-    line: Floats, rows: Ints, labels: Ints, weights: Floats, ends: Ints, dealt: Floats
-) -> None:
+def _line_up(line: Floats, weights: Floats, rows: Ints, ordered: Floats) -> int:
+    """Copy positions and weights to `ordered` in the order of `rows`, and count the known ones."""
+    for at in range(len(rows)):
+        if math.isnan(line[rows[at]]):
+            return at
+        ordered[0, at], ordered[1, at] = line[rows[at]], weights[rows[at]]
+    return len(rows)
+
+
+@inner_kernel
+def _deal(ordered: Floats, rows: Ints, labels: Labels, ends: Ints, dealt: Floats) -> None:
     """Append each row's position and weight to its class's part of `dealt`, advancing `ends`."""
-    for at in range(len(line)):
-        row = np.uintp(rows[at])  # unsigned indices need no check for wrapping
-        if math.isnan(line[row]):
-            break
-        label = np.uintp(labels[row])
-        place = np.uintp(ends[label])
-        dealt[0, place], dealt[1, place] = line[row], weights[row]
-        ends[label] += 1
+    # Unsigned indices need no check for wrapping.
+    if len(ends) != 2:
+        for at in range(len(rows)):
+            label = labels[np.uintp(rows[at])]
+            place = np.uintp(ends[label])
+            dealt[0, place], dealt[1, place] = ordered[0, at], ordered[1, at]
+            ends[label] += 1
+        return
+    # Reading an end that was just written stalls, and two ends fit in registers.
+    first, second = ends[0], ends[1]
+    for at in range(len(rows)):
+        is_second = np.intp(labels[np.uintp(rows[at])])
+        place = np.uintp(first + is_second * (second - first))
+        dealt[0, place], dealt[1, place] = ordered[0, at], ordered[1, at]
+        first, second = first + 1 - is_second, second + is_second
+    ends[0], ends[1] = first, second
 
 
 @inner_kernel
@@ -319,7 +339,7 @@ def _copy(source: Floats, target: Floats) -> None:
 def score_lines(
     lines: Floats,
     rows: Ints,
-    labellings: Ints,
+    labellings: Labels,
     starts: Ints,
     weights: Floats,
     rule: Rule,
@@ -332,13 +352,15 @@ def score_lines(
     the line's range equally, and return the clusters of all the lines.
     """
     n_rows, ends = lines.shape[1], np.empty(starts.shape[1], np.intp)
-    dealt, runs = np.empty((2, n_rows)), np.empty((n_rows, 2), np.intp)
+    ordered, dealt = np.empty((2, n_rows)), np.empty((2, n_rows))
+    runs = np.empty((n_rows, 2), np.intp)
     space, kept, n_kept = np.empty((n_rows, N_FACTS)), np.empty((0, N_FACTS)), 0
     for line in range(len(lines)):
+        known = rows[line, : _line_up(lines[line], weights, rows[line], ordered)]
         for which in range(len(labellings)):
             for label in range(len(ends)):
                 ends[label] = starts[which, label]
-            _deal(lines[line], rows[line], labellings[which], weights, ends, dealt)
+            _deal(ordered, known, labellings[which], ends, dealt)
             clusters = _cluster(dealt, starts[which], ends, rule, runs, space)
             _score(clusters, dealt, rule.bounded, outcomes[line, which])
             if which == 0:

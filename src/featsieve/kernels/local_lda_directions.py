@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.kernels.local_lda import Labels
 from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
 
 # Rows are read this many at a time, so that they stay in the cache from column to column.
@@ -71,7 +72,7 @@ def standardise(series: Floats, weights: Floats, halves: Floats) -> None:
 
 
 @vector_kernel
-def class_products(points: Floats, labels: Ints, weights: Floats, products: Floats) -> None:
+def class_products(points: Floats, labels: Labels, weights: Floats, products: Floats) -> None:
     """Add the weighted outer product of each row's first entries to `products[block, class]`."""
     n_blocks, n_rows, width = len(points), len(labels), products.shape[2]
     for block in range(n_blocks):

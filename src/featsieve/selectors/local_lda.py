@@ -15,14 +15,11 @@ from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Ranking
 from featsieve.stats.local_lda import Block, Relevance, list_blocks, score_blocks
 from featsieve.stats.local_lda_details import describe_blocks
-from featsieve.stats.local_lda_lines import Trial
+from featsieve.stats.local_lda_lines import MOST_CLASSES, Trial
 from featsieve.table.dataset import Dataset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# The third-class correction costs the cube of the number of classes.
-MOST_CLASSES = 200
 
 
 class LocalLDA(Selector):

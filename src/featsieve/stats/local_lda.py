@@ -23,7 +23,7 @@ from featsieve.table.design import Design
 from featsieve.table.table import Table
 
 # Blocks of equal width are worked on together, this many values at a time.
-STACK_CELLS = 1 << 17
+STACK_CELLS = 1 << 18
 # The arrays of a block's size that are alive at once.
 WORKING_COPIES = 10
 

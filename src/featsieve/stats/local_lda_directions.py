@@ -7,6 +7,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels import local_lda_directions as kernels
+from featsieve.kernels.local_lda import Labels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.local_lda_lines import Family, Trial, score_lines
@@ -134,7 +135,7 @@ def _principal(stack: Stack) -> Family:
     return Family("principal", lines, loadings, score_lines(stack.trial, lines))
 
 
-Finder = Callable[[Stack, Ints], tuple[Floats, Floats]]
+Finder = Callable[[Stack, Labels], tuple[Floats, Floats]]
 
 
 def _refitted(kind: str, find: Finder, stack: Stack) -> Family:
@@ -152,7 +153,7 @@ def _refit(find: Finder, stack: Stack, draw: int) -> Floats:
     return score_lines(trial, find(stack, trial.labellings[0])[0]).scores[..., 0]
 
 
-def _discriminants(stack: Stack, labels: Ints) -> tuple[Floats, Floats]:
+def _discriminants(stack: Stack, labels: Labels) -> tuple[Floats, Floats]:
     """Fisher's directions: the leading singular vectors of the whitened class means."""
     trial = stack.trial
     roots = np.sqrt(trial.class_sizes(labels))
@@ -174,7 +175,7 @@ def _n_spread_components(stack: Stack) -> int:
     return min(MOST_COMPONENTS, affordable, int(stack.variances.shape[1]))
 
 
-def _spread_directions(stack: Stack, labels: Ints) -> tuple[Floats, Floats]:
+def _spread_directions(stack: Stack, labels: Labels) -> tuple[Floats, Floats]:
     """The directions along which the classes' second moments differ most.
 
     They find an A-B-A layout or an exclusive-or that lies askew to the columns.

@@ -11,12 +11,14 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels import local_lda as kernels
-from featsieve.kernels.local_lda import Rule
+from featsieve.kernels.local_lda import Labels, Rule
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
 from featsieve.validation.permutation import null_orders
 
+# Labels must fit in a byte, and the third-class correction costs the cube of this.
+MOST_CLASSES = 200
 N_BINS = 30
 SECONDS_PER_ROW = 4e-9
 SCANS_PER_SORT = 4
@@ -27,7 +29,7 @@ LEAST_ROOM = 1e-6
 class Trial(NamedTuple):
     """What all blocks share. The first labelling is the true one, and the rest are null draws."""
 
-    labellings: Ints
+    labellings: Labels
     starts: Ints  # for each labelling and class, the number of rows in lower classes
     weights: Floats  # they sum to 1
     unit_rows: Ints  # the rows of each independent unit, one unit after another
@@ -44,7 +46,7 @@ class Trial(NamedTuple):
         counts = np.array([np.bincount(labels, minlength=data.n_classes) for labels in labellings])
         units = data.units
         return cls(
-            frozen(labellings, np.intp),
+            frozen(labellings, np.uint8),
             frozen(counts.cumsum(axis=1) - counts, np.intp),
             frozen(data.weights / data.weights.sum()),
             frozen(np.argsort(units, kind="stable"), np.intp),
@@ -65,12 +67,12 @@ class Trial(NamedTuple):
     def has_null(self) -> bool:
         return len(self.labellings) > 1
 
-    def class_sizes(self, labels: Ints) -> Floats:
+    def class_sizes(self, labels: Labels) -> Floats:
         """Each class's share of the weight. A class without rows has 1, to be safe to divide by."""
         sizes = np.bincount(labels, self.weights, self.n_classes)
         return np.where(sizes > 0, sizes, 1.0)
 
-    def class_averager(self, labels: Ints) -> Floats:
+    def class_averager(self, labels: Labels) -> Floats:
         """The matrix that takes a value for each row to a weighted mean for each class."""
         averager = np.zeros((len(labels), self.n_classes))
         averager[np.arange(len(labels)), labels] = self.weights / self.class_sizes(labels)[labels]
@@ -81,7 +83,7 @@ class Trial(NamedTuple):
         n_draws = len(self.labellings) - 1
         kept = 1 + (draw + np.arange(min(1 + n_others, n_draws))) % n_draws
         return self._replace(
-            labellings=frozen(self.labellings[kept], np.intp),
+            labellings=frozen(self.labellings[kept], np.uint8),
             starts=frozen(self.starts[kept], np.intp),
         )
 
