@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 
 def choose_examples(data: Dataset, settings: Settings) -> Examples:
-    """Hold a fifth of the rows out, as whole groups or as the latest period, if there are enough."""
+    """Hold rows out, as whole groups or as the latest period, if there are enough."""
     rng = np.random.default_rng(settings.seed)
     folds = make_folds(data, 5, seed=settings.seed)
     train, test = folds[-1] if folds else (np.arange(data.n_rows), np.arange(0))

@@ -1,6 +1,9 @@
 """Give each group of columns an encoder that merges it into fewer columns."""
 
-from collections.abc import Sequence
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +12,18 @@ from featsieve.arrays import Floats, Ints, Objects
 from featsieve.fusion.components import Components, principal_components
 from featsieve.fusion.encoder import Encoder, Layer, run_layers
 from featsieve.fusion.examples import choose_examples
-from featsieve.fusion.settings import Settings
+from featsieve.fusion.settings import History, Settings
 from featsieve.runtime.parallel import map_tasks
 from featsieve.table.dataset import Dataset
 
 MEMBERS_IN_A_NAME = 2
 
+_import_lock = threading.Lock()
+
 
 class Fused(NamedTuple):
     encoder: Encoder
-    used_labels: bool
+    history: History
 
 
 def fuse_groups(data: Dataset, groups: Sequence[Ints], settings: Settings) -> list[Fused]:
@@ -33,24 +38,25 @@ def fuse_groups(data: Dataset, groups: Sequence[Ints], settings: Settings) -> li
     for size in np.unique(sizes).tolist():
         alike = np.flatnonzero(sizes == size).tolist()
         coded = _code_layers(data, [components[at] for at in alike], settings, size)
-        for at, (layers, used_labels) in zip(alike, coded, strict=True):
+        for at, (layers, history) in zip(alike, coded, strict=True):
             own, names = components[at], _names(data.table.names[groups[at]], size, taken)
             layers = _chained(
                 [own.projection, *layers, _standardiser(run_layers(layers, own.values))]
             )
             encoder = Encoder(names, groups[at], own.design, layers, settings.compress_tails)
-            fused[at] = Fused(encoder, used_labels)
+            fused[at] = Fused(encoder, history)
     return [fused[at] for at in range(len(groups))]
 
 
 def _code_layers(
     data: Dataset, components: list[Components], settings: Settings, size: int
-) -> Sequence[tuple[tuple[Layer, ...], bool]]:
-    """For each group, the layers from its components to its code, and whether labels shaped them."""
+) -> Sequence[tuple[tuple[Layer, ...], History]]:
+    """Each group's layers from its components to its code, and how their tuning went."""
     if not settings.depth:
         leading = Layer(np.eye(settings.width, size), np.zeros(size), "linear")
-        return [((leading,), False)] * len(components)
-    from featsieve.fusion.training import train_encoders  # JAX takes a second to import
+        return [((leading,), History())] * len(components)
+    with _keeping_global_random_state():
+        from featsieve.fusion.training import train_encoders
 
     settings, examples = settings._replace(code_size=size), choose_examples(data, settings)
     width = settings.width
@@ -58,7 +64,17 @@ def _code_layers(
     importance = np.array([own.importance[:width] for own in components], np.float32)
     narrow = Layer(np.eye(components[0].values.shape[1], width), np.zeros(width), "linear")
     trained = train_encoders(inputs, importance, examples, settings)
-    return [((narrow, *layers), used_labels) for layers, used_labels in trained]
+    return [((narrow, *layers), history) for layers, history in trained]
+
+
+@contextmanager
+def _keeping_global_random_state() -> Iterator[None]:
+    """JAX, which is slow to import and so left until needed, draws from it when imported."""
+    with _import_lock:
+        state = None if "jax" in sys.modules else np.random.get_state()  # noqa: NPY002
+        yield
+        if state is not None:
+            np.random.set_state(state)  # noqa: NPY002
 
 
 def _standardiser(code: Floats) -> Layer:

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 # A device array, or a NumPy array on its way to the device.
 Array = Any
 
-if jax.config.jax_compilation_cache_dir is None:
+if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("featsieve") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
@@ -91,7 +91,9 @@ def _losses(network: Network, importance: Array, batch: Batch, objective: Object
     scores = _class_scores(network.classifier, code) + objective.log_shares
     entropy = -jnp.sum(batch.labels * jax.nn.log_softmax(scores), -1)
     w = objective.reconstruction_weight
-    joint = w * (error + objective.sparsity_weight * penalty) + (1 - w) * batch.weights @ entropy
+    # In units of chance, as the error is, so that w means the same for any number of classes.
+    confusion = batch.weights @ entropy / (-jnp.exp(objective.log_shares) @ objective.log_shares)
+    joint = w * (error + objective.sparsity_weight * penalty) + (1 - w) * confusion
     return Losses(joint, -batch.labels @ objective.log_shares - entropy)
 
 

@@ -1,10 +1,10 @@
-"""What can be chosen about fusion."""
+"""What can be chosen about fusion, and what it reports."""
 
 from typing import NamedTuple
 
 
 class Settings(NamedTuple):
-    """The loss is w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy. Depth 0 means PCA."""
+    """The loss is w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy / H. Depth 0 is PCA."""
 
     code_size: int
     depth: int
@@ -23,3 +23,10 @@ class Settings(NamedTuple):
     def width(self) -> int:
         """How many principal components a network reads, and units each hidden layer has."""
         return 8 * (1 + (self.code_size - 1) // 4)
+
+
+class History(NamedTuple):
+    """How one group's tuning went."""
+
+    losses: tuple[float, ...] = ()  # on the held-out rows, after each round
+    best_round: int | None = None  # whose weights were kept; None for the pre-trained ones

@@ -1,6 +1,6 @@
 """Train the autoencoders of many groups together, in stacks of one fixed shape."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -11,7 +11,7 @@ from featsieve.fusion.encoder import Layer
 from featsieve.fusion.examples import HELD_OUT_ROWS, Examples
 from featsieve.fusion.networks import Array, Batch, Dense, Network, Objective
 from featsieve.fusion.pretraining import pretrained_network
-from featsieve.fusion.settings import Settings
+from featsieve.fusion.settings import History, Settings
 from featsieve.runtime.parallel import map_tasks
 
 GROUPS_PER_STACK = 8
@@ -24,10 +24,7 @@ LEARNING_RATE = 0.02
 # Standard errors by which the classifier must beat chance before labels may shape a code.
 EVIDENCE = 1.0
 
-
-class Trained(NamedTuple):
-    layers: tuple[Layer, ...]
-    used_labels: bool
+Trained = tuple[tuple[Layer, ...], History]
 
 
 def train_encoders(
@@ -53,11 +50,10 @@ def _train_stack(
     n = examples.n_training
     rows = _draw(examples.weights[:n], (settings.depth, PRETRAINING_STEPS, BATCH_ROWS), rng)
     network = pretrained_network(inputs[:, :n], importance, rows, settings, objective, rng)
-    encoder, tuned = network.encoder, np.zeros(len(groups), bool)
+    encoder, histories = network.encoder, [History()] * len(groups)
     if n < len(examples.rows):
-        encoder, tuned = _tune(network, inputs, importance, examples, objective, rng)
-    used_labels = (tuned & settings.uses_labels).tolist()
-    return [Trained(_layers_of(encoder, at), used) for at, used in enumerate(used_labels)]
+        encoder, histories = _tune(network, inputs, importance, examples, objective, rng)
+    return [(_layers_of(encoder, at), history) for at, history in enumerate(histories)]
 
 
 def _objective(examples: Examples, settings: Settings) -> Objective:
@@ -81,27 +77,33 @@ def _tune(
     examples: Examples,
     objective: Objective,
     rng: np.random.Generator,
-) -> tuple[tuple[Dense, ...], Mask]:
-    """Each group's encoder at its lowest held-out loss, and whether tuning changed it."""
+) -> tuple[tuple[Dense, ...], list[History]]:
+    """Each group's encoder at its lowest held-out loss."""
     n, best = examples.n_training, network.encoder
     held_out = _held_out_batch(inputs, examples, objective)
     lowest, waited = np.full(len(inputs), np.inf), np.zeros(len(inputs))
-    state, tuned = networks.fresh_state(network), np.zeros(len(inputs), bool)
-    for _ in range(MOST_ROUNDS):
+    state, histories = networks.fresh_state(network), [History()] * len(inputs)
+    for round_ in range(MOST_ROUNDS):
         rows = _draw(examples.joint_weights[:n], (STEPS_PER_ROUND, BATCH_ROWS), rng)
         batches = _batch(inputs, examples.labels, rows, np.ones(rows.shape), objective)
         network, state, losses = networks.tune(
             network, state, importance, batches, held_out, objective
         )
         encoder, losses = jax.device_get((network.encoder, losses))
-        better = (losses.joint < lowest) & (waited < PATIENCE)
+        running = waited < PATIENCE
+        better = running & (losses.joint < lowest)
         lowest, waited = np.where(better, losses.joint, lowest), np.where(better, 0, waited + 1)
         if objective.reconstruction_weight < 1:
             better &= _beats_chance(losses.gains, held_out.weights, examples.units[n:])
-        best, tuned = _where(better, encoder, best), tuned | better
+        best = _where(better, encoder, best)
+        for at in np.flatnonzero(running):
+            curve, best_round = histories[at]
+            histories[at] = History(
+                (*curve, float(losses.joint[at])), round_ if better[at] else best_round
+            )
         if (waited >= PATIENCE).all():
             break
-    return best, tuned
+    return best, histories
 
 
 def _beats_chance(gains: Array, weights: Array, units: Ints) -> Mask:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Mask
-from featsieve.runtime.jit import kernel, vector_kernel
+from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
 Rows = NDArray[np.int32]
 Whole = NDArray[np.int64]
@@ -25,7 +24,7 @@ NODE_SIZE = 1 << NODE_BITS
 ROUNDING = 1e-13
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def _add_to_later_children(_: Any, tree: Any, node: Any, child: Any, amount: Any) -> Any:
     """`tree[node + child + 1 : node + NODE_SIZE] += amount`, without a branch."""
 
@@ -170,7 +169,7 @@ def _walk_numbers(order: Rows, x: Whole, y: Whole, y_ranks: Rows, top: int, tree
         for _ in range(depth):
             lower += tree[np.uint64(level + rank)]
             child = rank & (NODE_SIZE - 1)
-            _add_to_later_children(tree, level + rank - child, child, one + value)  # type: ignore[call-arg]
+            _add_to_later_children(tree, level + rank - child, child, one + value)
             level += (widest | (NODE_SIZE - 1)) + 1
             rank, widest = rank >> NODE_BITS, widest >> NODE_BITS
         count = (lower + half) >> bits
@@ -274,7 +273,7 @@ def pair_ratios(
     own_order, own_ranks = np.empty((2, n_rows), np.int32), np.empty((2, n_rows), np.int32)
     own_values, own_sums = np.zeros((2, n_rows), np.int64), np.empty((2, n_rows))
     for at in range(len(first)):
-        x, y = np.int64(first[at]), np.int64(second[at])
+        x, y = first[at], second[at]
         if categorical[x]:
             x, y = y, x
         n_categories = int(categorical[x]) + int(categorical[y])
@@ -291,7 +290,7 @@ def pair_ratios(
             x, y = 0, 1
         ratios[at] = 0.0
         if scale > 0:
-            top = np.int64(r[y, o[y, n - 1]])
+            top = r[y, o[y, n - 1]]
             covariance = _covariance(o[x, :n], v, r, s, x, y, top, n_categories, corrected, tree)
             ratios[at] = covariance / np.sqrt(scale)
 

@@ -10,7 +10,7 @@ from featsieve.arrays import Floats, Ints, Mask
 from featsieve.errors import counted, listed
 from featsieve.fusion.encoder import Encoder
 from featsieve.fusion.fuse import fuse_groups
-from featsieve.fusion.settings import Settings
+from featsieve.fusion.settings import History, Settings
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import best_first
 from featsieve.selectors.parameters import HowMany, Positive, Share
@@ -20,6 +20,10 @@ from featsieve.stats.redundancy import group_columns
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table, side_by_side
 
+# The automatic threshold is STRICT up to NARROW columns, and LOOSE from WIDE on.
+STRICT, LOOSE, NARROW, WIDE = 0.8, 0.4, 50, 400
+# Unrelated columns all but never reach a squared distance correlation of this over the rows.
+CHANCE_ROWS = 30
 # Two emptier columns could share so few rows that they correlate by chance.
 LARGEST_GAP_SHARE = 0.4
 # On this many rows a distance correlation is known to about 0.01.
@@ -32,7 +36,7 @@ class Group(NamedTuple):
 
     members: Ints
     outputs: Ints
-    used_labels: bool = False
+    history: History = History()
 
 
 class FusedReliefF(Selector):
@@ -44,7 +48,8 @@ class FusedReliefF(Selector):
     ----------
     n_features_to_select : as everywhere, but counting fused and untouched columns. 70% by default.
     variance_threshold : numeric columns whose variance is at most this are dropped first.
-    redundancy_threshold : every pair in a group has at least this distance correlation.
+    redundancy_threshold : every pair in a group has at least this distance correlation. "auto"
+        is 0.8 up to 50 columns and falls to 0.4 at 400, but stays higher where rows are few.
     bias_corrected : whether that is the bias-corrected statistic or the plain one.
     fusion : "multi-task" (a sparse autoencoder tuned with a classifier), "undercomplete" (one
         that only reconstructs), "pca", or "keep-one" (the member with the best ReliefF weight).
@@ -52,7 +57,7 @@ class FusedReliefF(Selector):
     depth : hidden layers in an autoencoder's encoder, and in its decoder.
     compress_tails : whether an autoencoder reads the tails of its inputs on a log scale.
     sparsity, sparsity_weight : rho and beta of the multi-task loss,
-        w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy.
+        w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy / entropy of the classes.
     reconstruction_weight : w of that loss.
     class_weight : "balanced" gives every class the same weight in that loss; None does not.
     n_neighbors, n_iterations : as in `ReliefF`.
@@ -62,7 +67,7 @@ class FusedReliefF(Selector):
 
     n_features_to_select: HowMany = 0.7
     variance_threshold: Annotated[float, Meta(ge=0)] = 0.0
-    redundancy_threshold: Share = 0.5
+    redundancy_threshold: Share | Literal["auto"] = "auto"
     bias_corrected: bool = True
     fusion: Literal["multi-task", "undercomplete", "pca", "keep-one"] = "multi-task"
     code_size: Annotated[int, Meta(ge=1, le=64)] = 1
@@ -70,7 +75,7 @@ class FusedReliefF(Selector):
     compress_tails: bool = True
     sparsity: Annotated[float, Meta(gt=0, lt=1)] = 0.2
     sparsity_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.01
-    reconstruction_weight: Share = 0.55
+    reconstruction_weight: Share = 0.2
     class_weight: Literal["balanced"] | None = "balanced"
     n_neighbors: Positive = 10
     n_iterations: Positive | None = None
@@ -80,10 +85,12 @@ class FusedReliefF(Selector):
 
         `details` has "fusion", "threshold", "n_groups", "n_grouped" (columns in them) and
         "groups": the best 50, each with "outputs" and their "scores", "size", the first 30
-        "members", and "used_labels" (whether the classifier shaped its code).
+        "members", the held-out "losses" after each round of tuning, and the "best_round", whose
+        weights were kept (None if the label-free pre-trained ones were).
         """
         seed, flat = self._seed, self._under_variance_threshold(data)
-        members = self._redundant_columns(data, ~flat, seed)
+        threshold = self._threshold(data)
+        members = self._redundant_columns(data, ~flat, threshold, seed)
         groups, encoders = (
             (self._keep_one(data, members, ~flat, seed), [])
             if self.fusion == "keep-one"
@@ -92,7 +99,7 @@ class FusedReliefF(Selector):
         table = side_by_side([data.table, *(encoder.apply(data.table) for encoder in encoders)])
         numbers = np.full(table.n_columns, None, object)
         competes = np.pad(~flat, (0, table.n_columns - data.n_columns))
-        replaced_by = {}
+        replaced_by: dict[int, int] = {}
         for number, group in enumerate(groups, start=1):
             numbers[group.members] = number
             competes[group.members], competes[group.outputs] = False, True
@@ -106,8 +113,8 @@ class FusedReliefF(Selector):
             replaced_by=replaced_by,
             encoders=encoders,
             facts={"group": numbers, **ranking.facts},
-            details=self._details(table, ranking.scores, groups),
-            notes=[*self._notes(data, flat, members), *ranking.notes],
+            details={"threshold": threshold, **self._details(table, ranking.scores, groups)},
+            notes=[*self._notes(data, flat, members, threshold), *ranking.notes],
         )
 
     def _under_variance_threshold(self, data: Dataset) -> Mask:
@@ -121,7 +128,17 @@ class FusedReliefF(Selector):
             flat[block] = spread * part.profile.half_range <= np.sqrt(self.variance_threshold) / 2
         return flat & ~table.categorical & ~data.forced
 
-    def _redundant_columns(self, data: Dataset, usable: Mask, seed: int) -> list[Ints]:
+    def _threshold(self, data: Dataset) -> float:
+        """Loose groups pay only where many columns compete for the top."""
+        if self.redundancy_threshold != "auto":
+            return float(self.redundancy_threshold)
+        by_width = np.interp(np.log(data.n_columns), np.log([NARROW, WIDE]), [STRICT, LOOSE])
+        beyond_chance = np.sqrt(CHANCE_ROWS / data.n_rows)
+        return round(float(min(max(by_width, beyond_chance), STRICT)), 2)
+
+    def _redundant_columns(
+        self, data: Dataset, usable: Mask, threshold: float, seed: int
+    ) -> list[Ints]:
         """The columns of each group of two or more."""
         if self.bias_corrected and data.n_rows < 4:
             return []
@@ -129,7 +146,7 @@ class FusedReliefF(Selector):
         free = np.flatnonzero(usable & is_full & ~data.forced & (data.blocks < 0))
         rows = np.random.default_rng(seed).permutation(data.n_rows)[:MOST_ROWS_TO_GROUP]
         table = data.table.select(free).take(np.sort(rows))
-        numbers = group_columns(table, self.redundancy_threshold, self.bias_corrected)
+        numbers = group_columns(table, threshold, self.bias_corrected)
         groups = np.split(free[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers)))
         return [members for members in groups if len(members) > 1]
 
@@ -151,10 +168,8 @@ class FusedReliefF(Selector):
     ) -> tuple[list[Group], list[Encoder]]:
         groups, first = [], data.n_columns
         fused = fuse_groups(data, members, self._settings(seed))
-        for encoder, used_labels in fused:
-            groups.append(
-                Group(encoder.columns, first + np.arange(len(encoder.names)), used_labels)
-            )
+        for encoder, history in fused:
+            groups.append(Group(encoder.columns, first + np.arange(len(encoder.names)), history))
             first += len(encoder.names)
         return groups, [encoder for encoder, _ in fused]
 
@@ -184,7 +199,6 @@ class FusedReliefF(Selector):
         best = sorted(groups, key=lambda group: -scores[group.outputs].max())
         return {
             "fusion": self.fusion,
-            "threshold": float(self.redundancy_threshold),
             "n_groups": len(groups),
             "n_grouped": sum(len(group.members) for group in groups),
             "groups": [
@@ -193,22 +207,23 @@ class FusedReliefF(Selector):
                     "scores": scores[outputs].tolist(),
                     "size": len(members),
                     "members": [str(name) for name in table.names[members[:MOST_MEMBERS_SHOWN]]],
-                    "used_labels": used_labels,
+                    "losses": list(history.losses),
+                    "best_round": history.best_round,
                 }
-                for members, outputs, used_labels in best[:MOST_GROUPS_SHOWN]
+                for members, outputs, history in best[:MOST_GROUPS_SHOWN]
             ],
         }
 
-    def _notes(self, data: Dataset, flat: Mask, groups: list[Ints]) -> list[str]:
+    def _notes(self, data: Dataset, flat: Mask, groups: list[Ints], threshold: float) -> list[str]:
         notes = []
         if flat.any():
             notes.append(
                 f"Dropped {counted(int(flat.sum()), 'column')} with a variance of at most "
                 f"{self.variance_threshold:g}: {listed(data.table.names[flat].tolist())}."
             )
-        reach = f"a distance correlation of {self.redundancy_threshold:g}"
+        reach = f"a distance correlation of {threshold:g}"
         if not groups:
-            return [*notes, f"No two columns that can be fused reach {reach}, so none were."]
+            return [*notes, f"Nothing was fused: no two columns that may be fused reach {reach}."]
         fate = "Each keeps its best column" if self.fusion == "keep-one" else "Each was fused"
         size = counted(sum(map(len, groups)), "column")
         return [*notes, f"{size} form {counted(len(groups), 'group')} at {reach}. {fate}."]

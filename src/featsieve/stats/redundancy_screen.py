@@ -6,6 +6,7 @@ B = Q + S, and <P, Q> is a small matrix product. The bound holds however rough t
 are, so no pair that reaches the threshold is ever lost.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from featsieve.stats.distance_gram import SECONDS_PER_PRODUCT_TERM
 from featsieve.table.design import filled
 from featsieve.table.table import Table
 
-# The cheap bound is tried first, and the tighter one where many pairs are left.
-RANKS = (2, 5)
+# The cheapest bound is tried first, and tighter ones where many pairs are left.
+RANKS = (2, 3, 6)
 POWER_STEPS = 2
 # Covers the rounding of the float32 products.
 MARGIN = 2e-3
@@ -54,23 +55,30 @@ def may_reach(
     if columns.corrected:
         needed = needed + sketch.diagonal[left] @ sketch.diagonal[right].T
     possible = np.ones((left.stop - left.start, right.stop - right.start), bool)
-    for rank in RANKS:
-        if possible.mean() * columns.pair_seconds < (
-            rank**2 * columns.n_rows * SECONDS_PER_PRODUCT_TERM
-        ):
+    products = np.zeros(possible.shape, np.float32)
+    for done, rank in pairwise((0, *RANKS)):
+        cost = (rank**2 - done**2) * columns.n_rows * SECONDS_PER_PRODUCT_TERM
+        if possible.mean() * columns.pair_seconds < cost:
             break
-        possible &= _upper_bounds(sketch, left, right, rank) >= needed
+        for added in range(done, rank):
+            products += _further_products(sketch.factors, left, right, added)
+        kept, rest = sketch.kept[:, rank - 1], sketch.rest[:, rank - 1]
+        slack = np.outer(rest[left], kept[right] + rest[right]) + np.outer(kept[left], rest[right])
+        possible &= products + slack >= needed
     return possible
 
 
-def _upper_bounds(sketch: Sketch, left: slice, right: slice, rank: int) -> Singles:
-    kept, rest = sketch.kept[:, rank - 1], sketch.rest[:, rank - 1]
-    bounds = np.outer(rest[left], kept[right] + rest[right]) + np.outer(kept[left], rest[right])
-    for i in range(rank):
-        for j in range(i if left == right else 0, rank):
-            squares = np.square(sketch.factors[left, i] @ sketch.factors[right, j].T)
-            bounds += squares + squares.T if left == right and i != j else squares
-    return bounds
+def _further_products(factors: Singles, left: slice, right: slice, added: int) -> Singles:
+    """What one more eigenvector on each side adds to <P, Q>."""
+
+    def term(i: int, j: int) -> Singles:
+        return np.asarray(np.square(factors[left, i] @ factors[right, j].T))
+
+    total = term(added, added)
+    for earlier in range(added):
+        one_way = term(earlier, added)
+        total += one_way + (one_way.T if left == right else term(added, earlier))
+    return total
 
 
 def _needed_when_filled(
@@ -125,21 +133,22 @@ def _times_distances(columns: SortedColumns, part: slice, vectors: Floats) -> Fl
 
 
 def _leading_eigenpairs(columns: SortedColumns, part: slice) -> tuple[Floats, Floats]:
-    """Orthonormal near-eigenvectors of -A by power steps, with their Rayleigh quotients."""
+    """Orthonormal near-eigenvectors of -A with their Rayleigh quotients, largest first."""
     n, ranks = columns.n_rows, columns.ranks[part]
     angles = np.pi * (ranks + 0.5) / (ranks.max(axis=1, keepdims=True) + 1)
     basis = np.zeros((len(ranks), RANKS[-1] + 1, n))
     basis[:, 0] = n**-0.5  # staying orthogonal to the constant is what centres the matrix
-    eigenvalues = np.zeros((len(ranks), RANKS[-1]))
+    products = np.zeros_like(basis)
     for rank in range(1, RANKS[-1] + 1):
         # Cosines are the eigenvectors of a uniform column.
         product = np.cos(rank * angles.astype(np.float32)).astype(np.float64)
         for _ in range(POWER_STEPS + 1):
             vector = _orthonormal(product, basis[:, :rank])
             product = _times_distances(columns, part, vector)
-        basis[:, rank] = vector
-        eigenvalues[:, rank - 1] = np.maximum(-np.vecdot(vector, product), 0)
-    return basis[:, 1:], eigenvalues
+        basis[:, rank], products[:, rank] = vector, product
+    # The best vectors within the span of these (Rayleigh-Ritz). Those of A rise, so -A's fall.
+    eigenvalues, turns = np.linalg.eigh(basis[:, 1:] @ products[:, 1:].mT)
+    return turns.mT @ basis[:, 1:], np.maximum(-eigenvalues, 0)
 
 
 def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
