@@ -3,6 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from featsieve.selectors.registry import METHODS
+
+
+@pytest.fixture(params=METHODS)
+def method(request):
+    """Each record of the registry in turn."""
+    return METHODS[request.param]
+
 
 @pytest.fixture(scope="session")
 def data_dir():

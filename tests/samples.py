@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from featsieve.table.kinds import Declared
+from featsieve.table.problem import Rows, pose_problem
+
 
 def planted(n_rows=120, n_columns=8, n_informative=2, shift=1.6, seed=0):
     """Two classes that differ in the mean of the first columns."""
@@ -42,3 +45,8 @@ def subjects(n_subjects=50, rows_each=10, seed=0):
     groups = np.repeat(np.arange(n_subjects), rows_each)
     X = rng.normal(size=(n_subjects, 8))[groups] + 0.1 * rng.normal(size=(len(groups), 8))
     return X, (rng.permutation(n_subjects) % 2)[groups], groups
+
+
+def dataset(X, y, categorical=None, **rows):
+    """The encoded form that methods and models take."""
+    return pose_problem(X, y, Rows(**rows), Declared(categorical=categorical)).data

@@ -1,12 +1,5 @@
 import pytest
 
-from featsieve.selectors.registry import METHODS
-
-
-@pytest.fixture(params=METHODS)
-def method(request):
-    return METHODS[request.param]
-
 
 @pytest.fixture
 def make(method):

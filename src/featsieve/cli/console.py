@@ -40,7 +40,7 @@ def working() -> Iterator[None]:
     """Show a bar for the outermost steps on a terminal, and say so when kernels are compiled."""
     from numba.core import event
 
-    class FirstRun(event.Listener):  # type: ignore[misc]
+    class FirstRun(event.Listener):
         announced = False
 
         def on_start(self, _: Any) -> None:

@@ -15,12 +15,13 @@ from featsieve.files.writing import new_folder
 @click.command()
 @out_options
 @click.pass_context
-def demo(context: click.Context, out: Path | None, **options: Any) -> None:
+def demo(context: click.Context, /, out: Path | None, **options: Any) -> None:
     """Run `select` on the Wisconsin breast cancer data."""
     from sklearn.datasets import load_breast_cancer
 
     note(
-        "Which of 30 measurements tell malignant tumours from benign ones? (Wolberg, Street and Mangasarian)",
+        "Which of 30 measurements tell malignant tumours from benign ones? "
+        "Data: Wolberg, Street and Mangasarian.",
         "Demo",
     )
     cancer = load_breast_cancer(as_frame=True)

@@ -63,7 +63,7 @@ class Job:
             raise InputError(f"--{option} {name} matches {matches}. Name one other column.")
         return found[0]
 
-    def kinds(self) -> dict[str, list[str] | None]:
+    def kinds(self) -> dict[str, Any]:
         declared = {kind: self.columns(self.options[kind]) for kind in KINDS}
         stated = {name for names in declared.values() for name in names}
         declared["identifier"] += [name for name in self.source.identifiers if name not in stated]

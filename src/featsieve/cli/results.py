@@ -1,6 +1,7 @@
 """Run a job, fill its result folder and print its summary."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ import pandas as pd
 from featsieve.cli import console
 from featsieve.cli.job import Job, labelled_rows
 from featsieve.cli.reduced import reduced_frame
+from featsieve.errors import InputError
 from featsieve.evaluation.comparison import compare
 from featsieve.evaluation.estimate import evaluate
 from featsieve.files.layout import Layout
+from featsieve.files.source import Source
 from featsieve.files.streaming import read_like
 from featsieve.files.writing import write_table, write_text
 from featsieve.report.page import comparison_page, selection_page
@@ -29,8 +32,7 @@ def write_selection(job: Job, folder: Path) -> dict[str, Any]:
     if options["no_evaluate"]:
         arguments["n_folds"] = 0
     if options["test"]:
-        names = list(source.frame.columns)
-        (test,) = read_like(options["test"], source.layout, Layout(), required=names, whole=True)
+        test = _read_test(options["test"], source)
         *arguments["test"], test_notes = labelled_rows(test)
         notes += [f"Test set: {note}" for note in test.notes + test_notes]
     (selector,) = job.selectors([options["method"]]).values()
@@ -73,6 +75,18 @@ def _show(summary: Mapping[str, Any], lines: list[str], folder: Path, print_json
     console.note(f"{folder}. Open {folder / 'report.html'} for the whole story.", "Results")
 
 
+def _read_test(path: str, training: Source) -> Source:
+    """With all training columns, or else with those it has: they may be all that is needed."""
+    names = list(training.frame.columns)
+    read = partial(read_like, path, training.layout, Layout(), whole=True)
+    try:
+        (test,) = read(required=names)
+    except InputError:
+        (present,) = read(required=[str(training.target)], optional=names)
+        (test,) = read(required=present.raw.names)
+    return test
+
+
 def _identifiers(job: Job, selector: Selector) -> list[str]:
     """The columns that say which row is which, in the file's order."""
     inputs = selector.selection_.inputs
@@ -87,5 +101,11 @@ def _features(job: Job, selector: Selector) -> pd.DataFrame:
         ignored = pd.DataFrame({"column": source.ignored, "kept": False, "reason": "ignored"})
         features = pd.concat([features.astype({"rank": "Int64"}), ignored], ignore_index=True)
     if source.annotations is not None:
-        features = features.join(source.annotations, on="column", rsuffix=" (given)")
+        features = features.merge(
+            source.annotations,
+            "left",
+            left_on="column",
+            right_index=True,
+            suffixes=("", " (given)"),
+        )
     return features

@@ -69,7 +69,8 @@ study_options = stacked(
     click.option(
         "--metric",
         metavar="NAME",
-        help="roc_auc, average_precision, balanced_accuracy, accuracy, r2 or neg_mean_absolute_error.",
+        help="roc_auc, average_precision, balanced_accuracy, accuracy, "
+        "r2 or neg_mean_absolute_error.",
     ),
     click.option(
         "--folds", type=click.IntRange(2), default=5, show_default=True, help="Outer folds."

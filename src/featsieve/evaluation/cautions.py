@@ -73,7 +73,7 @@ def time_notes(problem: Problem) -> list[str]:
 
 
 def _drifts(data: Dataset) -> bool:
-    """An F-test between consecutive periods. A table that is sorted by its target does not count."""
+    """An F-test between consecutive periods. Rows sorted by their target do not count."""
     y = data.y[_one_row_per_unit(data)]
     steps = np.diff(y)
     in_blocks = np.count_nonzero(steps) < max(data.n_classes, 1) * 2

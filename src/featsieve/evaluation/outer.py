@@ -32,7 +32,7 @@ class Plan:
 
 
 class FoldResult(NamedTuple):
-    """`predicted` is calibrated for classes, and `decided` is the class or number given to a row."""
+    """`predicted` is calibrated for classes; `decided` is the class or number given to a row."""
 
     score: float
     held_out: HeldOut
@@ -51,7 +51,8 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
     seconds = time.perf_counter() - started
     reduced = train.with_table(choice.apply(train.table))
     model, scores = _fit_and_predict(plan.model, reduced, choice.apply(test.table), plan.seed)
-    predicted, decided = scores, scores[:, 0]
+    predicted = scores
+    decided: np.ndarray = scores[:, 0]
     if data.n_classes:
         calibration = calibrate(model, reduced, plan.seed, plan.sensitivity)
         predicted = calibration.probabilities(scores)

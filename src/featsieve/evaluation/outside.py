@@ -85,8 +85,8 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
         found = level_codes(cells, [level_name(label) for label in labels])
         if np.isnan(found).any():
             raise InputError(
-                f"The test set has the class {listed(list(cells[np.isnan(found)].unique()))}, which "
-                f"training lacks. Spell it as one of {listed(labels.tolist())}, or leave it out."
+                f"The test set has the class {listed(list(cells[np.isnan(found)].unique()))}, "
+                f"which training lacks. Spell it as one of {listed(labels.tolist())}, or drop it."
             )
         y = problem.data.y[np.unique(codes, return_index=True)[1]][found.astype(np.intp)]
     if not np.isfinite(y).all() or y.min() == y.max():

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import checked_kernel, inner_kernel, kernel
+from featsieve.runtime.jit import checked_kernel, inner_kernel, instruction, kernel
 
 N_BINS = 256
 DEEPEST = 200
@@ -86,7 +85,7 @@ class Bins(NamedTuple):
         )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def _take_flags(context: Any, flags: Any, start: Any) -> Any:
     """Read 64 byte flags as the bits of one word, and clear them."""
 
@@ -101,7 +100,7 @@ def _take_flags(context: Any, flags: Any, start: Any) -> Any:
     return types.uint64(flags, types.intp), build
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def _lowest_bit(context: Any, word: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
@@ -364,11 +363,11 @@ def grow_trees(
     importance: Floats,
 ) -> int:
     """Grow a tree for each seed, and return the number of nodes written."""
-    end = np.intp(0)
+    end = len(roots[:0])  # not the literal 0, for which Numba would compile the tree again
     for tree in range(len(roots)):
         roots[tree], state = end, seeds[tree : tree + 1]
         end = _grow_tree(binned, columns, sample, growth, state, end, nodes, bins, importance)
-    return int(end)
+    return end
 
 
 @checked_kernel

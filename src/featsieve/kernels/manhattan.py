@@ -10,11 +10,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import kernel, vector_kernel
+from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
 PANEL = 32  # rows stored side by side, as one vector per column
 QUERIES = 4  # rows compared with a panel at once, which is as many as the registers hold
@@ -24,7 +23,7 @@ Codes = NDArray[np.uint16]
 Sums = NDArray[np.int32]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def _add_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any, run: Any) -> Any:
     """sums[q, r] += min(panel[column, r], queries[column, q]) over some columns.
 
@@ -138,8 +137,8 @@ def coded_distances(panels: Codes, totals: Sums, queries: Ints, run: int, strip:
                 line = tile_at * QUERIES
                 if start == 0:
                     for q in range(line, line + QUERIES):
-                        for lane in range(PANEL):
-                            strip[np.uint64(q), first + np.uint64(lane)] = 0
+                        for r in range(PANEL):
+                            strip[np.uint64(q), first + np.uint64(r)] = 0
                 at = (
                     (panel * n_columns + start) * PANEL,
                     tile_at * SPAN * QUERIES,

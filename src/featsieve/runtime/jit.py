@@ -6,16 +6,18 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
+def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        with suppress(RuntimeError):  # no writable folder: compile in each process instead
-            dispatcher.enable_caching()
+        if cached:
+            with suppress(RuntimeError):  # no writable folder: compile in each process instead
+                dispatcher.enable_caching()
         return cast(Function, dispatcher)
 
     return compile_lazily
@@ -28,18 +30,16 @@ kernel = _compiler()
 vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "arcp"})
 # A step of a hot loop, called only by kernels. It cannot allocate, and in return is inlined and
 # does no reference counting.
-inner_kernel = cast(
-    Callable[[Function], Function],
-    numba.njit(
-        error_model="numpy",
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    ),
+inner_kernel = _compiler(
+    cached=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
 )
 # For arrays of indices that come from a file.
 checked_kernel = _compiler(boundscheck=True)
+
+
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a function that writes portable LLVM code callable from kernels."""
+    return cast(Callable[..., Any], intrinsic(definition))
 
 
 def frozen(array: Any, dtype: DTypeLike = np.float64) -> NDArray[Any]:

@@ -139,7 +139,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         self.saved_ = result if isinstance(result, Saved) else Saved.of(self, result)
         inputs = self.saved_.selection.inputs
         self.n_features_in_ = len(inputs.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if inputs.named and all(isinstance(name, str) for name in inputs.names):
             self.feature_names_in_ = inputs.names
         return self

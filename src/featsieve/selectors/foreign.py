@@ -107,13 +107,13 @@ def _scores(selector: Any) -> Floats:
     """The selector's own scores where it has any, else 1 for a kept column."""
     support = selector.get_support()
     model = getattr(selector, "estimator_", selector)
-    if np.shape(getattr(selector, "scores_", None)) == support.shape:
+    if np.shape(getattr(selector, "scores_", ())) == support.shape:
         scores = selector.scores_
     elif hasattr(selector, "ranking_"):
         scores = 1 / selector.ranking_
-    elif np.shape(getattr(model, "feature_importances_", None)) == support.shape:
+    elif np.shape(getattr(model, "feature_importances_", ())) == support.shape:
         scores = model.feature_importances_
-    elif np.shape(getattr(model, "coef_", None))[-1:] == support.shape:
+    elif np.shape(getattr(model, "coef_", ()))[-1:] == support.shape:
         scores = np.abs(np.atleast_2d(model.coef_)).sum(axis=0)
     else:
         scores = support

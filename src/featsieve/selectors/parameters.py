@@ -16,7 +16,8 @@ HowMany = Positive | Annotated[float, Meta(gt=0, le=1)] | Literal["auto"]
 
 def check_parameters(estimator: Any) -> None:
     """Raise unless each field of the dataclass holds what its annotation allows."""
-    for name, annotation in _checked_fields(type(estimator)).items():
+    estimator_class: Any = type(estimator)
+    for name, annotation in _checked_fields(estimator_class).items():
         check_value(name, getattr(estimator, name), annotation)
 
 

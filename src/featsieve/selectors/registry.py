@@ -84,6 +84,7 @@ _RECORDS = (
         "multisurf",
         "MultiSURF",
         "A Relief that needs no number of neighbours",
+        stays_sparse=True,
         finds_interactions=True,
     ),
     Method(

@@ -62,7 +62,7 @@ class GapTerms(NamedTuple):
         """Per column, the corrections summed over `pairs`, a matrix of a factor for each."""
         reach = (self.slots.T @ (pairs + pairs.T)).tocoo()
         amounts = reach.data * self.terms[reach.row, reach.col]
-        return np.bincount(self.columns[reach.row], amounts, n_columns)
+        return np.bincount(self.columns[reach.row], amounts, n_columns).astype(np.float64)
 
 
 def _masses(is_gap: Mask, in_class: Mask, weights: Floats) -> Floats:
@@ -91,6 +91,6 @@ def _between_gaps(expected: Floats, is_gap: Mask, classes: Ints, weights: Floats
     """The mean of `expected` over each row's class, for when that row has a gap too."""
     known = np.where(is_gap, 0.0, weights)
     membership = sparse.csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
-    mass, total = membership @ known.T, membership @ (known * expected).T
+    mass, total = (np.asarray(membership @ part.T) for part in (known, known * expected))
     means = np.where(mass > 0, total / mass.clip(1e-300), total.sum(axis=0) / mass.sum(axis=0))
     return np.asarray(means[classes].T)

@@ -92,14 +92,21 @@ class Space:
         seconds = 2e-10 * others.size * width / max(n_tiles, 1)
         parts = map_ranges(_dense_sums, n_tiles, self.dense, *pairs, seconds_per_item=seconds or 1)
         sums = np.bincount(self.dense_owners, sum(parts, np.zeros(width)), self.n_columns)
+        return sums + self.other_differences(*pairs)
+
+    def other_differences(
+        self, queries: Ints, others: NDArray[np.int32], factors: Floats
+    ) -> Floats:
+        """The part of `summed_differences` that is not due to the dense columns."""
+        sums = np.zeros(self.n_columns)
         if len(self.sparse_owners):
             stored = np.zeros(len(self.sparse_owners))
-            sparse_manhattan.add_sparse_differences(self.by_row, *pairs, stored)
-            sums = sums + np.bincount(self.sparse_owners, stored, self.n_columns)
+            sparse_manhattan.add_sparse_differences(self.by_row, queries, others, factors, stored)
+            sums += np.bincount(self.sparse_owners, stored, self.n_columns)
         if self.gaps:
             ends = (np.repeat(queries, others.shape[1]), others.ravel())
             matrix = sparse.csr_array((factors.ravel(), ends), shape=(len(self.rows),) * 2)
-            sums = sums + self.gaps.differences(matrix, self.n_columns)
+            sums += self.gaps.differences(matrix, self.n_columns)
         return sums
 
 

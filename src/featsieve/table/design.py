@@ -20,7 +20,7 @@ def typical_values(table: Table) -> Floats:
         known = table.n_rows - table.profile.gaps[block].astype(np.intp)
         at = np.arange(len(block))
         typical[block] = ordered[at, (known - 1) // 2] / 2 + ordered[at, known // 2] / 2
-    for column in np.flatnonzero(table.categorical):
+    for column in np.flatnonzero(table.categorical).tolist():
         typical[column] = np.argmax(level_counts(table, column))
     return np.nan_to_num(typical)
 
@@ -65,7 +65,7 @@ class Design(msgspec.Struct, frozen=True):
         fill = typical_values(table)
         table = filled(table, fill)
         widths = np.ones(table.n_columns, np.intp)
-        common = {int(j): _common_levels(table, j) for j in np.flatnonzero(table.categorical)}
+        common = {j: _common_levels(table, j) for j in np.flatnonzero(table.categorical).tolist()}
         widths[list(common)] = [len(levels) for levels in common.values()]
         source = np.repeat(np.arange(table.n_columns), widths)
         level = np.full(len(source), np.nan)

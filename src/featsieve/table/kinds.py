@@ -134,8 +134,10 @@ def _explain_unusable(raw: RawTable, guess: Guess, stated: dict[int, str]) -> No
         if position not in stated and guess.kinds[position] in reasons:
             guess.set_aside[position] = reasons[guess.kinds[position]]
     guess.set_aside |= {at: "an identifier" for at, kind in stated.items() if kind == IDENTIFIER}
-    for position in np.flatnonzero((raw.profile.high == np.inf) | (raw.profile.low == -np.inf)):
-        guess.set_aside[int(position)] = "holds infinity; to use it, empty or cap those cells"
+    for position in np.flatnonzero(
+        (raw.profile.high == np.inf) | (raw.profile.low == -np.inf)
+    ).tolist():
+        guess.set_aside[position] = "holds infinity; to use it, empty or cap those cells"
 
 
 def _guess_counters(raw: RawTable, guess: Guess, free: Mask) -> None:
@@ -166,12 +168,12 @@ def counter_runs(raw: RawTable, guess: Guess, position: int) -> Ints | None:
     """The run that each row belongs to, if the column is a counter that restarts."""
     if not guess.set_aside.get(position, "").startswith("a running counter"):
         return None
-    runs = np.cumsum(np.diff(raw.cells(position).to_numpy(), prepend=np.inf) <= 0)
+    runs = np.cumsum(np.diff(raw.cells(position).to_numpy(), prepend=np.inf) <= 0, dtype=np.intp)
     return runs if runs[-1] > 1 else None
 
 
 def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
-    subjects, other = [], []
+    found = []
     for position, name in enumerate(raw.names):
         if not (free[position] and _MAY_BE_IDENTIFIER.search(str(name))):
             continue
@@ -188,8 +190,8 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
                 "an identifier by its name; to use it, declare it numeric or categorical "
                 "(--numeric, --categorical)",
             )
-            (subjects if about_subject else other).append((n_levels, str(name), position))
-    guess.subject_identifiers = [position for *_, position in sorted(subjects) + sorted(other)]
+            found.append((not about_subject, n_levels, str(name), position))
+    guess.subject_identifiers = [position for *_, position in sorted(found)]
 
 
 def _words(name: str) -> list[str]:

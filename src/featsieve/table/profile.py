@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats
+from featsieve.arrays import Floats, Ints
 from featsieve.kernels import profile as kernels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
@@ -27,7 +27,8 @@ class Profile(NamedTuple):
     @property
     def half_range(self) -> Floats:
         """Half of high - low, which cannot overflow; 1 for a column that does not vary."""
-        return np.where(self.high > self.low, self.high / 2 - self.low / 2, 1.0)
+        half = np.maximum(self.high / 2 - self.low / 2, np.finfo(np.float64).tiny)
+        return np.where(self.high > self.low, half, 1.0)
 
     @property
     def middle(self) -> Floats:
@@ -54,7 +55,7 @@ def profile_columns(values: Floats | sparse.csc_array) -> Profile:
     return Profile(*facts)
 
 
-def compressed_arrays(matrix: sparse.csc_array | sparse.csr_array) -> tuple[np.ndarray, ...]:
+def compressed_arrays(matrix: sparse.csc_array | sparse.csr_array) -> tuple[Ints, Ints, Floats]:
     """The starts, indices and values of a compressed matrix, typed as kernels take them."""
     return frozen(matrix.indptr, np.intp), frozen(matrix.indices, np.intp), frozen(matrix.data)
 

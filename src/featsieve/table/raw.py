@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -103,7 +103,8 @@ def as_series(values: Any, what: str) -> pd.Series[Any]:
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series):
-        return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values
+        is_sparse = isinstance(values.dtype, pd.SparseDtype)
+        return pd.Series(values.to_numpy(), values.index) if is_sparse else values
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise InputError(f"{what} has shape {array.shape}. Give one value per row.")
@@ -121,7 +122,7 @@ def _split_array(X: Any) -> tuple[Floats | sparse.csc_array, dict[int, pd.Series
     if X.dtype.kind == "c":
         raise InputError("Complex data not supported. Pass real and imaginary parts as columns.")
     if sparse.issparse(X):
-        matrix = sparse.csc_array(X, dtype=np.float64, copy=True)
+        matrix = sparse.csc_array(cast(Any, X), dtype=np.float64, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return matrix, {}
@@ -149,11 +150,13 @@ def _split_frame(
     for dtype, positions in by_dtype.items():
         part = frame if len(by_dtype) == 1 else frame.iloc[:, positions]
         if isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0:
-            blocks.append((positions, part.sparse.to_coo()))
+            blocks.append((positions, cast(Any, part).sparse.to_coo()))
         elif dtype.kind in "fiu" and isinstance(dtype, np.dtype):
             values = part.to_numpy()
             blocks.append((positions, values))
-            others |= {positions[j]: part.iloc[:, j] for j in np.flatnonzero(_too_large(values))}
+            others |= {
+                positions[j]: part.iloc[:, j] for j in np.flatnonzero(_too_large(values)).tolist()
+            }
         else:
             for position, (_, cells) in zip(positions, part.items(), strict=True):
                 numbers = _exact_numbers(cells := as_series(cells, "A column"))
@@ -173,7 +176,7 @@ def _exact_numbers(cells: pd.Series[Any]) -> Floats | None:
     if cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype):
         return None
     try:
-        numbers = cells.to_numpy(np.float64, na_value=np.nan)
+        numbers: Floats = cells.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError, OverflowError):
         return None
     if cells.dtype.kind == "f":

@@ -61,7 +61,7 @@ def share_interval(share: float, n_cases: float) -> Interval:
 
 
 def _with_floor(interval: Interval, metric: Metric, data: Dataset) -> Interval:
-    """Widen to what so few rows can show, however well the folds agree, within the metric's range."""
+    """Widen to what so few rows can show, however well folds agree, within the metric's range."""
     mean, counts = interval.mean, units_per_class(data)
     counts = counts[counts > 0]
     if metric.name == "roc_auc" and len(counts) == 2:

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from featsieve.evaluation.stability import stability_index
+from featsieve.selectors.count import smallest_within_one_error
+from featsieve.validation.folds import Fold
+from featsieve.validation.intervals import corrected_interval, share_interval
+from featsieve.validation.metrics import METRICS
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_class_metrics_match_scikit_learn(n_classes):
+    rng = np.random.default_rng(n_classes)
+    y, weights = rng.integers(0, n_classes, 200), rng.uniform(0.2, 2, 200)
+    votes = rng.multinomial(7, np.ones(n_classes) / n_classes, 200) + np.eye(n_classes)[y] * 2
+    columns = slice(1, None) if n_classes == 2 else slice(None)
+    truth = np.eye(n_classes)[y][:, columns]
+    expected = {
+        "roc_auc": metrics.roc_auc_score(truth, votes[:, columns], sample_weight=weights),
+        "average_precision": metrics.average_precision_score(
+            truth, votes[:, columns], sample_weight=weights
+        ),
+        "accuracy": metrics.accuracy_score(y, votes.argmax(1), sample_weight=weights),
+        "balanced_accuracy": metrics.balanced_accuracy_score(
+            y, votes.argmax(1), sample_weight=weights
+        ),
+    }
+    for name, value in expected.items():
+        assert METRICS[name].score(y, votes, weights) == pytest.approx(value)
+
+
+def test_numeric_metrics_match_scikit_learn():
+    y, noise, weights = np.random.default_rng(0).random((3, 50))
+    arguments = (y, (y + noise)[:, None], weights)
+    assert METRICS["r2"].score(*arguments) == pytest.approx(
+        metrics.r2_score(y, y + noise, sample_weight=weights)
+    )
+    assert METRICS["neg_mean_absolute_error"].score(*arguments) == pytest.approx(
+        -np.average(noise, weights=weights)
+    )
+
+
+def test_the_corrected_interval_by_hand():
+    rows = np.arange(100)
+    folds = [Fold(rows[rows % 5 != fold], rows[fold::5]) for fold in range(5)]
+    margin = 2.776445 * np.sqrt(0.025 * (1 / 5 + 1 / 4))
+    found = corrected_interval(np.array([0.5, 0.6, 0.7, 0.8, 0.9]), folds)
+    assert found == pytest.approx((0.7, 0.7 - margin, 0.7 + margin))
+
+
+def test_wilsons_interval_matches_newcombes_example():
+    assert share_interval(81 / 263, 263)[1:] == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_stability_equals_kunchevas_index_for_sets_of_one_size():
+    rng = np.random.default_rng(0)
+    sets = [np.append([0, 1], 2 + rng.permutation(18)[:3]) for _ in range(6)]
+    shared = [len(set(a) & set(b)) for at, a in enumerate(sets) for b in sets[:at]]
+    assert stability_index(sets, 20) == pytest.approx((np.mean(shared) * 20 - 25) / (5 * 15))
+    assert stability_index([sets[0]] * 3, 20) == 1
+    assert stability_index([np.arange(20)] * 3, 20) is None
+
+
+def test_the_smallest_size_within_one_standard_error():
+    luck = np.array([-0.1, 0.0, 0.1, 0.05])
+    scores = luck + np.array(
+        [[0.7] * 4, [0.78] * 4, [0.83, 0.76, 0.82, 0.77], [0.8] * 4, [0.79] * 4]
+    )
+    assert smallest_within_one_error(scores) == 2
