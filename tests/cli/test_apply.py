@@ -63,7 +63,7 @@ def test_kept_values_survive_every_format(name, trained, tmp_path):
         assert pd.read_parquet(tmp_path / name)["marker"].dtype == float
 
 
-@pytest.mark.parametrize("form", ["utf-16", "xlsx", "parquet", "thousands points"])
+@pytest.mark.parametrize("form", ["utf-16", "ods", "parquet", "thousands points"])
 def test_predictions_need_only_the_required_columns_in_any_form(form, trained, tmp_path):
     required = json.loads((trained / "summary.json").read_text())["required"]
     FORMS[form](patients()[["id", *required][::-1]], tmp_path / "new")

@@ -130,3 +130,16 @@ def test_the_original_cells_are_kept(read):
         "b": ["Yes", "yes", "no"],
         "a": ["1,50", "?", "2,25"],
     }
+
+
+@pytest.mark.parametrize("last", ["P3999", " P3999", "'P3999'"])
+def test_many_distinct_values_read_alike_whether_tidy_or_not(last, read):
+    ids = [f"P{i}" for i in range(4000)]
+    assert column(read, [*ids[:-1], last])[0] == ids
+    assert column(read, [*ids[:-1], "NA"])[0] == [*ids[:-1], None]
+
+
+@pytest.mark.parametrize("style", ["%Y-%m-%d %H:%M", "%m/%d/%Y %H:%M", "%d/%m/%Y %H:%M"])
+def test_many_distinct_times(style, read):
+    times = pd.date_range("2020-01-02", periods=4000, freq="h")
+    assert column(read, times.strftime(style))[0] == times.tolist()

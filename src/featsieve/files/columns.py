@@ -28,6 +28,7 @@ from featsieve.files.numbers import (
     shown_mark,
     to_number,
 )
+from featsieve.files.raw import Raw
 
 MOST_STRAY_SHARE = 0.05
 MOST_LABELS = 1_000
@@ -42,19 +43,18 @@ class Column:
     """A column's distinct cells, and which of them each row holds. The first is the empty one."""
 
     name: str
-    cells: pa.ChunkedArray
     distinct: list[str]
     codes: Ints
     counts: Ints
     rows: Ints
 
     @classmethod
-    def of(cls, name: str, cells: pa.ChunkedArray, rows: Ints) -> Column:
-        encoded = pc.dictionary_encode(cells).combine_chunks()
+    def of(cls, raw: Raw, name: str) -> Column:
+        encoded = pc.dictionary_encode(raw.text[name]).combine_chunks()
         codes = encoded.indices.fill_null(-1).to_numpy() + 1
         distinct = ["", *encoded.dictionary.to_pylist()]
         counts = np.bincount(codes, minlength=len(distinct))
-        return cls(name, cells, distinct, codes, counts, rows)
+        return cls(name, distinct, codes, counts, raw.rows)
 
     def sample(self) -> list[tuple[str, int]]:
         """Cells with their counts: all if there are few, else those of evenly spaced rows."""
@@ -118,8 +118,6 @@ class ColumnReader:
             labels = [usual.get(text, text) for text in labels]
             self.spellings[column.name] = tuple(sorted(filled.keys() - usual.keys()))
         values = [None if text in gaps else text for text in labels]
-        if values[1:] == column.distinct[1:]:
-            return pd.array(column.cells.cast(pa.large_string()), dtype="str")
         return pd.array(pa.array(values, pa.large_string()).take(column.codes), dtype="str")
 
     def _holds_codes(self, column: Column) -> bool:

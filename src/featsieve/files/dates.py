@@ -1,9 +1,11 @@
 """Dates in their usual spellings."""
 
 import re
+import warnings
 from collections.abc import Sequence
 
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY = r"\d\d?(st|nd|rd|th|\.)?"
@@ -46,9 +48,20 @@ def to_dates(cells: Sequence[str], day_first: bool) -> pd.Series:
     left = dates.isna() & text.notna()
     year_first = text.astype("str").str.match(STARTS_WITH_YEAR)
     for rest, order in ((left & year_first, False), (left & ~year_first, day_first)):
-        if rest.any():
+        if not rest.any():
+            continue
+        # One format for all is far quicker than judging each cell, which is left for the others.
+        for style in (_style_of(text[rest].iloc[0], order), "mixed"):
+            todo = rest & dates.isna()
             parsed = pd.to_datetime(
-                text[rest], format="mixed", dayfirst=order, errors="coerce", utc=True
+                text[todo], format=style, dayfirst=order, errors="coerce", utc=True
             )
-            dates[rest] = parsed.dt.as_unit("us")
+            dates[todo] = parsed.dt.as_unit("us")
     return dates.dt.tz_localize(None)
+
+
+def _style_of(cell: str, day_first: bool) -> str:
+    with warnings.catch_warnings(action="ignore"):  # It warns when a cell defies `day_first`.
+        style = guess_datetime_format(cell, dayfirst=day_first) or "mixed"
+    defies_order = "%m" in style and (style.find("%d") < style.find("%m")) != day_first
+    return "mixed" if defies_order or style.startswith("%y") else style

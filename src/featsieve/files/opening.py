@@ -147,9 +147,9 @@ def damage_reported(file: File, kind: str) -> Iterator[None]:
     """Wrap a call to another library's parser, which may raise anything on a damaged file."""
     try:
         yield
-    except (InputError, UnicodeError):
+    except (InputError, UnicodeError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except Exception as error:
+    except BaseException as error:  # A panic in Rust is no ordinary exception.
         raise InputError(
             f"{file.name} is not a readable {kind} file: {str(error).rstrip('.')}. Save it again."
         ) from error

@@ -15,6 +15,8 @@ from featsieve.files.numbers import Mark, shown_mark
 from featsieve.files.opening import Format
 from featsieve.files.plain import EXACT_IN_A_FLOAT, number_frames, plain_numbers
 from featsieve.files.raw import Raw
+from featsieve.files.tidy import Tidy, starts_with_word, tidy_column
+from featsieve.runtime.parallel import map_tasks
 
 SAMPLED_COLUMNS = 100
 SAMPLED_ROWS = 30
@@ -39,28 +41,44 @@ def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
     raw = _with_text_where_needed(raw, reader)
     seen = reader.layout.seen or Seen()
     not_numbers = {*seen.text, *seen.dates}
-    candidates = {name: cells for name, cells in raw.text.items() if name not in not_numbers}
+    candidates = {
+        name: cells
+        for name, cells in raw.text.items()
+        if name not in not_numbers and not starts_with_word(cells, reader.gaps)
+    }
     parts = plain_numbers(candidates, len(raw.rows), reader.gaps, reader.decimal or ".")
     done = {name for part in parts for name in part.columns.tolist()}
-    parts += _closely_read(raw, [name for name in raw.text if name not in done], reader)
+    parts += _other_columns(raw, [name for name in raw.text if name not in done], reader)
     parts.append(_plain_types(raw.typed, reader.gaps.codes))
     no_columns = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     frame = pd.concat([part for part in parts if part.shape[1]] or [no_columns], axis=1)
     return frame if frame.columns.tolist() == raw.names else frame[raw.names]
 
 
-def _closely_read(raw: Raw, names: Sequence[str], reader: ColumnReader) -> list[pd.DataFrame]:
+def _other_columns(raw: Raw, names: Sequence[str], reader: ColumnReader) -> list[pd.DataFrame]:
     first_note = len(reader.notes)
     numeric = _declared(reader.layout.numeric, raw.names)
     categorical = _declared(reader.layout.categorical, raw.names)
     numbers: dict[str, Any] = {}
     others: dict[str, Any] = {}
-    for name in names:
-        values = _read(Column.of(name, raw.text[name], raw.rows), reader, numeric, categorical)
+    shortcuts = map_tasks(tidy_column, names, raw.text, reader.gaps) if names else []
+    for name, tidy in zip(names, shortcuts, strict=True):
+        if tidy and name not in numeric and _fits_training(name, tidy, reader.layout.seen):
+            others[name], reader.spellings[name] = tidy
+            continue
+        values = _read(Column.of(raw, name), reader, numeric, categorical)
         (numbers if values.dtype == np.float64 else others)[name] = values
     _shorten(reader.notes, first_note)
     stack = np.array(list(numbers.values())).reshape(len(numbers), len(raw.rows))
     return [*number_frames(stack, list(numbers), reader.gaps), pd.DataFrame(others, copy=False)]
+
+
+def _fits_training(name: str, tidy: Tidy, seen: Seen | None) -> bool:
+    if seen is None:
+        return True
+    if tidy.values.dtype.kind == "M":
+        return name in seen.dates
+    return name in seen.text and set(seen.text[name] or tidy.spellings).issuperset(tidy.spellings)
 
 
 def _read(
@@ -78,8 +96,8 @@ def _read(
 
 def _sampled_mark(raw: Raw) -> Mark | None:
     columns = list(raw.text.values())[:: len(raw.text) // SAMPLED_COLUMNS + 1]
-    rows = np.unique(np.linspace(0, len(raw.rows) - 1, SAMPLED_ROWS).astype(int))
-    cells = [cell for column in columns for cell in column.take(rows).to_pylist() if cell]
+    rows = np.unique(np.linspace(0, len(raw.rows) - 1, SAMPLED_ROWS).astype(int)).tolist()
+    cells = [cell for column in columns for row in rows if (cell := column[row].as_py())]
     return shown_mark(cell for cell in cells if "," in cell or "." in cell)
 
 
