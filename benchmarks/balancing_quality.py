@@ -23,7 +23,7 @@ from benchmarks.rm_smote import imbalanced_sets
 from featsieve import RMSMOTE, MICGini, MICGiniSVM
 
 N_KEPT = 15
-REPEATS = {"heart": 5, "oil-spill": 3, "secom": 2, "mammography": 1}
+REPEATS = {"heart": 5, "oil-spill": 3, "secom": 1, "mammography": 1}
 
 
 def splits(X, y, repeats):
@@ -71,7 +71,8 @@ def chain_row(X, y, repeats, **options):
         chain = MICGiniSVM(random_state=seed, **options).fit(X.iloc[train], y.iloc[train])
         found.append(rates(y.iloc[test], chain.predict_proba(X.iloc[test])[:, 1] - 0.5))
         sizes.append(len(chain.selected_))
-    return [*(f"{mean:.3f}" for mean in np.mean(found, axis=0)), f"{min(sizes)} to {max(sizes)}"]
+    means = (f"{mean:.3f}" for mean in np.mean(found, axis=0))
+    return [repeats, *means, f"{min(sizes)} to {max(sizes)}"]
 
 
 def chain_table():
@@ -84,10 +85,12 @@ def chain_table():
     ]:
         rows += [
             [name, "`balance='last'`", *chain_row(X, y, repeats)],
-            [name, "`balance='first'`", *chain_row(X, y, repeats, balance="first")],
-            [name, "before the split (wrong)", *chain_row(*RMSMOTE().fit_resample(X, y), repeats)],
+            [name, "`balance='first'`", *chain_row(X, y, 1, balance="first")],
+            [name, "before the split (wrong)", *chain_row(*RMSMOTE().fit_resample(X, y), 1)],
         ]
-    return table(["Data", "RM-SMOTE", "AUC", "Sensitivity", "Specificity", "Columns"], rows)
+    return table(
+        ["Data", "RM-SMOTE", "Seeds", "AUC", "Sensitivity", "Specificity", "Columns"], rows
+    )
 
 
 def run() -> str:

@@ -131,6 +131,7 @@ def test_strategies(strategy, counts):
         ({"sampling_strategy": {1: 5}}, "has 40 rows"),
         ({"sampling_strategy": {1: 10**12}}, "memory"),
         ({"n_clusters": 0}, "n_clusters"),
+        ({"random_state": -1}, "random_state"),
     ],
 )
 def test_bad_options_are_refused(options, message):

@@ -80,9 +80,7 @@ class RMSMOTE(OneToOneFeatureMixin, BaseEstimator):  # type: ignore[misc]
         assert classes is not None
         n_new = _rows_to_add(self.sampling_strategy, classes, np.bincount(codes))
         copied = table.categorical | _cannot_be_drawn(X, table)
-        # A generator of our own: the draws rely on 64 random bits at a time.
-        rng = np.random.default_rng(np.random.default_rng(self.random_state).integers(1 << 63))
-        made = oversample(table, codes, n_new, rng, n_clusters, copied)
+        made = oversample(table, codes, n_new, _generator(self.random_state), n_clusters, copied)
         self.sampling_strategy_ = dict(zip(classes.tolist(), n_new.tolist(), strict=True))
         self.clusters_, self.n_features_in_ = made.clusters, table.n_columns
         self.__dict__.pop("feature_names_in_", None)
@@ -90,6 +88,16 @@ class RMSMOTE(OneToOneFeatureMixin, BaseEstimator):  # type: ignore[misc]
         if names is not None and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = names
         return _in_container(X, made, copied), _labels(y, made.sources)
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    """Always of the default kind, since the draws rely on its 64 random bits at a time."""
+    try:
+        return np.random.default_rng(np.random.default_rng(random_state).integers(1 << 63))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state cannot be {random_state!r}. Give a whole number, 0 or more."
+        ) from None
 
 
 def _rows_to_add(strategy: Any, classes: Objects, counts: Ints) -> Ints:

@@ -63,7 +63,7 @@ class MICGini(Selector):
     n_estimators: Positive = 300
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        """`details` has `stages`, a list of {stage, columns} with how many columns reached each,
+        """`details` has `balance`; `stages`, a list of {stage, columns} with how many reached each;
         and `columns`: for the best 300, {name, stage, replaced_by, mic, mic_null, p_value, gini}.
         """
         seed = self._seed
@@ -101,7 +101,8 @@ class MICGini(Selector):
             rejected=rejected,
             replaced_by={column: twin.column for column, twin in twins.items()},
             facts=facts,
-            details=_details(data, facts, order, len(candidates), len(survivors)),
+            details=_details(data, facts, order, len(candidates), len(survivors))
+            | {"balance": self.balance},
         )
 
     def _choose_automatically(self, data: Dataset) -> Choice:

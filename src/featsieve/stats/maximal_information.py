@@ -10,7 +10,7 @@ from featsieve.errors import InputError, counted, listed
 from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.parallel import threads
 from featsieve.stats.mic_null import MICTest, Question, observed, permutation_test
-from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, lay_out, score_matrix, score_pairs
+from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_matrix, score_pairs
 from featsieve.table.encoding import encode_table
 from featsieve.table.problem import group_codes
 from featsieve.table.raw import as_series
@@ -40,8 +40,8 @@ def mic(
     grid = _grid(alpha, c, estimator)
     (first, first_unordered), (second, second_unordered) = _vector(x, "x"), _vector(y, "y")
     _require_same_rows("x", len(first), "y", len(second))
-    left, right = lay_out(first[None], first_unordered), as_targets(second[None], second_unordered)
-    return float(score_pairs(left, right, [[0, 0]], grid)[0])
+    both = as_targets(np.array([first, second]), [first_unordered, second_unordered])
+    return float(score_pairs(both.columns, both, [[0, 1]], grid)[0])
 
 
 def mic_scores(

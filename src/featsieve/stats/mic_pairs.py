@@ -31,17 +31,17 @@ def lay_out(lines: Floats, unordered: ArrayLike = False) -> Columns:
     """Sort each line of values once, for all the pairs that it is in."""
     values = frozen(lines)
     flags = frozen(np.full(len(values), unordered), np.bool_)
-    return Columns(values, frozen(np.argsort(values), np.intp), flags)
+    return Columns(values, frozen(values.argsort(), np.intp), flags)
 
 
 def as_targets(
     lines: Floats, unordered: ArrayLike = False, weights: Floats | None = None
 ) -> Targets:
     """`weights` has the shape of `lines`, or of one line."""
-    whole = np.ones(lines.shape[1])
+    whole = np.ones((1, lines.shape[1]))
     if weights is not None and weights.min() < weights.max():
-        whole = np.maximum(np.rint(weights * (WEIGHT_STEPS / weights.mean())), 1)
-    return Targets(lay_out(lines, unordered), frozen(np.atleast_2d(whole), np.uint32))
+        whole = np.atleast_2d(np.maximum(np.rint(weights * (WEIGHT_STEPS / weights.mean())), 1))
+    return Targets(lay_out(lines, unordered), frozen(whole, np.uint32))
 
 
 def score_pairs(left: Columns, right: Targets, pairs: ArrayLike, grid: Grid) -> Floats:

@@ -95,8 +95,8 @@ def _decile_bits(lines: Targets) -> Floats:
     tables = (flat @ flat.T).reshape(n_columns, SCREEN_BINS, n_columns, SCREEN_BINS)
     xlogx = xlogy(*[np.arange(n_rows + 1.0)] * 2)
     cells, margins, totals = np.empty((3, n_columns, n_columns))
-    for column, counts in enumerate(tables):
-        counts = counts.astype(np.intp)
+    for column in range(n_columns):
+        counts = tables[column].astype(np.intp)
         by_bin = counts.sum(axis=0)
         cells[column] = xlogx[counts].sum(axis=0).sum(axis=1)
         margins[column], totals[column] = xlogx[by_bin].sum(axis=1), by_bin.sum(axis=1)
