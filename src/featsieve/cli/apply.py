@@ -55,7 +55,7 @@ def _new_rows(
     selection: Path, data: str, out: Path, overwrite: bool, strict: bool, layout: Layout
 ) -> NewRows:
     """Check the output before anything slow is imported or read."""
-    inputs = [selection, selection / "selection.json", data, layout.labels]
+    inputs = (selection, selection / "selection.json", data, layout.labels)
     check_output(out, inputs=inputs, overwrite=overwrite)
     table_suffix(out)
     from featsieve.cli.new_rows import NewRows

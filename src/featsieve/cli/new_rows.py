@@ -71,7 +71,7 @@ class NewRows:
 
     def _predictions(self, source: Source) -> pd.DataFrame:
         predictions, probabilities = self.saved.predict(source.frame)
-        classes = self.saved.predictor.sorted_classes if self.saved.predictor else []
+        classes = list(self.saved.predictor.sorted_classes) if self.saved.predictor else []
         results = pd.DataFrame(
             probabilities, columns=[f"probability_{level_name(c)}" for c in classes]
         )

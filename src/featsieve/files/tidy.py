@@ -46,7 +46,7 @@ def tidy_column(columns: Mapping[str, pa.ChunkedArray], gaps: Gaps, name: str) -
 
 
 def _as_text(cells: pa.ChunkedArray) -> Any:
-    return pd.arrays.ArrowStringArray(cells, dtype=TEXT)
+    return pd.array(cells, dtype=TEXT)
 
 
 def _is_word(cell: str, gaps: Gaps) -> bool:
