@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,15 +19,19 @@ from featsieve.runtime.packing import plain
 from featsieve.runtime.parallel import threads
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
+from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import as_selector, method_name
 from featsieve.table.problem import Rows
 from featsieve.validation.intervals import Interval, corrected_interval
+
+if TYPE_CHECKING:
+    from featsieve.report.drawing import Chart
 
 MOST_AGREEMENT_ROWS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Plots):
     """`evaluations` and their `validations` go by name, best first."""
 
     evaluations: dict[str, Evaluation]
@@ -63,7 +69,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, with the keys of `featsieve compare --json`."""
-        summaries = {name: evaluation.to_dict() for name, evaluation in self.evaluations.items()}
+        summaries = {name: evaluation.summary() for name, evaluation in self.evaluations.items()}
         top, names = summaries[self.best], list(summaries)
         remarks = [note for e in self.evaluations.values() for note in e.remarks]
         summary = {key: top[key] for key in ("rows", "columns", "target", "leaks", "seed")} | {
@@ -85,6 +91,19 @@ class Comparison:
             "notes": list(dict.fromkeys(self.warnings + remarks)),
         }
         return dict(plain(summary))
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write the report, as one self-contained page."""
+        from featsieve.files.writing import write_text
+        from featsieve.report.page import comparison_page
+
+        selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
+        write_text(comparison_page(self.to_dict() | {"selectors": selectors}), Path(path))
+
+    def _charts(self) -> dict[str, Chart]:
+        from featsieve.report.plots.comparison import comparison_charts
+
+        return comparison_charts(self.to_dict())
 
     def _method(self, name: str, summary: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -109,6 +128,11 @@ class Comparison:
         from featsieve.report.wording import describe_comparison
 
         return "\n".join(describe_comparison(self.to_dict()) + self.warnings)
+
+    def _repr_html_(self) -> str:
+        from featsieve.report.page import comparison_card
+
+        return comparison_card(self.to_dict())
 
 
 def compare(

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.evaluation import decisions
+from featsieve.evaluation import charts, decisions
 from featsieve.evaluation.cautions import leak_note
 from featsieve.evaluation.outer import FoldResult, Plan
 from featsieve.runtime.packing import plain
 from featsieve.selectors.base import Selector
 from featsieve.selectors.count import curve_of
+from featsieve.selectors.display import Plots, kept_blocks, selection_charts
 from featsieve.selectors.foreign import method_name
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import Fold
 from featsieve.validation.intervals import Interval, corrected_interval, fold_interval
 from featsieve.validation.metrics import Metric
+
+if TYPE_CHECKING:
+    from featsieve.report.drawing import Chart
 
 NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
@@ -81,7 +87,7 @@ class CrossValidation:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Plots):
     """`selector` is fitted on all rows and has the model. `reduced` is the data that it keeps."""
 
     selector: Selector
@@ -125,13 +131,19 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, with the keys of `featsieve select --json`."""
+        return self.summary() | {"charts": self._chart_data()}
+
+    def summary(self) -> dict[str, Any]:
+        """`to_dict()` without the numbers behind the charts."""
         saved = self.selector.saved_
         summary = {
             "rows": self.reduced.n_rows,
             "columns": self.selector.n_features_in_,
             "method": method_name(self.selector),
+            "model": self.plan.model.__struct_config__.tag,
             "target": self._target(),
             "selected": self.selected,
+            "selected_blocks": kept_blocks(saved.selection),
             "required": self.selector.required_,
             "estimate": self.estimate,
             "test": self.test,
@@ -146,6 +158,27 @@ class Evaluation:
             "seed": self.plan.seed,
         }
         return dict(plain(summary))
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write the report, as one self-contained page."""
+        from featsieve.files.writing import write_text
+        from featsieve.report.page import selection_page
+
+        summary = self.to_dict() | {"selectors": [repr(self.selector)]}
+        write_text(selection_page(summary, self.selector.explain()), Path(path))
+
+    def _chart_data(self) -> dict[str, Any]:
+        saved, validation = self.selector.saved_, self.validation
+        found = selection_charts(saved)
+        found["distributions"] = charts.distributions(self.reduced, saved.selection)
+        if validation:
+            found |= charts.held_out_charts(validation.data, validation.results)
+        return dict(plain(found))
+
+    def _charts(self) -> dict[str, Chart]:
+        from featsieve.report.plots import evaluation_charts
+
+        return evaluation_charts(self.to_dict())
 
     def _target(self) -> dict[str, Any]:
         data = self.reduced
@@ -175,4 +208,9 @@ class Evaluation:
     def __repr__(self) -> str:
         from featsieve.report.wording import describe_selection
 
-        return "\n".join(describe_selection(self.to_dict()) + self.warnings)
+        return "\n".join(describe_selection(self.summary()) + self.warnings)
+
+    def _repr_html_(self) -> str:
+        from featsieve.report.page import selection_card
+
+        return selection_card(self.to_dict())

@@ -1,21 +1,119 @@
-"""The self-contained HTML page."""
+"""The self-contained HTML pages, and the shorter cards that a notebook shows."""
 
-from html import escape
+import math
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from featsieve.report.wording import describe_comparison, describe_selection
+from featsieve.errors import counted
+from featsieve.report import answer, wording
+from featsieve.report.drawing import Chart, as_svg, short
+from featsieve.report.marks import Json
+from featsieve.report.plots.comparison import comparison_charts
+from featsieve.report.plots.distributions import distribution_charts
+from featsieve.report.plots.predictions import prediction_charts
+from featsieve.report.plots.selection import curve_charts, score_charts
+from featsieve.report.search_table import agreement_table, columns_table
+from featsieve.report.views import method_view
+from featsieve.runtime.versions import library_versions
 
 
-def selection_page(summary: dict[str, Any], features: pd.DataFrame) -> str:
-    return _page(describe_selection(summary) + summary["notes"], features.head(200).to_html())
+def selection_page(summary: Json, features: pd.DataFrame) -> str:
+    """From the summary of `evaluate`, and the table of `explain()`."""
+    return _page(
+        "selection.html",
+        summary,
+        answer=answer.selection_answer(summary),
+        scores=score_charts(summary) | curve_charts(summary),
+        predictions=prediction_charts(summary),
+        rates=answer.rate_tiles(summary),
+        distributions=distribution_charts(summary),
+        view=method_view(summary),
+        table=columns_table(features),
+    )
 
 
-def comparison_page(summary: dict[str, Any]) -> str:
-    return _page(describe_comparison(summary) + summary["notes"], "")
+def comparison_page(summary: Json) -> str:
+    return _page(
+        "comparison.html",
+        summary,
+        answer=answer.comparison_answer(summary),
+        charts=comparison_charts(summary),
+        table=agreement_table(summary),
+    )
 
 
-def _page(lines: list[str], table: str) -> str:
-    text = escape("\n".join(lines))
-    return f'<!doctype html><meta charset="utf-8"><title>featsieve</title><pre>{text}</pre>{table}'
+def selector_card(summary: Json) -> str:
+    headline = f"{answer.kept_headline(summary)}, by {summary['method']}"
+    return _render("card.html", summary, answer=answer.Answer(headline, [], []))
+
+
+def selection_card(summary: Json) -> str:
+    return _render("card.html", summary, answer=answer.selection_answer(summary))
+
+
+def comparison_card(summary: Json) -> str:
+    return _render("card.html", summary, answer=answer.comparison_answer(summary))
+
+
+def _page(template: str, summary: Json, **parts: Any) -> str:
+    """The browser is told to run this one script and to load nothing."""
+    script, charts = _asset("search.js"), list[Chart]()
+
+    def svg(chart: Chart) -> Markup:
+        charts.append(chart)
+        return Markup(as_svg(chart, f"chart{len(charts)}"))
+
+    return _render(
+        template,
+        summary,
+        svg=svg,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        versions=summary.get("versions") or library_versions(),
+        **parts,
+    )
+
+
+def _render(template: str, summary: Json, **parts: Any) -> str:
+    warnings = summary.get("warnings", [])
+    notes = [note for note in summary["notes"] if note not in warnings]
+    page = _environment().get_template(template)
+    return page.render(summary=summary, warnings=warnings, notes=notes, **parts)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("featsieve.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "short": short, "as": answer.number}
+    environment.filters |= {"with_options": _with_options, "decimals": _decimals}
+    environment.globals |= {"asset": _asset, "metric_label": wording.metric_label}
+    return environment
+
+
+def _with_options(note: str) -> Markup:
+    """Set the command's options, such as --time, as code."""
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", escape(note)))
+
+
+def _decimals(largest: float) -> str:
+    """A format that lines up a column of numbers, with three digits for the largest."""
+    places = 2 - math.floor(math.log10(abs(largest) or 1))
+    return f"z,.{max(places, 0)}f" if -4 < places < 7 else "z.2e"
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("featsieve.report") / "templates" / name).read_text(encoding="utf-8"))

@@ -7,6 +7,7 @@ from featsieve.errors import counted
 from featsieve.validation.metrics import METRICS
 
 MOST_NAMES = 30
+UNSEEN = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
 Summary = Mapping[str, Any]
 
 
@@ -14,10 +15,17 @@ def span(interval: Summary, key: str = "mean", form: str = ".3f") -> str:
     return f"{interval[key]:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
 
 
+def metric_label(name: str) -> str:
+    """For the start of a line, or an axis."""
+    label = METRICS[name].label
+    return label[0].upper() + label[1:]
+
+
 def describe_selection(summary: Summary) -> list[str]:
     """The answer as a few lines: what was kept, how well it does, and how sure that is."""
-    lines = [_kept(summary)]
-    if selected := [str(name) for name in summary["selected"]]:
+    basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
+    lines = [f"Kept {what_was_kept(summary)}, {basis}."]
+    if selected := [str(name) for name in summary["selected_blocks"] or summary["selected"]]:
         more = f" and {len(selected) - MOST_NAMES:,} more" if len(selected) > MOST_NAMES else ""
         lines.append(f"Best first: {', '.join(selected[:MOST_NAMES])}{more}")
     if summary["estimate"]:
@@ -28,8 +36,8 @@ def describe_selection(summary: Summary) -> list[str]:
         )
     if summary["operating_point"]:
         lines.append(_operating_point(summary))
-    if summary["stability"] is not None:
-        lines.append(_stability(summary["stability"]))
+    if (stability := summary["stability"]) is not None:
+        lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")
     return lines
 
 
@@ -53,27 +61,25 @@ def describe_comparison(summary: Summary) -> list[str]:
     return [*lines, f"Every method keeps: {names}"]
 
 
-def _kept(summary: Summary) -> str:
-    n_kept, n_required = len(summary["selected"]), len(summary["required"])
-    basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
+def what_was_kept(summary: Summary) -> str:
+    """Such as "9 of 30 columns", "2 blocks, with 40 of 90 columns"."""
+    columns = f"{len(summary['required']):,} of {counted(summary['columns'], 'column')}"
+    if blocks := summary["selected_blocks"]:
+        return f"{counted(len(blocks), 'block')}, with {columns}"
     if set(summary["selected"]) == set(summary["required"]):
-        return f"Kept {n_kept:,} of {counted(summary['columns'], 'column')}, {basis}."
-    return (
-        f"Kept {counted(n_kept, 'feature')}, made from {n_required:,} of "
-        f"{counted(summary['columns'], 'column')}, {basis}."
-    )
+        return columns
+    return f"{counted(len(summary['selected']), 'feature')}, made from {columns}"
 
 
 def _estimate(summary: Summary) -> list[str]:
     estimate, validation = summary["estimate"], summary["validation"]
     metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
-    unseen = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
     verdict = (
         "Too close to tell apart" if gain["low"] <= 0 <= gain["high"] else "The kept columns do "
     )
     verdict += "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else ""
     lines = [
-        f"On {unseen[validation['split_by']]} ({estimate['model']} model, 95% intervals; guessing "
+        f"On {UNSEEN[validation['split_by']]} ({estimate['model']} model, 95% intervals; guessing "
         f"scores {validation['chance']:.2f}, perfect is {metric.highest:g}):",
         f"  {metric.label} with the kept columns  {span(estimate['selected'])}",
         f"  {metric.label} with all columns       {span(estimate['all_features'])}",
@@ -97,14 +103,10 @@ def _operating_point(summary: Summary) -> str:
     return f"{rule}: {', '.join(rates)}." if rates else f"{rule}."
 
 
-def _stability(index: float) -> str:
+def stability_meaning(index: float) -> str:
     if index >= 0.75:
-        meaning = "other rows give much the same columns"
-    elif index >= 0.4:
-        meaning = "other rows give partly different columns"
-    else:
-        meaning = "other rows give mostly different columns"
-    return f"Stability {index:.2f} of 1: {meaning}."
+        return "other rows give much the same columns"
+    return f"other rows give {'partly' if index >= 0.4 else 'mostly'} different columns"
 
 
 def describe_coefficients(summary: Summary) -> list[str]:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
 
-import numpy as np
+from featsieve.report import marks
+from featsieve.report.drawing import Chart, short, with_plain_text
+from featsieve.report.marks import INK, Json
+from featsieve.report.views.view import View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Json = Mapping[str, Any]
-
-# Okabe and Ito's colours. Each class also has a labelled lane, so colour is never the only cue.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-INK = "#333333"
 PANELS_ACROSS = 3
-LONGEST_NAME = 22
 # Inches, for a new figure.
 PANEL_WIDTH, LANE_HEIGHT, MARGIN_HEIGHT = 4.6, 0.42, 1.2
+# In the report. Drawing takes time by the lane, so many classes get fewer charts.
+MOST_CHARTS, MOST_LANES = 6, 10
 KIND_TITLES = {
     "discriminant": "Fisher direction",
     "column": "Column",
@@ -26,6 +26,31 @@ KIND_TITLES = {
     "principal": "Principal component",
     "spread": "Direction of unequal spread",
 }
+
+
+def view(details: Json, summary: Json) -> View:
+    """The best direction of each of the best blocks, then their second best, and so on."""
+    by_block = [
+        [(block, number) for number in range(len(block["directions"]))]
+        for block in details["blocks"].values()
+    ]
+    charts = {}
+    for block, number in [*filter(None, chain(*zip_longest(*by_block)))][:MOST_CHARTS]:
+        direction, classes = block["directions"][number], block["classes"]
+        shown = classes[:MOST_LANES]
+        rest = f" The first {len(shown)} of {len(classes)} classes." if shown != classes else ""
+        charts[f"direction:{block['name']}:{number + 1}"] = Chart(
+            block["name"] + (f", direction {number + 1}" if len(block["directions"]) > 1 else ""),
+            f"{_heading(direction)}.{rest}",
+            partial(_draw_direction, direction, shown),
+            1.3 + 0.3 * len(shown),
+        )
+    introduction = (
+        "Each block of columns is projected on the directions that part the classes best. Along "
+        "one, a class has its histogram, and under it a line for each cluster with a dot at "
+        "its mean. The further its clusters lie from those of other classes, the higher its score."
+    )
+    return View(introduction, charts)
 
 
 def plot_block(block: Json, ax: Axes | None = None) -> Axes:
@@ -37,76 +62,53 @@ def plot_block(block: Json, ax: Axes | None = None) -> Axes:
     directions = block["directions"]
     across = min(len(directions), PANELS_ACROSS)
     down = -(-len(directions) // across)
+    height = MARGIN_HEIGHT + max(LANE_HEIGHT * len(block["classes"]), 1.4)
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=figure_size(block), layout="constrained")[1]
-    title = f"{_short(block['name'])}: score {block['score']:.3g}"
-    ax.set_title(title, loc="left", fontweight="bold", parse_math=False)
-    if len(directions) == 1:
-        _draw_direction(ax, directions[0], block["classes"])
-        return ax
-    ax.set_axis_off()
-    margin = MARGIN_HEIGHT / _panel_height(block)
+        size = PANEL_WIDTH * max(across, 1.5), height * down + 0.4
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    title = f"{short(block['name'])}: score {block['score']:.3g}"
+    ax.set_title(title, loc="left", fontweight="bold")
+    margin = MARGIN_HEIGHT / height
     for at, direction in enumerate(directions):
-        row, column = divmod(at, across)
-        left, bottom = (column + 0.14) / across, (down - row - 1 + 0.7 * margin) / down
-        panel = ax.inset_axes((left, bottom, 0.62 / across, (1 - 0.8 * margin) / down))
-        _draw_direction(panel, direction, block["classes"])
-    return ax
+        panel, (row, column) = ax, divmod(at, across)
+        if len(directions) > 1:
+            ax.set_axis_off()
+            left, bottom = (column + 0.14) / across, (down - row - 1 + 0.7 * margin) / down
+            panel = ax.inset_axes((left, bottom, 0.8 / across, (1 - 0.8 * margin) / down))
+        _draw_direction(direction, block["classes"], panel)
+        panel.set_xlabel(f"{_heading(direction)}\n{panel.get_xlabel()}", fontsize="small")
+    return with_plain_text(ax)
 
 
-def figure_size(block: Json) -> tuple[float, float]:
-    """The width and height in inches at which `plot_block` reads well."""
-    n_directions = len(block["directions"])
-    across = min(n_directions, PANELS_ACROSS)
-    return PANEL_WIDTH * max(across, 1.5), _panel_height(block) * -(-n_directions // across) + 0.4
-
-
-def _panel_height(block: Json) -> float:
-    return MARGIN_HEIGHT + max(LANE_HEIGHT * len(block["classes"]), 1.4)
-
-
-def _draw_direction(ax: Axes, direction: Json, classes: list[str]) -> None:
+def _draw_direction(direction: Json, classes: list[str], ax: Axes) -> None:
     low, high = direction["span"]
-    for lane, label in enumerate(classes):
-        colour, counts = COLOURS[lane % len(COLOURS)], np.array(direction["histograms"][lane])
-        edges = np.linspace(low, high, len(counts) + 1)
-        heights = 0.65 * counts / max(counts.max(), 1)
-        ax.stairs(heights - lane, edges, baseline=-lane, fill=True, color=colour, linewidth=0)
-        clusters = [cluster for cluster in direction["clusters"] if cluster["class"] == label]
-        starts, means, ends = ([c[key] for c in clusters] for key in ("low", "mean", "high"))
-        below = [-lane - 0.12] * len(clusters)
-        ax.hlines(below, starts, ends, color=INK, linewidth=1.5)
-        ax.plot(means, below, "o", color=INK, markersize=3.5)
+    marks.lanes(ax, classes, direction["histograms"][: len(classes)], (low, high))
+    clusters = [cluster for cluster in direction["clusters"] if cluster["class"] in classes]
+    starts, means, ends = ([c[key] for c in clusters] for key in ("low", "mean", "high"))
+    below = [-classes.index(cluster["class"]) - 0.13 for cluster in clusters]
+    ax.hlines(below, starts, ends, color=INK, linewidth=1.3)
+    ax.plot(means, below, "o", color=INK, markersize=3)
+    for lane in range(len(classes)):
         score, noise = direction["class_scores"][lane], direction["noise_shares"][lane]
-        ax.text(
-            1.01,
-            0.25 - lane,
-            f"score {score:z.2f}\nnoise {noise:.0%}",
-            transform=ax.get_yaxis_transform(),
-            verticalalignment="center",
-            fontsize="x-small",
-            color=INK,
-        )
-    ax.set_yticks(0.25 - np.arange(len(classes)), map(_short, classes), parse_math=False)
-    ax.set_ylim(0.7 - len(classes), 0.8)
-    ax.tick_params(axis="y", length=0)
-    ax.spines[["left", "right", "top"]].set_visible(False)
-    ax.set_xlabel(_caption(direction), fontsize="small", parse_math=False)
+        for text, rise in ((f"score {score:z.2f}", 4.5), (f"noise {noise:.0%}", -4.5)):
+            marks.note(ax, text, high, 0.25 - lane, (6, rise))
+    if high > low:
+        ax.set_xlim(low - 0.02 * (high - low), high + 0.25 * (high - low))
+    ax.spines[["right", "top"]].set_visible(False)
+    ax.ticklabel_format(axis="x", scilimits=(-3, 5))
+    ax.set_xlabel(_columns(direction))
 
 
-def _caption(direction: Json) -> str:
-    """The direction's kind and score, over its heaviest columns."""
-    weights = sorted(direction["weights"].items(), key=lambda item: -abs(item[1]))
-    terms = [
-        _short(name) if len(weights) == 1 else f"{weight:+.2f} {_short(name)}"
-        for name, weight in weights[:2]
-    ]
-    rest = f" and {len(weights) - 2:,} more" if len(weights) > 2 else ""
-    heading = f"{KIND_TITLES[direction['kind']]}, score {direction['score']:z.2f}"
-    return f"{heading}\n{' '.join(terms)}{rest}"
+def _heading(direction: Json) -> str:
+    return f"{KIND_TITLES[direction['kind']]}, score {direction['score']:z.2f}"
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+def _columns(direction: Json) -> str:
+    """What the direction is made of."""
+    weights = direction["weights"]
+    if len(weights) < 2:
+        return short(next(iter(weights), ""), 36)
+    heaviest = max(weights, key=lambda name: abs(weights[name]))
+    return f"{short(heaviest)} and {len(weights) - 1:,} more"

@@ -1,0 +1,145 @@
+"""A chart is drawn by one function, and shown as SVG in the page or as axes in Python."""
+
+from __future__ import annotations
+
+import io
+import unicodedata
+import warnings
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from featsieve.errors import InputError, listed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_LABEL = 24
+# In inches. On the page this is about a phone's width, and a third of a desktop's.
+PAGE_WIDTH, PYTHON_WIDTH = 4.0, 6.0
+FONT_SIZE = 9.5
+LETTER_WIDTH = 0.6 * FONT_SIZE / 72
+# The usual fonts for Chinese, Japanese and Korean on Linux, macOS and Windows.
+WIDE_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei"),
+    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+    *("Microsoft YaHei", "SimHei", "Malgun Gothic"),
+)
+TEXT_COLOUR, RULE_COLOUR, GRID_COLOUR = "#45505c", "#b9c1ca", "#e8ecf0"
+PAGE_STYLE = {
+    "svg.fonttype": "none",  # the browser sets the text, so any script is legible
+    "font.family": "DejaVu Sans",
+    "font.size": FONT_SIZE,
+    "text.color": TEXT_COLOUR,
+    "axes.labelcolor": TEXT_COLOUR,
+    "axes.edgecolor": RULE_COLOUR,
+    "axes.facecolor": "none",
+    "xtick.color": RULE_COLOUR,
+    "ytick.color": RULE_COLOUR,
+    "xtick.labelcolor": TEXT_COLOUR,
+    "ytick.labelcolor": TEXT_COLOUR,
+}
+
+
+class Chart(NamedTuple):
+    """`caption` says how to read it. `height` is in inches, at the page's width."""
+
+    title: str
+    caption: str
+    draw: Callable[[Axes], object]
+    height: float = 3.1
+
+
+def plot_named(charts: Mapping[str, Chart], name: str | None, ax: Axes | None) -> Axes:
+    if not charts:
+        raise InputError("There is nothing to plot, because no column was usable.")
+    name = next(iter(charts)) if name is None else name
+    if not isinstance(name, str) or name not in charts:
+        raise InputError(f"There is no plot {name!r} here. Use one of {listed([*charts], 30)}.")
+    chart = charts[name]
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(PYTHON_WIDTH, chart.height + 0.9), layout="constrained")[1]
+    ax.set_title(short(chart.title, 2 * LONGEST_LABEL), loc="left", fontweight="bold")
+    _draw(chart, ax)
+    return with_plain_text(ax)
+
+
+def with_plain_text(ax: Axes) -> Axes:
+    """Show names as they are written: `$` starts no formula, and Chinese finds a font."""
+    from matplotlib.text import Text
+
+    for text in ax.findobj(Text):
+        text.set(parse_math=False, usetex=False)
+        if any(map(_is_wide, text.get_text())):
+            text.set_fontfamily([*text.get_fontfamily(), *_installed_wide_fonts()])
+    return ax
+
+
+def as_svg(chart: Chart, salt: str) -> str:
+    """An <svg> element. `salt` keeps its ids apart from those of the page's other charts."""
+    from matplotlib import style
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+    from matplotlib.figure import Figure
+
+    text = io.StringIO()
+    settings = PAGE_STYLE | {"svg.hashsalt": salt, "text.parse_math": False}
+    with style.context(settings, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure((PAGE_WIDTH, chart.height), frameon=False)
+        ax = figure.add_axes((0.2, 0.2, 0.7, 0.7))
+        _draw(chart, ax)
+        _fit_margins(ax, chart.height)
+        unset = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        FigureCanvasSVG(figure).print_svg(text, metadata=unset)  # type: ignore[no-untyped-call]
+    svg = text.getvalue()
+    return svg[svg.index("<svg") :].replace('<g id="', f'<g id="{salt}-')
+
+
+def short(name: object, most: int = LONGEST_LABEL) -> str:
+    """One line of at most `most` letters' width. Names often differ only at their end."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    if _width(text) <= most:
+        return text
+    n_letters = min(most, len(text)) - 1
+    while _width(cut := f"{text[: n_letters // 2]}…{text[-((n_letters + 1) // 2) :]}") > most:
+        n_letters -= 1
+    return cut
+
+
+def _draw(chart: Chart, ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    ax.locator_params(nbins=5)
+    chart.draw(ax)
+
+
+def _fit_margins(ax: Axes, height: float) -> None:
+    """From letter counts: a layout engine would draw each chart twice, in the wrong font."""
+    widest = max((_width(label.get_text()) for label in ax.get_yticklabels()), default=0)
+    left = 0.15 + widest * LETTER_WIDTH + (0.22 if ax.get_ylabel() else 0.0)
+    bottom = 0.3 + (0.2 if ax.get_xlabel() else 0.0)
+    upright = [_width(tick.get_text()) for tick in ax.get_xticklabels() if tick.get_rotation()]
+    bottom += max(max(upright, default=0) * LETTER_WIDTH - 0.15, 0.0)
+    top = 0.18 if ax.yaxis.get_major_formatter().get_offset() else 0.08
+    width = PAGE_WIDTH - left - 0.18
+    ax.set_position(
+        (left / PAGE_WIDTH, bottom / height, width / PAGE_WIDTH, 1 - (bottom + top) / height)
+    )
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in "WF"
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(map(_is_wide, text))
+
+
+@cache
+def _installed_wide_fonts() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    return [font for font in WIDE_FONTS if font in installed]

@@ -1,0 +1,124 @@
+"""Colours, and the shapes that several charts share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Json = Mapping[str, Any]
+
+# Okabe and Ito's colours. A label, a marker or a place always says the same as the colour.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73"),
+    *("#CC79A7", "#56B4E9", "#D55E00"),
+)
+GREY, INK = "#98a2ad", "#1c2530"
+MARKERS = "os^Dv"
+LANE_FILL = 0.72
+LONGEST_LANE_NAME = 14
+
+
+def colour(at: int) -> str:
+    return COLOURS[at % len(COLOURS)]
+
+
+def height_for(n_lines: int, each: float = 0.22) -> float:
+    """The height of a chart with a labelled line for each of several things."""
+    return 0.7 + each * max(n_lines, 2)
+
+
+def name_lines(ax: Axes, names: Sequence[object]) -> None:
+    """Put the names at y = 0, 1, 2, ..., from the top."""
+    ax.set_yticks(range(len(names)), [short(name) for name in names])
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def bars(
+    ax: Axes,
+    names: Sequence[object],
+    values: Sequence[float],
+    labels: Sequence[str],
+    colours: str | Sequence[str] = BLUE,
+) -> None:
+    """A bar for each name, with its label at the end."""
+    ax.barh(range(len(names)), values, height=0.68, color=colours)
+    for line, (value, label) in enumerate(zip(values, labels, strict=True)):
+        note(ax, label, max(value, 0), line, (4, 0), ha="left")
+    low, high = min(0, *values), max(0, *values)
+    room = 0.06 + 0.045 * max(map(len, labels))
+    ax.set_xlim(low, high + room * (high - low or 1))
+    name_lines(ax, names)
+
+
+def intervals(ax: Axes, spans: Mapping[str, Json], colours: Sequence[str]) -> None:
+    """A dot at each "mean", on a line from "low" to "high"."""
+    lows, means, highs = ([s[key] for s in spans.values()] for key in ("low", "mean", "high"))
+    lines = range(len(spans))
+    ax.hlines(lines, lows, highs, colors=colours, linewidth=2.2, capstyle="round")
+    ax.scatter(means, lines, s=46, c=colours, edgecolors="white", zorder=3)
+    ax.grid(axis="x", color=GRID_COLOUR)
+    name_lines(ax, list(spans))
+
+
+def lanes(ax: Axes, names: Sequence[str], counts: Sequence[Sequence[int]], span: Any) -> None:
+    """A histogram for each name, standing on y = 0, -1, -2, ..., each scaled to its own peak."""
+    for lane, own in enumerate(map(np.array, counts)):
+        tops, edges = LANE_FILL * own / max(own.max(), 1) - lane, np.linspace(*span, len(own) + 1)
+        shape = edges, np.append(tops, tops[-1]), -lane
+        ax.fill_between(*shape, step="post", color=colour(lane), linewidth=0.4)
+    name_lanes(ax, names)
+
+
+def name_lanes(ax: Axes, names: Sequence[str]) -> None:
+    ax.set_yticks(0.25 - np.arange(len(names)), [short(name, LONGEST_LANE_NAME) for name in names])
+    ax.set_ylim(0.78 - len(names), 0.95)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def band(ax: Axes, x: Any, mean: Any, spread: Any) -> None:
+    """A line of dots, within a band of one `spread` either way."""
+    mean, spread = np.array(mean, float), np.array(spread, float)
+    ax.fill_between(x, mean - spread, mean + spread, color=BLUE, alpha=0.14, linewidth=0)
+    ax.plot(x, mean, "o-", color=BLUE, markersize=3.5, linewidth=1.6)
+    ax.grid(axis="y", color=GRID_COLOUR)
+
+
+def size_axis(ax: Axes, sizes: Sequence[int], label: str) -> None:
+    """A logarithmic x axis with round counts."""
+    low, high = max(min(sizes), 1), max(sizes)
+    steps = (1, 2, 5) if high <= 200 * low else (1,)
+    ticks = [n for power in range(8) for step in steps if low <= (n := step * 10**power) <= high]
+    ticks = ticks if len(ticks) > 2 else sorted({low, high})
+    ax.set_xscale("log")
+    ax.minorticks_off()
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.set_xlim(low / 1.15, high * 1.15)
+    ax.set_xlabel(label)
+
+
+def upright(ax: Axes, x: float, label: str, colour: str = RED) -> None:
+    """A dashed line at `x`. Call it last: the label goes on the side that has room."""
+    ax.axvline(x, color=colour, linestyle="--", linewidth=1.1)
+    on_left = ax.transLimits.transform(ax.transScale.transform((x, 0)))[0] > 0.6
+    place = {"xycoords": ax.get_xaxis_transform(), "ha": "right" if on_left else "left"}
+    note(ax, label, x, 0, (-4 if on_left else 4, 8), **place)
+
+
+def note(ax: Axes, text: str, x: float, y: float, offset: tuple[float, float], **look: Any) -> None:
+    """Small text, `offset` points from a place."""
+    look = {"va": "center_baseline", "fontsize": "small", "color": TEXT_COLOUR} | look
+    ax.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False, **look)
+
+
+def legend(ax: Axes, place: Any, columns: int = 1) -> None:
+    ax.legend(loc=place, ncols=columns, frameon=False, fontsize="small", handlelength=1.5)

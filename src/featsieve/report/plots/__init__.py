@@ -1,0 +1,22 @@
+"""Every chart of a summary, by the name that `plot` takes."""
+
+from featsieve.report.drawing import Chart
+from featsieve.report.marks import Json
+from featsieve.report.plots.distributions import distribution_charts
+from featsieve.report.plots.predictions import prediction_charts
+from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
+from featsieve.report.views import method_view
+
+
+def selector_charts(summary: Json) -> dict[str, Chart]:
+    view = method_view(summary)
+    return ranking_charts(summary) | curve_charts(summary) | (view.charts if view else {})
+
+
+def evaluation_charts(summary: Json) -> dict[str, Chart]:
+    return (
+        selector_charts(summary)
+        | score_charts(summary)
+        | prediction_charts(summary)
+        | distribution_charts(summary)
+    )

@@ -1,0 +1,164 @@
+"""What the outer folds predicted: curves and confusion for classes, errors for a number."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from featsieve.report import marks
+from featsieve.report.drawing import GRID_COLOUR, Chart, short
+from featsieve.report.marks import BLUE, GREY, INK, RED, Json
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SQUARE = 3.5
+DASHES = ("-", "--", "-.")
+# Past this many classes a cell has no room for its numbers.
+MOST_LABELLED_CLASSES = 8
+LETTERS_ACROSS = 32
+
+
+def prediction_charts(summary: Json) -> dict[str, Chart]:
+    charts = summary["charts"]
+    if "predictions" in charts:
+        return _numeric_charts(charts["predictions"], charts["errors"])
+    return _class_charts(summary) if "roc" in charts else {}
+
+
+def _class_charts(summary: Json) -> dict[str, Chart]:
+    charts, point = summary["charts"], summary["operating_point"] or {}
+    positive = summary["target"]["positive"]
+    rate = {key: point[key]["mean"] for key in point if isinstance(point[key], dict)}
+    on_roc = (1 - rate["specificity"], rate["sensitivity"]) if rate else None
+    on_precision = (rate["sensitivity"], rate["precision"]) if "precision" in rate else None
+    if positive is not None:
+        lines = f"For finding “{short(positive)}”: the mean of the folds, and their range."
+    elif charts["roc"]["classes"]:
+        lines = "Each class against all others, averaged over the folds."
+    else:
+        lines = "Each class against all others: the mean of the classes, and their range."
+    return {
+        "roc": Chart(
+            "ROC curve",
+            f"{lines} Nearer the top left is better.",
+            partial(_draw_roc, charts["roc"], on_roc),
+            SQUARE,
+        ),
+        "precision_recall": Chart(
+            "Precision and recall",
+            "How many of the alarms are right, as more cases are found. Nearer the top right is "
+            "better.",
+            partial(_draw_precision, charts["precision_recall"], on_precision),
+            SQUARE,
+        ),
+        "confusion": Chart(
+            "Confusion matrix",
+            "What became of each true class's rows. The diagonal is right, and darker is more.",
+            partial(_draw_confusion, charts["confusion"]),
+            SQUARE,
+        ),
+    }
+
+
+def _draw_roc(curve: Json, point: tuple[float, float] | None, ax: Axes) -> None:
+    _draw_rates(ax, curve, [0, 1], point)
+    if not curve["classes"]:
+        ax.plot([0, 0], [0, curve["mean"][0]], color=BLUE, linewidth=2)
+    ax.set(xlabel="False alarms (1 − specificity)", ylabel="Cases found (sensitivity)")
+    marks.legend(ax, "lower right")
+
+
+def _draw_precision(curve: Json, point: tuple[float, float] | None, ax: Axes) -> None:
+    _draw_rates(ax, curve, [curve["chance"]] * 2, point)
+    ax.set(xlabel="Cases found (recall)", ylabel="Alarms that are right (precision)")
+    marks.legend(ax, "lower left" if np.mean(curve["mean"]) > 0.55 else "upper right")
+
+
+def _draw_rates(
+    ax: Axes, curve: Json, chance: list[float], point: tuple[float, float] | None
+) -> None:
+    for at, (name, line) in enumerate(curve["classes"].items()):
+        dashes, label = DASHES[at % len(DASHES)], f" {short(name, 16)}"
+        ax.plot(curve["x"], line, dashes, color=marks.colour(at), linewidth=1.5, label=label)
+    if not curve["classes"]:
+        ax.fill_between(curve["x"], curve["low"], curve["high"], color=BLUE, alpha=0.14, lw=0)
+        ax.plot(curve["x"], curve["mean"], color=BLUE, linewidth=2)
+    if point:
+        ax.plot(*point, "o", color=RED, markeredgecolor="white", ms=8, label="chosen threshold")
+    ax.plot([0, 1], chance, ":", color=GREY, label="guessing")
+    ticks = [0, 0.25, 0.5, 0.75, 1]
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ticks, [f"{tick:.0%}" for tick in ticks])
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    ax.grid(color=GRID_COLOUR)
+
+
+def _draw_confusion(matrix: Json, ax: Axes) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    classes, shares = matrix["classes"], np.array(matrix["shares"])
+    size = len(classes)
+    edges, blues = (
+        np.arange(size + 1) - 0.5,
+        LinearSegmentedColormap.from_list("", ["#f3f7fb", BLUE]),
+    )
+    ax.pcolormesh(edges, edges, shares, cmap=blues, vmin=0, vmax=1, edgecolors="white", lw=3 / size)
+    if size <= MOST_LABELLED_CLASSES:
+        _label_cells(ax, shares, matrix["rows"])
+    names = [short(name, 12) for name in classes]
+    font = {"fontsize": "medium" if size <= 14 else 170 / size}
+    crowded = max(map(len, names)) * size > LETTERS_ACROSS
+    ax.set_xticks(range(size), names, rotation=90 if crowded else 0, **font)
+    ax.set_yticks(range(size), names, **font)
+    ax.set(xlabel="Predicted", ylabel="True", ylim=(size - 0.5, -0.5))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
+def _label_cells(ax: Axes, shares: np.ndarray, rows: list[list[float]]) -> None:
+    for (true, called), share in np.ndenumerate(shares):
+        look = {"ha": "center", "color": "white" if share > 0.65 else INK}
+        count = f"{rows[true][called]:,.1f}".removesuffix(".0")
+        if len(shares) <= 3:
+            marks.note(ax, f"{share:.0%}", called, true, (0, 6), fontsize="x-large", **look)
+            marks.note(ax, f"{count} row{'s' * (count != '1')}", called, true, (0, -9), **look)
+        elif rows[true][called]:
+            marks.note(ax, f"{share:.0%}", called, true, (0, 0), **look)
+
+
+def _numeric_charts(points: Json, errors: Json) -> dict[str, Chart]:
+    return {
+        "predictions": Chart(
+            "Predicted against actual",
+            f"{len(points['actual']):,} unseen rows. A perfect prediction lies on the dotted line.",
+            partial(_draw_predictions, points),
+            SQUARE,
+        ),
+        "errors": Chart(
+            "Errors",
+            f"Half of the predictions are within {errors['median']:.3g} of the actual value.",
+            partial(_draw_errors, errors),
+            SQUARE,
+        ),
+    }
+
+
+def _draw_predictions(points: Json, ax: Axes) -> None:
+    actual, predicted = points["actual"], points["predicted"]
+    ends = [min(actual), max(actual)]
+    ax.plot(actual, predicted, "o", color=BLUE, alpha=0.45, markersize=4, markeredgewidth=0)
+    ax.plot(ends, ends, ":", color=INK, linewidth=1)
+    ax.set(xlabel="Actual", ylabel="Predicted")
+    ax.grid(color=GRID_COLOUR)
+
+
+def _draw_errors(errors: Json, ax: Axes) -> None:
+    low, high = errors["span"]
+    edges = np.linspace(low, high, len(errors["counts"]) + 1)
+    ax.stairs(errors["counts"], edges, fill=True, color=BLUE)
+    ax.axvline(0, color=INK, linestyle=":", linewidth=1)
+    ax.set(xlabel="Predicted minus actual", ylabel="Rows")
+    ax.grid(axis="y", color=GRID_COLOUR)

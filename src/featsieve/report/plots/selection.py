@@ -1,0 +1,89 @@
+"""What was kept, and how well it scores."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from featsieve.report import marks
+from featsieve.report.drawing import Chart
+from featsieve.report.marks import BLUE, GREY, Json
+from featsieve.report.wording import metric_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_BARS = 20
+
+
+def ranking_charts(summary: Json) -> dict[str, Chart]:
+    rows = summary["charts"]["ranking"][:MOST_BARS]
+    if not rows:
+        return {}
+    caption = "Kept ones are blue. A percentage is the share of folds that made the same choice."
+    draw = partial(_draw_ranking, rows)
+    return {"ranking": Chart("Ranking", caption, draw, marks.height_for(len(rows)))}
+
+
+def _draw_ranking(rows: list[Json], ax: Axes) -> None:
+    shares = [row["chosen_in_folds"] for row in rows]
+    labels = [
+        ("" if share is None else f"{share:.0%}") + ("" if row["kept"] else " dropped")
+        for row, share in zip(rows, shares, strict=True)
+    ]
+    names, scores = [row["name"] for row in rows], [row["score"] for row in rows]
+    marks.bars(ax, names, scores, labels, [BLUE if row["kept"] else GREY for row in rows])
+    has_folds = any(share is not None for share in shares)
+    ax.set_xlabel("Score, and share of folds that chose it" if has_folds else "Score")
+
+
+def curve_charts(summary: Json) -> dict[str, Chart]:
+    """The outer folds' curve, or without one the inner curve that chose the count."""
+    charts, validation = summary["charts"], summary.get("validation")
+    if validation and validation["curve"]:
+        curve, label = validation["curve"], metric_label(summary["estimate"]["metric"])
+        caption = (
+            "On unseen rows, with a small, quick forest, so the level can differ from the estimate "
+            "above. The band is the spread between folds."
+        )
+    else:
+        curve, label = charts["inner_curve"], "Score in the inner folds"
+        caption = "These scores chose how many to keep, so they are no estimate for new rows."
+    if not curve or len(curve["sizes"]) < 2:
+        return {}
+    draw = partial(_draw_curve, curve, label, charts["n_kept"], charts["unit"])
+    return {"curve": Chart(f"Score against number of {charts['unit']}s", caption, draw)}
+
+
+def _draw_curve(curve: Json, label: str, n_kept: int, unit: str, ax: Axes) -> None:
+    marks.band(ax, curve["sizes"], curve["mean"], curve["spread"])
+    marks.size_axis(ax, [*curve["sizes"], n_kept], f"Number of {unit}s, best first")
+    ax.set_ylabel(label)
+    if n_kept:
+        marks.upright(ax, n_kept, f"{n_kept:,} kept")
+
+
+def score_charts(summary: Json) -> dict[str, Chart]:
+    estimate, validation, test = summary["estimate"], summary["validation"], summary["test"]
+    if not estimate:
+        return {}
+    spans = {"Kept columns": estimate["selected"], "All columns": estimate["all_features"]}
+    if validation["per_subject"]:
+        spans["Kept, per subject"] = validation["per_subject"]
+    if test:
+        spans["Kept, test set"] = test | {"mean": test["score"]}
+    colours = [GREY if name == "All columns" else BLUE for name in spans]
+    return {"scores": scores_chart(spans, colours, estimate["metric"], validation["chance"])}
+
+
+def scores_chart(spans: dict[str, Json], colours: list[str], metric: str, chance: float) -> Chart:
+    def draw(ax: Axes) -> None:
+        marks.intervals(ax, spans, colours)
+        for line, span in enumerate(spans.values()):
+            marks.note(ax, f"{span['mean']:z.3f}", span["mean"], line, (0, 9), ha="center")
+        ax.set_ylim(len(spans) - 0.1, -0.8)
+        ax.set_xlabel(metric_label(metric))
+        marks.upright(ax, chance, "guessing")
+
+    caption = "A dot is the estimate, and its line the 95% interval."
+    return Chart("Score on unseen rows", caption, draw, marks.height_for(len(spans) + 1, 0.33))

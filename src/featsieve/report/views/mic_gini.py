@@ -1,0 +1,95 @@
+"""The two MIC filters, the Gini ranking, and the balancing of classes."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from featsieve.report import marks
+from featsieve.report.drawing import GRID_COLOUR, Chart
+from featsieve.report.marks import BLUE, GREY, INK, ORANGE, SKY, Json
+from featsieve.report.views.view import View
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_BARS = 12
+# By the last stage that a column reached: its label, marker and colour.
+FATES = {
+    "relevance filter": ("filtered out", "x", GREY),
+    "redundancy filter": ("redundant", "^", ORANGE),
+    "Gini ranking": ("ranked", "o", BLUE),
+}
+
+
+def view(details: Json, summary: Json) -> View:
+    n_usable, n_relevant, n_distinct = (stage["columns"] for stage in details["stages"])
+    introduction = (
+        "The maximal information coefficient (MIC) measures a link of any shape. Of "
+        f"{n_usable:,} usable columns, {n_relevant:,} passed on their MIC with the target. "
+        f"{n_distinct:,} of those repeat no better column, and a random forest ranked them."
+    )
+    columns = details["columns"]
+    which = (
+        "Each column" if len(columns) == n_usable else f"Each of the best {len(columns):,} columns"
+    )
+    charts = {
+        "mic": Chart(
+            "MIC against chance",
+            f"{which} is a point. On the dotted line it does no better than with shuffled labels.",
+            partial(_draw_mic, columns),
+        )
+    }
+    if ranked := [column for column in columns if column["gini"] is not None][:MOST_BARS]:
+        charts["gini"] = Chart(
+            "Gini ranking",
+            "How much the forest's splits on each column purify its nodes. Kept ones are blue.",
+            partial(_draw_gini, ranked, set(map(str, summary["selected"]))),
+        )
+    return View(introduction, charts | _balance_charts(details, summary))
+
+
+def _draw_mic(columns: list[Json], ax: Axes) -> None:
+    for stage, (label, marker, colour) in FATES.items():
+        if points := [(c["mic_null"], c["mic"]) for c in columns if c["stage"] == stage]:
+            look = {"color": colour, "markersize": 4, "alpha": 0.75, "markeredgewidth": 0.8}
+            ax.plot(*zip(*points, strict=True), marker, label=label, **look)
+    ends = [extreme(column["mic_null"] for column in columns) for extreme in (min, max)]
+    ax.plot(ends, ends, ":", color=INK, linewidth=1)
+    low, high = ax.get_ylim()
+    ax.set(xlabel="MIC with shuffled labels", ylabel="MIC with the target")
+    ax.set_ylim(low, high + 0.12 * (high - low))  # room for the legend
+    ax.grid(axis="y", color=GRID_COLOUR)
+    marks.legend(ax, "upper center", columns=3)
+
+
+def _draw_gini(columns: list[Json], selected: set[str], ax: Axes) -> None:
+    names, values = [c["name"] for c in columns], [c["gini"] for c in columns]
+    colours = [BLUE if name in selected else GREY for name in names]
+    marks.bars(ax, names, values, [f"{value:z.3f}" for value in values], colours)
+    ax.locator_params(axis="x", nbins=3)
+    ax.set_xlabel("Gini importance")
+
+
+def _balance_charts(details: Json, summary: Json) -> dict[str, Chart]:
+    """Only where RM-SMOTE ran: before the filters, or in the model."""
+    counts = summary.get("target", {}).get("classes")
+    if not counts or (details["balance"] != "first" and summary["model"] != "balanced-svm"):
+        return {}
+    caption = (
+        "RM-SMOTE fills each class up to the largest with made-up rows. It does so within training "
+        "rows, and every score is measured on real ones."
+    )
+    smallest = sorted(counts.items(), key=lambda item: item[1])
+    shown = dict([*smallest[:-1][: MOST_BARS - 1], smallest[-1]])
+    draw, height = partial(_draw_balance, shown), marks.height_for(len(shown) + 2)
+    return {"balance": Chart("Classes before and after balancing", caption, draw, height)}
+
+
+def _draw_balance(counts: dict[str, int], ax: Axes) -> None:
+    real, lines, full = list(counts.values()), range(len(counts)), max(counts.values())
+    marks.bars(ax, list(counts), [full] * len(real), [f"{n:,} → {full:,}" for n in real], "none")
+    ax.barh(lines, real, 0.68, color=BLUE, label="real")
+    ax.barh(lines, [full - n for n in real], 0.68, real, color=SKY, alpha=0.55, label="made up")
+    ax.set(xlabel="Rows", ylim=(len(real) - 0.4, -1.7))
+    marks.legend(ax, "upper left", columns=2)
