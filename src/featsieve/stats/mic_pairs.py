@@ -55,7 +55,7 @@ def score_pairs(left: Columns, right: Targets, pairs: ArrayLike, grid: Grid) -> 
     )
     xlogx = _xlogx(int(right.weights.sum(axis=1).max()).bit_length())
     scores = mic_of_pairs(left, right.columns, right.weights, frozen(pairs, np.intp), grid, xlogx)
-    return np.minimum(np.maximum(scores, 0.0), 1.0)
+    return np.minimum(np.maximum(scores, 0.0), 1.0).round(12)  # so that a perfect link is just 1
 
 
 def score_table(table: Table, unordered: Mask, targets: Targets, grid: Grid) -> Floats:
