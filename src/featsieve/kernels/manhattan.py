@@ -13,23 +13,36 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import instruction, kernel, vector_kernel
+from featsieve.runtime.jit import inner_kernel, instruction, kernel, vector_kernel
 
 PANEL = 32  # rows stored side by side, as one vector per column
 QUERIES = 4  # rows compared with a panel at once, which is as many as the registers hold
-SPAN = 256  # columns of a panel that stay in the fastest cache together
+SPAN = 128  # columns of a panel that stay in the fastest cache together
+
+NARROW = ir.VectorType(ir.IntType(16), PANEL)
+PAIRED = ir.VectorType(ir.IntType(32), PANEL // 2)
+WIDE = ir.VectorType(ir.IntType(32), PANEL)
 
 Codes = NDArray[np.uint16]
 Sums = NDArray[np.int32]
 
 
+def _vector_at(builder: Any, data: Any, offset: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
+
+
+def _spread(builder: Any, value: Any, kind: Any) -> Any:
+    lone = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(lone, lone, kind(None))
+
+
 @instruction
-def _add_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any, run: Any) -> Any:
-    """sums[q, r] += min(panel[column, r], queries[column, q]) over some columns.
+def _subtract_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any, run: Any) -> Any:
+    """sums[q, r] -= 2 * min(panel[column, r], queries[column, q]) over some columns.
 
     `at` has the flat start in each array, the number of columns, and the stride of `sums`.
-    Sums stay in 16 bits for `run` columns at a time. A query code fills both halves of 32 bits,
-    which a processor can spread over a vector as it loads them.
+    Minima are added in 16 bits for `run` columns at a time. A query's code fills both halves of
+    32 bits, which a processor can spread over a vector as it loads them.
     """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -39,38 +52,32 @@ def _add_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any, run:
         )
         panel_at, query_at, sum_at, width, stride = cgutils.unpack_tuple(builder, arguments[3])
         run, index = arguments[4], width.type
-        narrow = ir.VectorType(ir.IntType(16), PANEL)
-        paired = ir.VectorType(ir.IntType(32), PANEL // 2)
-        wide = ir.VectorType(ir.IntType(32), PANEL)
-
-        def address(data: Any, start: Any, step: Any, times: Any, kind: Any) -> Any:
-            offset = builder.add(start, builder.mul(step, times))
-            return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
         def smaller(first: Any, second: Any) -> Any:
             return builder.select(builder.icmp_unsigned("<", first, second), first, second)
 
-        partial = [cgutils.alloca_once(builder, narrow) for _ in range(QUERIES)]
+        partial = [cgutils.alloca_once(builder, NARROW) for _ in range(QUERIES)]
         with cgutils.for_range_slice(builder, index(0), width, run) as (start, _):
             for total in partial:
-                builder.store(narrow(None), total)
+                builder.store(NARROW(None), total)
             stop = smaller(builder.add(start, run), width)
             with cgutils.for_range_slice(builder, start, stop, index(1)) as (column, _):
-                rows = builder.load(address(panel, panel_at, column, index(PANEL), narrow), align=2)
+                offset = builder.mul(column, index(PANEL))
+                rows = builder.load(
+                    _vector_at(builder, panel, builder.add(panel_at, offset), NARROW), align=2
+                )
+                codes = builder.gep(queries, [builder.add(query_at, offset)])
                 for q, total in enumerate(partial):
-                    first = builder.add(query_at, index(q))
-                    code = builder.load(
-                        address(queries, first, column, index(QUERIES), paired.element)
-                    )
-                    lone = builder.insert_element(paired(None), code, index(0))
-                    spread = builder.bitcast(
-                        builder.shuffle_vector(lone, lone, paired(None)), narrow
-                    )
+                    code = builder.load(builder.gep(codes, [index(q)]))
+                    spread = builder.bitcast(_spread(builder, code, PAIRED), NARROW)
                     builder.store(builder.add(builder.load(total), smaller(rows, spread)), total)
             for q, total in enumerate(partial):
-                line = address(sums, sum_at, stride, index(q), wide)
-                widened = builder.zext(builder.load(total), wide)
-                builder.store(builder.add(builder.load(line, align=4), widened), line, align=4)
+                line = _vector_at(
+                    builder, sums, builder.add(sum_at, builder.mul(stride, index(q))), WIDE
+                )
+                once = builder.zext(builder.load(total), WIDE)
+                lowered = builder.sub(builder.load(line, align=4), builder.add(once, once))
+                builder.store(lowered, line, align=4)
         return context.get_dummy_value()
 
     return types.void(panel, queries, sums, at, run), build
@@ -111,46 +118,71 @@ def round_rows(
                     out[j, lane] = lines[lane, j]
 
 
+@instruction
+def _start_tile(context: Any, strip: Any, line: Any, first: Any, own: Any, totals: Any) -> Any:
+    """strip[line + q, first + r] = own[line + q] + totals[first + r]."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        strip, own, totals = (
+            context.make_array(signature.args[at])(context, builder, arguments[at])
+            for at in (0, 3, 4)
+        )
+        line, first = arguments[1:3]
+        stride = builder.extract_value(strip.shape, 1)
+        theirs = builder.load(_vector_at(builder, totals.data, first, WIDE), align=4)
+        for q in range(QUERIES):
+            row = builder.add(line, line.type(q))
+            mine = _spread(builder, builder.load(builder.gep(own.data, [row])), WIDE)
+            place = _vector_at(
+                builder, strip.data, builder.add(builder.mul(row, stride), first), WIDE
+            )
+            builder.store(builder.add(mine, theirs), place, align=4)
+        return context.get_dummy_value()
+
+    return types.void(strip, line, first, own, totals), build
+
+
+@inner_kernel
+def _pack_queries(panels: Codes, queries: Ints, start: int, packed: NDArray[np.uint32]) -> None:
+    width, first = min(SPAN, panels.shape[1] - start), queries[0]
+    if first % PANEL == 0 and queries[-1] - first == len(queries) - 1:
+        codes = panels[first // PANEL, start:]
+        for j in range(width):
+            for lane in range(PANEL):
+                packed[j, lane] = np.uint32(codes[j, lane]) * np.uint32(0x10001)
+        return
+    for q in range(len(queries)):
+        for j in range(width):
+            packed[j, q] = panels[queries[q] // PANEL, start + j, queries[q] % PANEL] * 0x10001
+
+
 @kernel
 def coded_distances(panels: Codes, totals: Sums, queries: Ints, run: int, strip: Sums) -> None:
     """strip[q, r] = the distance in codes between rows `queries[q]` and r.
 
-    `strip` has a multiple of QUERIES lines, as long as all panels together.
+    `queries` are at most PANEL rising row numbers. `strip` has a multiple of QUERIES lines, each
+    as long as all panels together.
     """
     n_panels, n_columns, _ = panels.shape
-    n_tiles, stride = len(strip) // QUERIES, strip.shape[1]
-    packed = np.zeros((n_tiles, SPAN, QUERIES), np.uint32)
+    packed, own = np.zeros((SPAN, PANEL), np.uint32), np.zeros(PANEL, np.int32)
+    for q in range(len(queries)):
+        own[q] = totals[queries[q]]
     for start in range(0, max(n_columns, 1), SPAN):
-        width = min(SPAN, n_columns - start)
-        for q in range(len(queries)):
-            source = panels[queries[q] // PANEL, start : start + width]
-            lane, tile, place = (
-                np.uint64(queries[q] % PANEL),
-                packed[q // QUERIES],
-                np.uint64(q % QUERIES),
-            )
-            for j in range(width):
-                tile[j, place] = source[j, lane] * 0x10001
+        _pack_queries(panels, queries, start, packed)
+        width, stride = min(SPAN, n_columns - start), strip.shape[1]
         for panel in range(n_panels):
-            first = np.uint64(panel * PANEL)
-            for tile_at in range(n_tiles):
-                line = tile_at * QUERIES
+            first = panel * PANEL
+            for line in range(0, len(strip), QUERIES):
                 if start == 0:
-                    for q in range(line, line + QUERIES):
-                        for r in range(PANEL):
-                            strip[np.uint64(q), first + np.uint64(r)] = 0
+                    _start_tile(strip, line, first, own, totals)
                 at = (
                     (panel * n_columns + start) * PANEL,
-                    tile_at * SPAN * QUERIES,
-                    line * stride + panel * PANEL,
+                    line,
+                    line * stride + first,
                     width,
                     stride,
                 )
-                _add_minima(panels, packed, strip, at, run)
-    for q in range(len(queries)):
-        distances, own = strip[q], totals[queries[q]]
-        for r in range(stride):
-            distances[r] = own + totals[r] - 2 * distances[r]
+                _subtract_minima(panels, packed, strip, at, run)
 
 
 @kernel

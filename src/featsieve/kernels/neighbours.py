@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
+from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, kernel
 
 EXCLUDED = 2**31 - 1
 LANES = 128
-TILE_ROWS, TILE_COLUMNS = 256, 128
+TILE_ROWS, TILE_COLUMNS = 256, 256
 # Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
 TIE = 2.0**-32
 
@@ -85,9 +85,10 @@ def _collect(line: Sums, k: int, slack: int, minima: Sums, places: Ints, coded: 
     return size
 
 
-@vector_kernel
-def _distance(first: Floats, second: Floats, scale: Floats) -> float:
-    total = 0.0
+@inner_vector_kernel
+def _distance(dense: Dense, one: int, other: int) -> float:
+    first, second = dense.values[dense.rows[one]], dense.values[dense.rows[other]]
+    total, scale = 0.0, dense.scale
     for j in range(len(scale)):
         total += abs(first[j] - second[j]) * scale[j]
     return total
@@ -121,7 +122,6 @@ def settle(
     distances, nearest = np.empty(k + 1), np.empty(k + 1, np.intp)
     for q in range(len(queries)):
         unit, slack = search.units[queries[q]], search.slack[queries[q]]
-        own = dense.values[dense.rows[queries[q]]]
         for at in range(search.unit_starts[unit], search.unit_starts[unit + 1]):
             strip[q, search.members[at]] = EXCLUDED
         for c in range(found.shape[1]):
@@ -141,34 +141,48 @@ def settle(
             for at in range(n_doubtful if wanted else 0):
                 row, distance = places[at], 0.0
                 if n_doubtful > wanted:
-                    distance = _distance(own, dense.values[dense.rows[row]], dense.scale)
+                    distance = _distance(dense, queries[q], row)
                     distance += rest[q, row] if len(rest) else 0.0
                 _insert(distance, row, distances, nearest, min(at, wanted))
             for at in range(wanted):
                 found[q, c, n_sure + at] = nearest[at] if at < n_doubtful else -1
 
 
-@vector_kernel
+@inner_vector_kernel
+def _add_tile(
+    dense: Dense, queries: Ints, others: Sums, factors: Floats, top: int, left: int, out: Floats
+) -> None:
+    """Four pairs at a time, so that each sum is loaded and stored a quarter as often."""
+    values, rows, n_others = dense.values, dense.rows, others.shape[1]
+    for q in range(top, min(top + TILE_ROWS, len(queries))):
+        own, near, times = values[rows[queries[q]], left:], others[q], factors[q]
+        for i in range(0, n_others - 3, 4):
+            a, b = values[rows[near[i]], left:], values[rows[near[i + 1]], left:]
+            c, d = values[rows[near[i + 2]], left:], values[rows[near[i + 3]], left:]
+            fa, fb, fc, fd = times[i], times[i + 1], times[i + 2], times[i + 3]
+            for j in range(len(out)):
+                x = own[j]
+                out[j] += (
+                    fa * abs(x - a[j])
+                    + fb * abs(x - b[j])
+                    + fc * abs(x - c[j])
+                    + fd * abs(x - d[j])
+                )
+        for i in range(n_others - n_others % 4, n_others):
+            a, fa = values[rows[near[i]], left:], times[i]
+            for j in range(len(out)):
+                out[j] += fa * abs(own[j] - a[j])
+
+
+@kernel
 def add_dense_differences(
     dense: Dense, queries: Ints, others: Sums, factors: Floats, start: int, stop: int, sums: Floats
 ) -> None:
     """Add factors[q, i] * |row queries[q] - row others[q, i]|, for some tiles of the work."""
-    n_row_tiles, n_others = -(-len(queries) // TILE_ROWS), others.shape[1]
+    n_row_tiles = -(-len(queries) // TILE_ROWS)
     for tile in range(start, stop):
         left, top = tile // n_row_tiles * TILE_COLUMNS, tile % n_row_tiles * TILE_ROWS
-        right = min(left + TILE_COLUMNS, len(sums))
-        out, scale = sums[left:right], dense.scale[left:right]
-        for q in range(top, min(top + TILE_ROWS, len(queries))):
-            own = dense.values[dense.rows[queries[q]], left:right]
-            for i in range(0, n_others, 4):
-                i1, i2, i3 = (i + 1) % n_others, (i + 2) % n_others, (i + 3) % n_others
-                a = dense.values[dense.rows[others[q, i]], left:right]
-                b = dense.values[dense.rows[others[q, i1]], left:right]
-                c = dense.values[dense.rows[others[q, i2]], left:right]
-                d = dense.values[dense.rows[others[q, i3]], left:right]
-                fa, fb = factors[q, i], factors[q, i1] * (i + 1 < n_others)
-                fc, fd = factors[q, i2] * (i + 2 < n_others), factors[q, i3] * (i + 3 < n_others)
-                for j in range(len(out)):
-                    x = own[j]
-                    near = fa * abs(x - a[j]) + fb * abs(x - b[j])
-                    out[j] += (near + fc * abs(x - c[j]) + fd * abs(x - d[j])) * scale[j]
+        unscaled = np.zeros(min(TILE_COLUMNS, len(sums) - left))
+        _add_tile(dense, queries, others, factors, top, left, unscaled)
+        for j in range(len(unscaled)):
+            sums[left + j] += unscaled[j] * dense.scale[left + j]

@@ -4,34 +4,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import kernel
+from featsieve.runtime.jit import inner_kernel, kernel
 
 # Rows of the output: lowest and highest value, gaps, zeros, fractions and fingerprint.
 LOW, HIGH, GAPS, ZEROS, FRACTIONS, FINGERPRINT = range(6)
 N_FACTS = 6
+WIDTH = 520
+
+
+@inner_kernel
+def _profile_columns(values: Floats, salt: Floats, start: int, width: int, facts: Floats) -> None:
+    for i in range(len(values)):
+        row, row_salt = values[i, start:], salt[i]
+        for j in range(width):
+            value, low, high = row[j], facts[LOW * WIDTH + j], facts[HIGH * WIDTH + j]
+            facts[LOW * WIDTH + j] = value if value < low else low
+            facts[HIGH * WIDTH + j] = value if value > high else high
+            facts[GAPS * WIDTH + j] += 1.0 if value != value else 0.0
+            facts[ZEROS * WIDTH + j] += 1.0 if value == 0 else 0.0
+            facts[FRACTIONS * WIDTH + j] += 1.0 if np.floor(value) < value else 0.0
+            facts[FINGERPRINT * WIDTH + j] += row_salt * (value if value == value else np.pi)
 
 
 @kernel
 def profile_dense(values: Floats, salt: Floats, facts: NDArray[np.float64], start: int) -> None:
     """Update `facts` for as many columns as it has, from column `start` on."""
-    width = facts.shape[1]
-    low, high, gaps = facts[LOW], facts[HIGH], facts[GAPS]
-    zeros, fractions, fingerprint = facts[ZEROS], facts[FRACTIONS], facts[FINGERPRINT]
-    for i in range(values.shape[0]):
-        row = values[i, start : start + width]
-        row_salt = salt[i]
-        for j in range(width):
-            value = row[j]
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-        for j in range(width):
-            value = row[j]
-            gaps[j] += 1.0 if value != value else 0.0
-            fingerprint[j] += row_salt * (value if value == value else np.pi)
-        for j in range(width):
-            value = row[j]
-            zeros[j] += 1.0 if value == 0 else 0.0
-            fractions[j] += 1.0 if np.floor(value) < value else 0.0
+    for left in range(0, facts.shape[1], WIDTH):
+        width = min(WIDTH, facts.shape[1] - left)
+        # Facts at fixed distances cannot overlap, which lets the loop vectorise.
+        local = np.empty((N_FACTS, WIDTH))
+        for fact in range(N_FACTS):
+            for j in range(width):
+                local[fact, j] = facts[fact, left + j]
+        _profile_columns(values, salt, start + left, width, local.reshape(-1))
+        for fact in range(N_FACTS):
+            for j in range(width):
+                facts[fact, left + j] = local[fact, j]
 
 
 @kernel

@@ -27,12 +27,13 @@ def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Funct
 # cache does not see a change in another file, so a kernel calls only kernels in its own.
 kernel = _compiler()
 # Lets sums be reordered, and so vectorised. Unlike full fastmath it keeps NaN and infinity.
-vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "arcp"})
+_REORDERING = {"reassoc", "contract", "nsz", "arcp"}
+vector_kernel = _compiler(fastmath=_REORDERING)
 # A step of a hot loop, called only by kernels. It cannot allocate, and in return is inlined and
-# does no reference counting.
-inner_kernel = _compiler(
-    cached=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-)
+# does no reference counting, which threads that share an array would otherwise fight over.
+_INNER = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+inner_kernel = _compiler(cached=False, **_INNER)
+inner_vector_kernel = _compiler(cached=False, fastmath=_REORDERING, **_INNER)
 # For arrays of indices that come from a file.
 checked_kernel = _compiler(boundscheck=True)
 

@@ -21,7 +21,7 @@ class Ranking:
     scores: Floats
     """Finite, higher is better, and 0 means no relevance."""
     order: Ints | None = None
-    """All features, best first. By default by falling score, and rejected ones last."""
+    """Best first, less any that must never be kept. By default by score, rejected ones last."""
     count: int | None = None
     """The method's own answer to `"auto"`. None asks for the shared cross-validated rule."""
     rejected: Mapping[int, str] = field(default_factory=dict)

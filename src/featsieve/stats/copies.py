@@ -6,6 +6,7 @@ from scipy import sparse
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels.sketch import sketch_columns
 from featsieve.runtime.jit import frozen
+from featsieve.runtime.native import one_blas_thread
 from featsieve.table.design import filled
 from featsieve.table.table import Table
 
@@ -25,7 +26,8 @@ def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
     if table.n_rows > MOST_ROWS:
         table = table.take(np.linspace(0, table.n_rows - 1, MOST_ROWS).astype(np.intp))
     nominal = table.categorical & (table.profile.high > 1)
-    copies = _correlated(table, columns[~nominal[columns]], nominal)
+    with one_blas_thread():
+        copies = _correlated(table, columns[~nominal[columns]], nominal)
     if nominal[columns].any():
         candidates = np.flatnonzero(nominal)
         codes = (np.nan_to_num(table.select(candidates).dense(), nan=-1).T + 1).astype(np.intp)
@@ -42,7 +44,7 @@ def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
 def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, list[int]]:
     if not len(columns):
         return {}
-    if isinstance(table.values, np.ndarray) and len(columns) * table.values.size > 1e6:
+    if isinstance(table.values, np.ndarray) and table.n_rows > 2 * SKETCH_LINES:
         if table.profile.gaps.any():
             table = filled(table)
         sketch = _sketch(table)
