@@ -1,12 +1,15 @@
 """ReliefF as a selector."""
 
+from functools import partial
+
 import numpy as np
 
 from featsieve.errors import listed
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Ranking
-from featsieve.stats.relief import relieff
+from featsieve.selectors.removal import DropFraction, rank_with_removal
+from featsieve.stats.relief import Relief, relieff
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 
@@ -18,27 +21,40 @@ class ReliefF(Selector):
     ----------
     n_neighbors : neighbours per row in each class, or as many as the class has.
     n_iterations : how many rows to draw and find neighbours for. All by default.
+    drop_fraction : for very wide data, drop this share of the columns and weigh the rest again,
+        down to 10 columns. By default there is one round.
 
     See `Selector` for the shared parameters.
     """
 
     n_neighbors: Positive = 10
     n_iterations: Positive | None = None
+    drop_fraction: DropFraction = None
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        return rank_by_relieff(data, self.n_neighbors, self.n_iterations, self._seed)
+        rank = partial(
+            rank_by_relieff,
+            n_neighbors=self.n_neighbors,
+            n_iterations=self.n_iterations,
+            seed=self._seed,
+        )
+        return rank_with_removal(rank, data, self.drop_fraction)
 
 
 def rank_by_relieff(
     data: Dataset, n_neighbors: int, n_iterations: int | None, seed: int
 ) -> Ranking:
-    weights, merits = relieff(data, n_neighbors, n_iterations, seed)
-    notes = _small_class_notes(data, n_neighbors)
+    relief = relieff(data, n_neighbors, n_iterations, seed)
+    return relief_ranking(data, relief, _small_class_notes(data, n_neighbors))
+
+
+def relief_ranking(data: Dataset, relief: Relief, notes: list[str]) -> Ranking:
+    weights, merits = relief
     if not (merits > weights).any():
         return Ranking(weights, notes=notes)
     notes.append(
         f"Near rows almost never differ in {listed(data.table.names[merits > weights].tolist())}, "
-        "which hides a clear link to the target from ReliefF's score. The rank uses the weight "
+        "which hides a clear link to the target from Relief's score. The rank uses the weight "
         "over all pairs of rows instead (ranked_by)."
     )
     order = np.argsort(-merits, kind="stable")

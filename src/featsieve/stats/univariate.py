@@ -6,6 +6,7 @@ It is r² for two numbers, ANOVA's eta² for a number and levels, and chi² / n 
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,54 +72,65 @@ class Columns(NamedTuple):
         return cls(table.categorical, numbers, numbers * numbers, gaps, levels, owners)
 
     def f_test(self, y: np.ndarray, n_classes: int, weights: Floats) -> FTest:
-        weights = weights / weights.sum()
+        return FTest(*(part[0] for part in self.f_tests(y[None], n_classes, weights[None])))
+
+    def f_tests(self, ys: np.ndarray, n_classes: int, weights: Floats) -> FTest:
+        """Test against several targets, a line of `ys` and `weights` each. Gives a line each."""
+        weights = weights / weights.sum(axis=1, keepdims=True)
         if n_classes:
-            target = (y[:, None] == np.arange(n_classes)) * weights[:, None]
+            parts = ys == np.arange(n_classes)[:, None, None]
         else:
-            unit = (y / 2 - y.min() / 2) / ((y.max() / 2 - y.min() / 2) or 1.0)
-            target = np.vander(unit - weights @ unit, 3, increasing=True) * weights[:, None]
-        # The last column gives Kish's effective number of rows, (sum of w)² / sum of w².
-        target = np.column_stack([target, weights**2])
-        facts = np.empty((4, len(self.is_category)))
+            unit = (ys / 2 - ys.min() / 2) / ((ys.max() / 2 - ys.min() / 2) or 1.0)
+            unit -= (weights * unit).sum(axis=1, keepdims=True)
+            parts = np.array([np.ones_like(unit), unit, unit**2])
+        # The last part gives Kish's effective number of rows, (sum of w)² / sum of w².
+        target = np.concatenate([parts, weights[None]]) * weights
+        facts = np.empty((4, len(ys), len(self.is_category)))
         with np.errstate(divide="ignore", invalid="ignore"):
-            facts[:, ~self.is_category] = self._for_numbers(target, weights, bool(n_classes))
+            facts[..., ~self.is_category] = self._for_numbers(target, weights, bool(n_classes))
             if self.is_category.any():
-                facts[:, self.is_category] = self._for_levels(target, bool(n_classes))
-        return _from_trace(*np.nan_to_num(facts, posinf=0.0, neginf=0.0))
+                facts[..., self.is_category] = self._for_levels(target, bool(n_classes))
+        return _from_trace(*np.where(np.isfinite(facts), facts, 0.0))
 
     def _for_numbers(self, target: Floats, weights: Floats, has_classes: bool) -> Floats:
-        known = target.sum(axis=0) - self.gaps.T @ target
-        sums, squares = (target.T @ self.numbers).T, weights @ self.squares
+        known = target.sum(axis=2, keepdims=True)
+        if self.gaps.nnz:
+            known = known - _sums(target, self.gaps)
         if has_classes:
-            masses, sums = known[:, :-1], sums[:, :-1]
+            masses, sums = known[:-1], _sums(target[:-1], self.numbers)
             present = masses > NO_VARIANCE
-            mass, total = masses.sum(axis=1), sums.sum(axis=1)
-            offsets = sums - masses * (total / mass)[:, None]
-            between = np.where(present, offsets**2 / masses, 0.0).sum(axis=1)
-            target_df = present.sum(axis=1) - 1.0
+            mass, total = masses.sum(axis=0), sums.sum(axis=0)
+            offsets = sums - masses * total / mass
+            between = np.where(present, offsets**2 / masses, 0.0).sum(axis=0)
+            target_df = present.sum(axis=0) - 1.0
         else:
-            mass, total = known[:, 0], sums[:, 0]
-            covariance = sums[:, 1] - total * known[:, 1] / mass
-            between = covariance**2 / _spread(known[:, 2], known[:, 1], mass)
-            target_df = np.ones(len(mass))
-        trace = between / _spread(squares, total, mass)
-        return np.array([trace, np.ones(len(mass)), target_df, mass**2 / known[:, -1]])
+            mass, (total, products) = known[0], _sums(target[:2], self.numbers)
+            between = (products - total * known[1] / mass) ** 2 / _spread(known[2], known[1], mass)
+            target_df = 1.0
+        trace = between / _spread(weights @ self.squares, total, mass)
+        return np.array(np.broadcast_arrays(trace, 1.0, target_df, mass**2 / known[-1]))
 
     def _for_levels(self, target: Floats, has_classes: bool) -> Floats:
-        cells, n_levels = self.levels.T @ target, len(self.owners)
-        gather = sparse.csr_array((np.ones(n_levels), (self.owners, np.arange(n_levels))))
-        known = gather @ cells
+        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        by_owner = partial(np.add.reduceat, indices=starts, axis=-1, dtype=np.float64)
+        cells = _sums(target, self.levels)
+        known = by_owner(cells)
         if has_classes:
-            margins, mass = cells[:, :-1].sum(axis=1), known[:, :-1].sum(axis=1)
-            ratios = cells[:, :-1] ** 2 / (margins[:, None] * known[self.owners, :-1])
-            trace = gather @ np.nansum(ratios, axis=1) - 1
-            target_df = np.count_nonzero(known[:, :-1], axis=1) - 1.0
+            margins, mass = cells[:-1].sum(axis=0), known[:-1].sum(axis=0)
+            ratios = cells[:-1] ** 2 / (margins * known[:-1, :, self.owners])
+            trace = by_owner(np.nansum(ratios, axis=0)) - 1
+            target_df = np.count_nonzero(known[:-1], axis=0) - 1.0
         else:
-            margins, mass = cells[:, 0], known[:, 0]
-            between = gather @ np.nan_to_num(cells[:, 1] ** 2 / margins) - known[:, 1] ** 2 / mass
-            trace = between / _spread(known[:, 2], known[:, 1], mass)
-            target_df = np.ones(len(mass))
-        return np.array([trace, gather @ (margins > 0) - 1, target_df, mass**2 / known[:, -1]])
+            margins, mass = cells[0], known[0]
+            between = by_owner(np.nan_to_num(cells[1] ** 2 / margins)) - known[1] ** 2 / mass
+            trace, target_df = between / _spread(known[2], known[1], mass), np.ones(mass.shape)
+        return np.array([trace, by_owner(margins > 0) - 1, target_df, mass**2 / known[-1]])
+
+
+def _sums(target: Floats, matrix: Floats | sparse.csc_array) -> Floats:
+    """Each column of `matrix` summed under each line of `target`, whose last axis is the rows."""
+    products = target.reshape(-1, target.shape[2]) @ matrix
+    return np.asarray(products).reshape(*target.shape[:2], matrix.shape[1])
 
 
 def unit_numbers(table: Table) -> tuple[Floats | sparse.csc_array, sparse.csc_array]:
