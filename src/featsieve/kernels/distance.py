@@ -1,4 +1,4 @@
-"""Distance covariance of single columns in O(n log n), and the rows of its Gram form.
+"""Distance covariance of single columns in O(n log n).
 
 a_kl is the distance between rows k and l of a column: |x_k - x_l|, or 0/1 for a category.
 """
@@ -15,7 +15,6 @@ from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
 Rows = NDArray[np.int32]
 Whole = NDArray[np.int64]
-Singles = NDArray[np.float32]
 
 # A node of the prefix-sum tree has 8 children, so that it is updated by one vector addition.
 NODE_BITS = 3
@@ -293,39 +292,3 @@ def pair_ratios(
             top = r[y, o[y, n - 1]]
             covariance = _covariance(o[x, :n], v, r, s, x, y, top, n_categories, corrected, tree)
             ratios[at] = covariance / np.sqrt(scale)
-
-
-@kernel
-def times_distances(
-    order: Rows, values: Whole, categorical: Mask, vectors: Floats, products: Floats
-) -> None:
-    """For each column without gaps, its matrix a_kl times its line of `vectors`, in O(n)."""
-    for j in range(len(order)):
-        x, u, product = values[j], vectors[j], products[j]
-        weight = moment = 0.0
-        for k in range(len(u)):
-            weight += u[k]
-            moment += u[k] * x[k]
-        if categorical[j]:
-            of_level = np.zeros(len(u))
-            for k in range(len(u)):
-                of_level[x[k]] += u[k]
-            for k in range(len(u)):
-                product[k] = weight - of_level[x[k]]
-        else:
-            for k in order[j]:
-                weight -= 2 * u[k]
-                moment -= 2 * u[k] * x[k]
-                product[k] = moment - weight * x[k]
-
-
-@vector_kernel
-def centred_distances(
-    values: Singles, offsets: Singles, caps: Singles, first: Rows, second: Rows, lines: Singles
-) -> None:
-    """A_kl of every column (rows come first here), as one line for each pair of rows."""
-    for at in range(len(first)):
-        x_k, x_l, line = values[first[at]], values[second[at]], lines[at]
-        offset_k, offset_l = offsets[first[at]], offsets[second[at]]
-        for j in range(len(line)):
-            line[j] = min(abs(x_k[j] - x_l[j]), caps[j]) - offset_k[j] - offset_l[j]

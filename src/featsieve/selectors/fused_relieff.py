@@ -109,7 +109,7 @@ class FusedReliefF(Selector):
         ranking = self._relieff(data, table, competes, seed)
         return replace(
             ranking,
-            rejected=dict.fromkeys(np.flatnonzero(flat).tolist(), "variance under the threshold"),
+            rejected=dict.fromkeys(np.flatnonzero(flat).tolist(), "too little variance"),
             replaced_by=replaced_by,
             encoders=encoders,
             facts={"group": numbers, **ranking.facts},

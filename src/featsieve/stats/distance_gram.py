@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.kernels.distance import Singles, centred_distances
+from featsieve.kernels.distance_matrices import Singles, centred_distances
 from featsieve.runtime.jit import frozen
 from featsieve.stats.distance_columns import SortedColumns, centring_offsets
 
