@@ -32,6 +32,7 @@ from featsieve.validation.metrics import Metric, metric_for
 
 # The inner folds of a taller table are made from a sample of this many rows.
 MOST_ROWS = 20_000
+TOLERANCE = 0.003
 TOO_FEW_ROWS = "There are too few rows to cross-validate the rounds, so all columns are kept."
 
 
@@ -46,8 +47,8 @@ class Elimination(Selector):
     term_rule : what decides that for term counts, "mean-median" or "cosine".
     metric : what scores a round. By default "roc_auc", or "r2" for a numeric target.
     n_folds : inner folds, in each of which the elimination is redone.
-    tolerance : a smaller set wins if it scores within this of the best. By default, within one
-        standard error.
+    tolerance : a smaller set wins if it scores within this of the best (for an error, within
+        this share of it). None means within one standard error.
     """
 
     min_step: Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, lt=1)] = 0.1
@@ -56,7 +57,7 @@ class Elimination(Selector):
     term_rule: TermRule = "mean-median"
     metric: str | None = None
     n_folds: Annotated[int, Meta(ge=2)] = 5
-    tolerance: Share | None = None
+    tolerance: Share | None = TOLERANCE
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         """Check the model's parameters against `data`, and say how to prepare it for some rows."""
@@ -79,13 +80,13 @@ class Elimination(Selector):
             rounds = study.rounds()
             return _ranking(rounds, len(rounds) - 1, data, Deferred(partial(study.scored, rounds)))
         rounds, scores = study.rounds_and_scores()
-        best = _best_round(scores, self.tolerance) if study.folds else 0
+        best = best_round(scores, self.tolerance, study.metric) if study.folds else 0
         notes = [] if study.folds else [TOO_FEW_ROWS]
         return _ranking(rounds, best, data, study.describe(rounds, scores, best), notes)
 
     def _refuse_unused_parameters(self) -> None:
         is_fixed = self.n_features_to_select != "auto"
-        if is_fixed and (self.min_features_to_select != 1 or self.tolerance is not None):
+        if is_fixed and (self.min_features_to_select != 1 or self.tolerance != TOLERANCE):
             raise InputError(
                 "min_features_to_select and tolerance steer the automatic count. Leave them out, "
                 "or set n_features_to_select to 'auto'."
@@ -171,11 +172,13 @@ def _scores_at(rounds: Sequence[Round], curves: Sequence[Curve]) -> Floats:
     return np.reshape(by_fold, (len(curves), len(rounds))).T
 
 
-def _best_round(scores: Floats, tolerance: float | None) -> int:
+def best_round(scores: Floats, tolerance: float | None, metric: Metric) -> int:
+    """The last round, and so the smallest set, that nearly ties with the best."""
     if tolerance is None:
         return len(scores) - 1 - smallest_within_one_error(scores[::-1])
     means = scores.mean(axis=1)
-    return int(np.flatnonzero(means >= means.max() - tolerance - 1e-12)[-1])
+    unit = metric.highest or -means.max()  # an error, whose best is 0, is in the target's units
+    return int(np.flatnonzero(means >= means.max() - unit * (tolerance + 1e-12))[-1])
 
 
 def _ranking(

@@ -10,7 +10,7 @@ import pandas as pd
 from featsieve.arrays import Floats, Objects
 from featsieve.runtime.packing import plain
 from featsieve.selectors.elimination_rounds import Round
-from featsieve.selectors.elimination_rules import Drop
+from featsieve.selectors.elimination_rules import MEAN_MEDIAN, Drop
 
 
 class Deferred(Mapping[str, Any]):
@@ -70,7 +70,7 @@ def reasons_for(rounds: Sequence[Round], names: Objects) -> dict[int, str]:
         when = f"dropped in round {number}"
         reasons[drop.last] = f"{when}: the least important of {len(this.ranked):,}"
         reasons |= dict.fromkeys(drop.topped_up.tolist(), f"{when}: among the least important")
-        partner = "" if drop.rule == "mean-median" else f" with {names[drop.last]}"
+        partner = "" if drop.rule == MEAN_MEDIAN else f" with {names[drop.last]}"
         reasons |= {
             column: f"{when}: in the less important half, and {drop.rule}{partner} is "
             f"{value:.3g}, above the mean of {drop.threshold:.3g}"

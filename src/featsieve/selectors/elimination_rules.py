@@ -14,7 +14,14 @@ from featsieve.table.dataset import Dataset
 from featsieve.table.table import Kind
 
 TermRule = Literal["mean-median", "cosine"]
-PEARSON, CRAMER = "|Pearson r|", "Cramér's V"
+MEAN_MEDIAN = "mean-median"
+PAIRWISE = {
+    Kind.NUMERIC: ("|Pearson r|", Associations.pearson),
+    Kind.CATEGORICAL: ("Cramér's V", Associations.cramers_v),
+    Kind.COUNT: ("cosine", Associations.cosine),
+}
+# Columns that have left are measured along with the rest, until they outnumber them this much.
+NARROWING = 3
 # Equal values must not come out above their own mean by rounding.
 ROUNDING = 1e-9
 
@@ -52,7 +59,7 @@ class Rules:
 
     def __init__(self, data: Dataset, policy: Policy) -> None:
         self._data, self._policy = data, policy
-        self._associations = Associations(data.table, data.weights)
+        self._narrow_to(np.arange(data.n_columns))
 
     def drop(self, ranked: Ints) -> Drop | None:
         """What leaves of `ranked`, the current columns best first. None if nothing may."""
@@ -66,8 +73,7 @@ class Rules:
         same_kind[place] = False
         rule, threshold, values, similar = None, None, np.zeros(len(ranked)), ranked[:0]
         if self._policy.drop_similar and same_kind.any():
-            rule, by_column = self._measure(last)
-            values = by_column[ranked]
+            rule, values = self._measure(last, ranked)
             threshold = float(values[same_kind].mean())
             bottom_half = np.arange(len(ranked)) >= len(ranked) / 2
             above = values > threshold * (1 + ROUNDING)
@@ -77,15 +83,20 @@ class Rules:
         topped_up = _lowest(may_go, step - 1 - len(similar))
         return Drop(last, rule, threshold, ranked[similar], values[similar], ranked[topped_up])
 
-    def _measure(self, last: int) -> tuple[str, Floats]:
+    def _measure(self, last: int, ranked: Ints) -> tuple[str, Floats]:
+        """The rule for the kind of `last`, and its value for each of `ranked`."""
         kind = self._data.table.kinds[last]
-        if kind == Kind.NUMERIC:
-            return PEARSON, np.abs(self._associations.pearson(last))
-        if kind == Kind.CATEGORICAL:
-            return CRAMER, self._associations.cramers_v(last)
-        if self._policy.term_rule == "cosine":
-            return "cosine", np.abs(self._associations.cosine(last))
-        return "mean-median", self._mean_median
+        if kind == Kind.COUNT and self._policy.term_rule == "mean-median":
+            return MEAN_MEDIAN, self._mean_median[ranked]
+        if NARROWING * len(ranked) < len(self._columns):
+            self._narrow_to(np.sort(ranked))
+        rule, measure = PAIRWISE[kind]
+        values = measure(self._associations, int(np.searchsorted(self._columns, last)))
+        return rule, np.abs(values[np.searchsorted(self._columns, ranked)])
+
+    def _narrow_to(self, columns: Ints) -> None:
+        self._columns = columns
+        self._associations = Associations(self._data.table.select(columns), self._data.weights)
 
     @cached_property
     def _mean_median(self) -> Floats:

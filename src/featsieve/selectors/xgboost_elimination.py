@@ -19,7 +19,10 @@ from featsieve.selectors.parameters import Positive
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 
-OWN_SETTINGS = ("n_estimators", "learning_rate", "max_depth", "max_bin")
+OWN_SETTINGS = ("n_estimators", "learning_rate", "max_depth", "max_bin", "reg_lambda", "gamma")
+# In a table this large most splits fit noise. Pruning them leaves many columns unused, and those
+# leave without a refit. In a smaller one it would block the weak first split of an interaction.
+LARGE_ROWS, LARGE_COLUMNS, LARGE_GAMMA = 500, 100, 3.0
 
 
 class XGBoostElimination(Elimination):
@@ -27,17 +30,20 @@ class XGBoostElimination(Elimination):
 
     Parameters
     ----------
-    n_estimators, learning_rate, max_depth, max_bin : as in XGBoost.
+    n_estimators, learning_rate, max_depth, max_bin, reg_lambda : as in XGBoost.
+    gamma : as in XGBoost. By default 3 from 500 rows and 100 columns on, and else 0.
     xgb_params : any of XGBoost's parameters, such as `{"subsample": 0.8}`.
     balanced : whether every class weighs the same. `scale_pos_weight` takes its place.
 
     See `Elimination` for the rounds, and `Selector` for the shared parameters.
     """
 
-    n_estimators: Positive = 40
+    n_estimators: Positive = 30
     learning_rate: Annotated[float, Meta(gt=0)] = 0.3
     max_depth: Annotated[int, Meta(ge=0)] = 6
     max_bin: Annotated[int, Meta(ge=2)] = 32
+    reg_lambda: Annotated[float, Meta(ge=0)] = 10.0
+    gamma: Annotated[float, Meta(ge=0)] | None = None
     xgb_params: Any = None
     balanced: bool = True
 
@@ -47,7 +53,8 @@ class XGBoostElimination(Elimination):
         for name in own.keys() & given.keys():
             if own[name] not in (getattr(type(self), name), given[name]):
                 raise InputError(f"{name} is set both by itself and in xgb_params. Set it once.")
-        settings = checked_settings(own, data) | given
+        is_large = data.n_rows >= LARGE_ROWS and data.n_columns >= LARGE_COLUMNS
+        settings = {"gamma": LARGE_GAMMA * is_large} | checked_settings(own, data) | given
         balanced = self.balanced and "scale_pos_weight" not in settings
         return partial(BoostedLearner, settings, balanced, seed)
 

@@ -1,0 +1,145 @@
+"""Fit any scikit-learn model on some columns of a typed table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from inspect import signature
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils import all_estimators, get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from featsieve.arrays import Floats, Ints
+from featsieve.errors import InputError, counted
+from featsieve.table.dataset import Dataset
+from featsieve.table.design import Design
+from featsieve.table.table import Table
+
+
+class Fitted(NamedTuple):
+    """`predict` takes a table of just the fitted columns. Not every model has `importances`."""
+
+    predict: Callable[[Table], Floats]
+    importances: Floats | None
+
+
+def checked_estimator(given: Any, data: Dataset, seed: int) -> Any:
+    """A seeded copy of `given`, a model or the name of one, if it can learn from `data`."""
+    if isinstance(given, str):
+        known = dict(all_estimators(["classifier", "regressor"]))
+        given = known[given]() if given in known and _needs_no_argument(known[given]) else given
+    is_instance = hasattr(given, "__sklearn_tags__") and not isinstance(given, type)
+    if not (is_instance and (is_classifier(given) or is_regressor(given))):
+        raise InputError(
+            f"estimator cannot be {given!r}. Give a scikit-learn classifier or regressor, such as "
+            "LogisticRegression(), or its name."
+        )
+    estimator, name = clone(given), type(_last_step(given)).__name__
+    if is_classifier(estimator) and not data.n_classes:
+        raise InputError(f"{name} predicts classes, but the target is a number. Give a regressor.")
+    if is_regressor(estimator) and data.n_classes > 2:
+        raise InputError(f"{name} predicts a number, but the target is classes. Give a classifier.")
+    if data.is_weighted and not has_fit_parameter(_last_step(estimator), "sample_weight"):
+        raise InputError(f"{name} takes no sample weights. Leave them out, or give another model.")
+    unseeded = [
+        key
+        for key, value in estimator.get_params().items()
+        if key.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unseeded, seed))
+
+
+class EstimatorFitter:
+    """Gives the model filled, standardised numbers, and an indicator per level of a category."""
+
+    def __init__(self, estimator: Any, train: Dataset) -> None:
+        self._estimator, self._train = estimator, train
+        self._design = Design.fit(train.table)
+        self._values = _values_for(estimator, self._design, train.table)
+
+    def fit(self, columns: Ints) -> Fitted:
+        whole, train, model = self._design, self._train, clone(self._estimator)
+        outputs = np.flatnonzero(np.isin(whole.source, columns))
+        design = Design(
+            whole.fill[columns],
+            np.searchsorted(columns, whole.source[outputs]),
+            *(part[outputs] for part in (whole.level, whole.centre, whole.scale)),
+        )
+        step = f"{model.steps[-1][0]}__" if isinstance(model, Pipeline) else ""
+        weights = {f"{step}sample_weight": train.weights} if train.is_weighted else {}
+        try:
+            model.fit(self._values[:, outputs], train.y, **weights)
+        except ValueError as error:
+            raise InputError(
+                f"{type(model).__name__} failed on {counted(len(columns), 'column')}: "
+                f"{str(error).rstrip('.')}. Change its parameters, or if it needs more columns, "
+                "raise min_features_to_select."
+            ) from error
+        return Fitted(
+            partial(_predict, model, design, train.n_classes), _importances(model, design)
+        )
+
+
+def _needs_no_argument(estimator_class: type) -> bool:
+    return all(p.default is not p.empty for p in signature(estimator_class).parameters.values())
+
+
+def _last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+
+
+def _values_for(estimator: Any, design: Design, table: Table) -> Floats | sparse.csr_array:
+    """Zeros stay zeros for a sparse table, and for a model that takes no negative values."""
+    accepts = get_tags(estimator).input_tags
+    if table.is_sparse and accepts.sparse:
+        values = design.apply_sparse(table)
+        values.indices, values.indptr = sparse.safely_cast_index_arrays(values)
+        return values
+    return design.apply_sparse(table).toarray() if accepts.positive_only else design.apply(table)
+
+
+def _predict(model: Any, design: Design, n_classes: int, table: Table) -> Floats:
+    values = _values_for(model, design, table)
+    if is_regressor(model):
+        number = np.reshape(model.predict(values), (-1, 1))
+        return np.hstack([1 - number, number]) if n_classes else number
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(values), np.float64)
+    if not hasattr(model, "decision_function"):
+        return np.asarray(np.eye(n_classes)[model.predict(values)])
+    margins = model.decision_function(values)
+    margins = np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins
+    return np.asarray(softmax(margins, axis=1))
+
+
+def _importances(model: Any, design: Design) -> Floats | None:
+    """A column's `feature_importances_` or squared `coef_`, summed over its levels and classes."""
+    last = _last_step(model)
+    if hasattr(last, "feature_importances_"):
+        values = last.feature_importances_
+    elif hasattr(last, "coef_"):
+        weights = last.coef_.toarray() if sparse.issparse(last.coef_) else last.coef_
+        values = (np.atleast_2d(weights) ** 2).sum(axis=0)
+    else:
+        return None
+    if not _keeps_columns(model, len(design.source)):
+        return None
+    return np.bincount(design.source, np.nan_to_num(values), len(design.fill))
+
+
+def _keeps_columns(model: Any, n_columns: int) -> bool:
+    """Whether the last step sees the columns that the first does, and not, say, their PCA."""
+    if not isinstance(model, Pipeline):
+        return True
+    names = [f"x{at}" for at in range(n_columns)]
+    return all(
+        hasattr(step, "get_feature_names_out") and list(step.get_feature_names_out(names)) == names
+        for _, step in model.steps[:-1]
+        if step not in (None, "passthrough")
+    )
