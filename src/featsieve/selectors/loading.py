@@ -2,9 +2,9 @@
 
 from os import PathLike
 
+import featsieve
 from featsieve.selectors.base import Selector
 from featsieve.selectors.foreign import Foreign
-from featsieve.selectors.registry import METHODS
 from featsieve.selectors.saved import read_saved
 
 
@@ -15,8 +15,8 @@ def load(path: str | PathLike[str]) -> Selector:
     an object, such as an estimator, comes back as its description, so set it again to refit.
     """
     saved = read_saved(path)
-    known = (m.selector_class() for m in METHODS.values() if m.class_name == saved.selector)
-    selector = next(known, Foreign)()
+    kind = getattr(featsieve, saved.selector, None)
+    selector = kind() if isinstance(kind, type) and issubclass(kind, Selector) else Foreign()
     names = selector.get_params(deep=False).keys() & saved.parameters.keys()
     selector.set_params(**{name: saved.parameters[name] for name in names})
     return selector.adopt(saved)

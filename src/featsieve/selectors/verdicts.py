@@ -96,6 +96,8 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, str]
     is_kept = np.zeros(len(names), bool)
     is_kept[choice.kept] = True
     by_feature = dict.fromkeys(np.flatnonzero(screening.constant).tolist(), "constant")
+    gappy = np.flatnonzero(screening.constant & (data.table.profile.gaps > 0)).tolist()
+    by_feature |= dict.fromkeys(gappy, "constant apart from gaps; fill them if they mean something")
     by_feature |= dict.fromkeys(np.flatnonzero(screening.empty).tolist(), "empty")
     by_feature |= {c: f"duplicate of {names[twin]}" for c, twin in screening.copy_of.items()}
     by_feature |= {int(features[at]): why for at, why in choice.ranking.rejected.items()}

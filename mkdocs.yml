@@ -1,0 +1,39 @@
+site_name: featsieve
+site_description: Fast, honestly evaluated feature selection
+theme:
+  name: readthedocs
+markdown_extensions:
+  - tables
+  - fenced_code
+validation:
+  anchors: warn
+nav:
+  - Start: index.md
+  - Tutorial: tutorial.md
+  - Which method when: choosing.md
+  - Guides:
+      - Honest evaluation: evaluation.md
+      - Predicting new rows: prediction.md
+      - Columns and targets: columns.md
+      - Input and output files: input-files.md
+      - Report and plots: report.md
+      - Clusters, large tables and GPUs: scaling.md
+  - Methods:
+      - auto: methods/auto.md
+      - ReliefF: methods/relieff.md
+      - Fused ReliefF: methods/fused-relieff.md
+      - MIC and Gini: methods/mic-gini.md
+      - XGBoost elimination: methods/xgboost.md
+      - Local LDA: methods/local-lda.md
+      - MultiSURF: methods/multisurf.md
+      - mRMR: methods/mrmr.md
+      - Boruta: methods/boruta.md
+      - Univariate: methods/univariate.md
+      - Recursive elimination: methods/recursive.md
+      - Stability selection: methods/stability.md
+  - Reference:
+      - Commands: reference/commands.md
+      - Python: reference/python.md
+      - selection.json: reference/selection-json.md
+  - Benchmarks: benchmarks.md
+  - Architecture: architecture.md
