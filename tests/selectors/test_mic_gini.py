@@ -124,8 +124,10 @@ def test_the_chain_finds_the_rare_class_and_can_be_saved(tmp_path):
     chain, (X, y) = MICGiniSVM().fit(*patients()), patients(seed=1)
     assert chain.classes_.tolist() == ["ill", "well"]
     assert roc_auc_score(y == "ill", chain.predict_proba(X)[:, 0]) > 0.88
+    assert chain.predict_proba(X)[:, 0].mean() == pytest.approx((y == "ill").mean(), abs=0.02)
     assert recall_score(y, chain.predict(X), pos_label="ill") > 0.8
     chain.save(tmp_path / "selection.json")
+    assert type(load(tmp_path)) is MICGiniSVM
     np.testing.assert_allclose(load(tmp_path).predict_proba(X), chain.predict_proba(X))
 
 

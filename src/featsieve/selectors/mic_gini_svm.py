@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, Self
 
 import msgspec
@@ -26,8 +25,8 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
     """Select with `MICGini`, then fit an RBF SVM on the kept columns after RM-SMOTE.
 
     It has the parameters of `MICGini`, and once fitted its `explain`, `transform` and `save`.
-    All classes count equally: `predict_proba` is calibrated as if they were equally common, and
-    `predict` takes the most probable.
+    `predict_proba` is calibrated at the real class shares. `predict` lets all classes count
+    equally: it takes the one that is most probable relative to its share.
     """
 
     def fit(
@@ -46,13 +45,12 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
                 )
             choice = self.choose(data)
             kept = data.with_table(choice.apply(data.table))
-            kept = replace(kept, weights=kept.balanced_weights())
-            predictor = _deciding_by_probability(Predictor.fit(BalancedSVM, kept, self._seed))
+            predictor = _deciding_by_share(Predictor.fit(BalancedSVM, kept, self._seed))
             saved = Saved.of(self, describe_choice(problem, choice))
             return self.adopt(msgspec.structs.replace(saved, predictor=predictor))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable class of each row."""
+        """The class of each row."""
         return self._predictions(X)[0]
 
     def predict_proba(self, X: Any) -> Floats:
@@ -67,7 +65,8 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
             return self.saved_.predict(X)
 
 
-def _deciding_by_probability(predictor: Predictor) -> Predictor:
+def _deciding_by_share(predictor: Predictor) -> Predictor:
     assert predictor.calibration is not None
-    calibration = msgspec.structs.replace(predictor.calibration, threshold=0.5)
+    share = float(predictor.calibration.shares[-1])
+    calibration = msgspec.structs.replace(predictor.calibration, threshold=share)
     return msgspec.structs.replace(predictor, calibration=calibration)
