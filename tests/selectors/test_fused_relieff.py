@@ -92,6 +92,18 @@ def test_on_shuffled_labels_fused_columns_do_not_outrank_untouched_ones():
     assert np.mean(shares) < 0.58  # 0.5 and two standard errors
 
 
+def test_skewed_columns_and_unequal_classes_do_not_favour_fused_ones():
+    rng = np.random.default_rng(0)
+    copies = np.repeat(rng.normal(size=(400, 16)), 3, axis=1) + rng.normal(size=(400, 48)) / 8
+    X = np.exp(np.hstack([copies, rng.normal(size=(400, 32))]))
+    selector, shares = everything(), []
+    for _ in range(4):
+        scores = selector.fit(X, rng.random(400) < 0.1).output_scores_
+        is_fused = np.array(["fused" in name for name in selector.get_feature_names_out()])
+        shares.append(np.mean(scores[is_fused, None] > scores[~is_fused]))
+    assert np.mean(shares) < 0.62  # 0.5 and two standard errors
+
+
 def test_without_redundancy_it_is_relieff():
     X, y, _ = families()
     X = X[["a0", "b0", "lone0", "lone1"]]

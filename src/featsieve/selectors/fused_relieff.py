@@ -17,8 +17,10 @@ from featsieve.selectors.parameters import HowMany, Positive, Share
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.relieff import rank_by_relieff
 from featsieve.stats.redundancy import group_columns
+from featsieve.stats.relief import relieff
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table, side_by_side
+from featsieve.validation.permutation import null_orders
 
 # The automatic threshold is STRICT up to NARROW columns, and LOOSE from WIDE on.
 STRICT, LOOSE, NARROW, WIDE = 0.8, 0.4, 50, 400
@@ -28,6 +30,7 @@ CHANCE_ROWS = 30
 LARGEST_GAP_SHARE = 0.4
 # On this many rows a distance correlation is known to about 0.01.
 MOST_ROWS_TO_GROUP = 10_000
+N_SHUFFLES, MOST_ROWS_PER_SHUFFLE = 8, 1000
 MOST_GROUPS_SHOWN, MOST_MEMBERS_SHOWN = 50, 30
 
 
@@ -107,6 +110,8 @@ class FusedReliefF(Selector):
                 others = np.setdiff1d(group.members, group.outputs).tolist()
                 replaced_by |= dict.fromkeys(others, int(group.outputs[0]))
         ranking = self._relieff(data, table, competes, seed)
+        if encoders and self.fusion == "multi-task":
+            ranking = self._above_chance(ranking, data, table, seed)
         return replace(
             ranking,
             rejected=dict.fromkeys(np.flatnonzero(flat).tolist(), "too little variance"),
@@ -194,6 +199,24 @@ class FusedReliefF(Selector):
         facts = {name: spread(values) for name, values in ranking.facts.items()}
         order = columns[best_first(ranking)]
         return Ranking(spread(ranking.scores), order, facts=facts, notes=ranking.notes)
+
+    def _above_chance(self, ranking: Ranking, data: Dataset, table: Table, seed: int) -> Ranking:
+        """Take from each weight what the column gets on shuffled labels.
+
+        With unequal classes that is above 0, and higher for an evenly spread code than for a
+        skewed column.
+        """
+        columns = np.sort(best_first(ranking))
+        part, chance = data.with_table(table.select(columns)), np.zeros(table.n_columns)
+        orders = null_orders(data.y, data.groups, N_SHUFFLES, np.random.default_rng(seed))
+        shuffled = [replace(part, y=y) for y in data.y[orders] if y.min() < y.max()]
+        n_rows = min(self.n_iterations or MOST_ROWS_PER_SHUFFLE, MOST_ROWS_PER_SHUFFLE)
+        for null in shuffled:
+            weights, _ = relieff(null.without_absent_classes(), self.n_neighbors, n_rows, seed)
+            chance[columns] += weights / len(shuffled)
+        merits = ranking.facts.get("ranked_by", ranking.scores) - chance
+        order = columns[np.argsort(-merits[columns], kind="stable")]
+        return replace(ranking, scores=ranking.scores - chance, order=order)
 
     def _details(self, table: Table, scores: Floats, groups: list[Group]) -> dict[str, Any]:
         best = sorted(groups, key=lambda group: -scores[group.outputs].max())
