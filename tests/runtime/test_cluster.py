@@ -21,7 +21,11 @@ from featsieve.runtime.resources import resources
 from tests.samples import planted, planted_frame
 
 distributed = pytest.importorskip("distributed")
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+}
 
 
 @pytest.fixture(scope="module")

@@ -26,17 +26,18 @@ QUICK_METHODS = ("auto", "relieff", "mrmr", "univariate")
 )
 @study_options
 @input_options
-def compare(data: str, layout: Layout, methods: tuple[str, ...], **options: Any) -> None:
+def compare(layout: Layout, methods: tuple[str, ...], **options: Any) -> None:
     """Compare methods on DATA, with the same folds and the same model."""
-    out = options["out"] or new_folder()
+    data, out = options["data"], options["out"] or new_folder()
     with result_folder(
         out, inputs=[data, layout.labels], overwrite=options["overwrite"]
     ) as staging:
         from featsieve.cli import console, results
         from featsieve.cli.job import Job
         from featsieve.files.reading import read_source
+        from featsieve.runtime.resources import resources
 
-        with console.working():
+        with console.working(), resources(options["jobs"], options["scheduler"], options["device"]):
             job = Job(read_source(data, layout, target=options["target"]), options)
             summary = results.write_comparison(job, list(methods), staging)
     results.show_comparison(summary, out, options["print_json"])

@@ -6,22 +6,23 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from featsieve.cli.study_options import parsed_value
 from featsieve.errors import InputError, counted, listed, unknown_column
 from featsieve.files.names import matching
 from featsieve.files.source import Source
+from featsieve.runtime.versions import library_versions
 from featsieve.selectors.registry import method_named
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from featsieve.evaluation.column_screen import Shortlists
     from featsieve.selectors.base import Selector
 
 KINDS = ("numeric", "categorical", "count", "text", "identifier")
-LIBRARIES = ("featsieve", "numpy", "scipy", "pandas", "scikit-learn", "numba")
 
 
 def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:
@@ -37,10 +38,19 @@ def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[st
     return X[y.notna()], y.dropna(), [f"Left out {counted(n_unlabelled, 'row')} without a label."]
 
 
+class ScreenedFile(NamedTuple):
+    """What a screen made of a file. `selector` is set up for the survivors."""
+
+    selector: Selector
+    shortlists: Shortlists
+    left_out: list[str]
+
+
 @dataclass(frozen=True)
 class Job:
     source: Source
     options: Mapping[str, Any]
+    screened: ScreenedFile | None = None
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The columns that these patterns name. A pattern passes over the target."""
@@ -111,8 +121,11 @@ class Job:
         summary["notes"] = list(
             dict.fromkeys([*summary["warnings"], *self.source.notes, *notes, *summary["notes"]])
         )
+        if self.screened:
+            summary["columns"] = self.screened.shortlists.n_columns
         summary["command"] = shlex.join(["featsieve", *sys.argv[1:]])
-        summary["versions"] = {library: version(library) for library in LIBRARIES}
+        summary["versions"] = library_versions()
+        summary["file"] = Path(self.options["data"]).name
         return summary
 
     def _selector(self, name: str) -> Selector:

@@ -35,7 +35,10 @@ def write_selection(job: Job, folder: Path) -> dict[str, Any]:
         test = _read_test(options["test"], source)
         *arguments["test"], test_notes = labelled_rows(test)
         notes += [f"Test set: {note}" for note in test.notes + test_notes]
-    (selector,) = job.selectors([options["method"]]).values()
+    if job.screened:
+        selector, arguments["shortlists"] = job.screened.selector, job.screened.shortlists
+    else:
+        (selector,) = job.selectors([options["method"]]).values()
     evaluation = evaluate(selector, X, y, **arguments)
     selector = evaluation.selector
     origin = Origin(
@@ -97,9 +100,13 @@ def _identifiers(job: Job, selector: Selector) -> list[str]:
 
 def _features(job: Job, selector: Selector) -> pd.DataFrame:
     features, source = selector.explain(), job.source
-    if source.ignored:
-        ignored = pd.DataFrame({"column": source.ignored, "kept": False, "reason": "ignored"})
-        features = pd.concat([features.astype({"rank": "Int64"}), ignored], ignore_index=True)
+    screened_out = job.screened.left_out if job.screened else []
+    for reason, names in {"screened out": screened_out, "ignored": source.ignored}.items():
+        if names:
+            unread = pd.Index(names).difference(features["column"].tolist(), sort=False)
+            more = pd.DataFrame({"column": unread, "kept": False})
+            features = pd.concat([features.astype({"rank": "Int64"}), more], ignore_index=True)
+            features.loc[features["column"].isin(names), "reason"] = reason
     if source.annotations is not None:
         features = features.merge(
             source.annotations,

@@ -1,5 +1,6 @@
 """`featsieve select`: from a file to a selection, its estimate and its report."""
 
+import re
 from typing import Any
 
 import click
@@ -9,6 +10,17 @@ from featsieve.cli.study_options import study_options
 from featsieve.files.layout import Layout
 from featsieve.files.writing import new_folder, result_folder
 from featsieve.selectors.registry import DEFAULT_METHOD, METHODS
+
+UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+
+
+def _size(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    found = re.fullmatch(r"(\d+\.?\d*) ?([kmgt])b?", value.lower())
+    if not (found and float(found[1])):
+        raise click.BadParameter("give a size with its unit, such as 500MB or 2GB.")
+    return float(found[1]) * UNITS[found[2]]
 
 
 @click.command()
@@ -28,20 +40,25 @@ from featsieve.selectors.registry import DEFAULT_METHOD, METHODS
 )
 @click.option("--test", metavar="FILE", help="An outside test set, scored once.")
 @click.option("--no-evaluate", is_flag=True, help="Skip the outer folds, and so the estimate.")
+@click.option(
+    "--max-memory",
+    metavar="SIZE",
+    callback=_size,
+    help="Screen a Parquet table that would need more, such as 2GB.",
+)
 @input_options
-def select(data: str, layout: Layout, **options: Any) -> None:
+def select(layout: Layout, **options: Any) -> None:
     """Choose the columns of DATA that predict the target, and estimate how well they do.
 
     Options that name columns can be repeated and take patterns such as 'mfcc_*'.
     """
-    out = options["out"] or new_folder()
+    data, out = options["data"], options["out"] or new_folder()
     inputs = [data, options["test"], layout.labels]
     with result_folder(out, inputs=inputs, overwrite=options["overwrite"]) as staging:
         from featsieve.cli import console, results
-        from featsieve.cli.job import Job
-        from featsieve.files.reading import read_source
+        from featsieve.cli.large_files import read_job
+        from featsieve.runtime.resources import resources
 
-        with console.working():
-            job = Job(read_source(data, layout, target=options["target"]), options)
-            summary = results.write_selection(job, staging)
+        with console.working(), resources(options["jobs"], options["scheduler"], options["device"]):
+            summary = results.write_selection(read_job(layout, options), staging)
     results.show_selection(summary, out, options["print_json"])

@@ -85,4 +85,8 @@ study_options = stacked(
     ),
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True),
     click.option("--jobs", type=int, metavar="N", help="Threads. All cores by default."),
+    click.option(
+        "--device", type=click.Choice(["cpu", "gpu"]), help="Where to compute. The CPU by default."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster."),
 )

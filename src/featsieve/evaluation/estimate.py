@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
 
+from featsieve.arrays import Mask
 from featsieve.errors import InputError
 from featsieve.evaluation import cautions
 from featsieve.evaluation.outer import FoldResult, Plan, reference_scores, run_fold
@@ -15,10 +17,12 @@ from featsieve.evaluation.result import CrossValidation, Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
 from featsieve.models.catalogue import model_named
 from featsieve.models.predictor import HeldOut, Predictor
-from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.runtime.parallel import map_tasks
+from featsieve.runtime.resources import resources
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
 from featsieve.selectors.foreign import as_selector
+from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_value, seed_from
 from featsieve.selectors.registry import method_of
 from featsieve.selectors.saved import Saved
@@ -27,6 +31,9 @@ from featsieve.table.dataset import Dataset
 from featsieve.table.problem import Problem, Rows
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.metrics import metric_for
+
+if TYPE_CHECKING:
+    from featsieve.evaluation.column_screen import Shortlists
 
 
 def evaluate(
@@ -46,6 +53,9 @@ def evaluate(
     repeats: int | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
+    client: Any = None,
+    device: str | None = None,
+    shortlists: Shortlists | None = None,
 ) -> Evaluation:
     """Estimate how well a model does on the columns that `selector` keeps, and on all columns.
 
@@ -63,17 +73,30 @@ def evaluate(
     test : an outside set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
     n_folds : outer folds. 0 skips the estimate.
     repeats : of the folds. By default 3 under 150 rows (or groups), 2 under 400 rows, else 1.
+    n_jobs, client, device : as in `Selector`, and by default the selector's own.
+    shortlists : from a screen of a larger table: its folds, and the columns that each may use.
     """
     selector = as_selector(selector)
     method = method_of(selector)
-    with threads(selector.n_jobs if n_jobs is None else n_jobs):
+    model = model or (method.model if method else "forest")
+    with resources(
+        selector.n_jobs if n_jobs is None else n_jobs,
+        selector.client if client is None else client,
+        selector.device if device is None else device,
+    ):
+        notes = check_gpu_use([selector], model)
         problem = selector.pose(X, y, Rows(groups, sample_weight, time), positive)
-        model = model or (method.model if method else "forest")
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
         outside = None if test is None else TestSet.checked(test, problem, groups)
-        folds = outer_folds(problem.data, n_folds, repeats, plan.seed)
-        notes = cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
-        return run_study(selector, problem, plan, folds, notes, outside=outside)
+        folds = (
+            shortlists.folds
+            if shortlists
+            else outer_folds(problem.data, n_folds, repeats, plan.seed)
+        )
+        notes += cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
+        return run_study(
+            selector, problem, plan, folds, notes, outside=outside, shortlists=shortlists
+        )
 
 
 def make_plan(
@@ -106,17 +129,23 @@ def run_study(
     *,
     outside: TestSet | None = None,
     references: np.ndarray | None = None,
+    shortlists: Shortlists | None = None,
 ) -> Evaluation:
     """Fit `selector` in each fold and on all rows. `references` may be known from another study."""
     data = problem.data
-    choice, *results = map_tasks(_run, [None, *folds], selector, data, plan, label="Selecting")
+    eligible = shortlists.masks(data) if shortlists else [None] * (len(folds) + 1)
+    runs = list(zip([None, *folds], eligible, strict=True))
+    choice, *results = map_tasks(
+        _run, runs, selector, data, plan, label="Selecting", divisible=True
+    )
     selection = describe_choice(problem, choice)
     validation = None
     if folds:
         if references is None:
             label = "Scoring all columns"
-            references = np.array(map_tasks(reference_scores, folds, data, plan, label=label))
-        stability = stability_of(problem, [r.required for r in results], choice.screening.usable)
+            references = np.array(map_tasks(_references, runs[1:], data, plan, label=label))
+        usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
+        stability = stability_of(problem, [r.required for r in results], usable)
         validation = CrossValidation(data, plan.metric, folds, results, references, stability)
     reduced = data.with_table(choice.apply(data.table))
     # Outer folds redo the selection, so their scores calibrate without its optimism.
@@ -136,10 +165,15 @@ def run_study(
     return Evaluation(selector.adopt(saved), reduced, plan, validation, test, leaks, notes)
 
 
-def _run(selector: Selector, data: Dataset, plan: Plan, fold: Fold | None) -> Any:
+def _run(selector: Selector, data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> Any:
+    fold, data = run[0], replace(data, eligible=run[1])
     result: Choice | FoldResult
     result = selector.choose(data) if fold is None else run_fold(selector, data, plan, fold)
     return result
+
+
+def _references(data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> tuple[float, float]:
+    return reference_scores(replace(data, eligible=run[1]), plan, run[0])
 
 
 def _table_columns(choice: Choice, data: Dataset) -> np.ndarray:

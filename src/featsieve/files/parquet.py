@@ -19,7 +19,7 @@ def read_parquet(file: File, only: Collection[str] | None, notes: list[str]) -> 
     """Read all columns, or those of `only` that the file has."""
     with file.open() as stream, damage_reported(file, "Parquet"):
         parquet = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
-        names = [n for n in parquet.schema_arrow.names if not n.startswith("__index_level_")]
+        names = column_names(parquet)
         if only is None:
             check_shape(file.name, parquet.metadata.num_rows, len(names))
         else:
@@ -27,11 +27,15 @@ def read_parquet(file: File, only: Collection[str] | None, notes: list[str]) -> 
         batch_rows = max(BATCH_CELLS // max(len(names), 1), FEWEST_BATCH_ROWS)
         first_row = 1
         for batch in parquet.iter_batches(batch_rows, columns=list(dict.fromkeys(names))):
-            yield from_frame(_as_frame(batch), notes if first_row == 1 else [], first_row)
+            yield from_frame(as_frame(batch), notes if first_row == 1 else [], first_row)
             first_row += len(batch)
 
 
-def _as_frame(batch: pa.RecordBatch) -> pd.DataFrame:
+def column_names(parquet: pyarrow.parquet.ParquetFile) -> list[str]:
+    return [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
+
+
+def as_frame(batch: pa.RecordBatch | pa.Table) -> pd.DataFrame:
     table = pa.table([_plain(column) for column in batch.columns], batch.schema.names)
     # Without the nullable type, one gap would round every 19-digit identifier in its column.
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}

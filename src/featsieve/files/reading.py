@@ -1,7 +1,7 @@
 """Read a table from a file, in whatever format and form it was saved."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,12 +40,14 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
     return source.frame
 
 
-def read_source(path: str | Path, layout: Layout, *, target: str | None = None) -> Source:
-    """Read a whole table and guess what its columns hold."""
+def read_source(
+    path: str | Path, layout: Layout, *, target: str | None = None, only: Sequence[str] = ()
+) -> Source:
+    """Read a whole table, or `only` some columns of a Parquet file, and guess what they hold."""
     notes: list[str] = []
     expected = [name for name in (target, layout.names) if name and name != LAST]
     with opened(path, layout) as file:
-        raw = whole(file, raw_batches(file, layout, expected, notes), notes)
+        raw = whole(file, raw_batches(file, layout, expected, notes, only), notes)
         with _guesses_named(notes):
             table = arranged(file, raw, layout, target, notes)
         if layout.labels is not None:

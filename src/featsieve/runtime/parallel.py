@@ -1,25 +1,28 @@
-"""Spread independent tasks over one shared pool of threads.
+"""Spread independent tasks over one shared pool of threads, or over a cluster.
 
 The caller works through its own tasks and idle pool threads join in, so calls can nest (folds,
 then kernels inside each fold) without deadlock and without more than `n_jobs` busy threads.
+
+With a cluster, the outermost call that is worth the journey goes there, and all that its tasks
+call runs within them. A call is worth it if it is long enough to have a progress label.
 """
 
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
 
 from featsieve.errors import InputError
-from featsieve.runtime.progress import steps
+from featsieve.runtime.native import one_blas_thread
+from featsieve.runtime.progress import Advance, steps
 
 Result = TypeVar("Result")
 
@@ -27,11 +30,26 @@ Result = TypeVar("Result")
 LONGEST_RANGE_SECONDS = 0.1
 SHORTEST_RANGE_SECONDS = 0.0004
 RANGES_WANTED = 16
+# Ranges stay here below these totals. Those without a label are mostly single passes over a
+# table, which take less time than sending it.
+SHORTEST_SENT_SECONDS = 0.005
+SHORTEST_UNLABELLED_SENT_SECONDS = 3.0
+
+
+class Backend(Protocol):
+    """Somewhere else to run tasks."""
+
+    n_threads: int
+
+    def map(
+        self, function: Callable[..., Any], tasks: list[Any], shared: Sequence[Any], step: Advance
+    ) -> list[Any]: ...
+
 
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
-_stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
+_stop_signals: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("stop_signals", default=())
+_backend: ContextVar[Backend | None] = ContextVar("backend", default=None)
 _cores = cache(cpu_count)
-_native_pools = cache(ThreadpoolController)
 
 
 @cache
@@ -48,9 +66,18 @@ def thread_count() -> int:
     return _thread_limit.get() or int(_cores())
 
 
+def in_task() -> bool:
+    """Whether this is one of several tasks, whose caller has already shared out the threads."""
+    return bool(_stop_signals.get())
+
+
+def has_backend() -> bool:
+    return _backend.get() is not None
+
+
 def library_threads() -> int:
     """How many threads to give a library with a pool of its own, such as XGBoost."""
-    return 1 if _stop_signals.get() else thread_count()
+    return 1 if in_task() else thread_count()
 
 
 @contextmanager
@@ -58,29 +85,43 @@ def threads(n_jobs: int | None) -> Iterator[None]:
     """Limit the block to `n_jobs` threads. None keeps the limit in force; -1 means all cores."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
-    if n_jobs is None or _stop_signals.get():
+    if n_jobs is None or in_task():
         yield
         return
     token = _thread_limit.set(int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
     try:
-        yield
+        with one_blas_thread() if thread_count() < _cores() else nullcontext():
+            yield
     finally:
         _thread_limit.reset(token)
 
 
+@contextmanager
+def sent_to(backend: Backend) -> Iterator[None]:
+    """Run the block's larger calls on `backend`."""
+    token = _backend.set(backend)
+    try:
+        yield
+    finally:
+        _backend.reset(token)
+
+
 def map_tasks(
-    function: Callable[..., Result], tasks: Iterable[Any], *shared: Any, label: str | None = None
+    function: Callable[..., Result],
+    tasks: Iterable[Any],
+    *shared: Any,
+    label: str | None = None,
+    divisible: bool = False,
 ) -> list[Result]:
     """Return `function(*shared, task)` for each task, in order.
 
     `function` returns its result and leaves `shared` as it is, so it can run anywhere.
+    `divisible` tasks spread their own work. They stay here and send that, if they are too few to
+    keep half of the cluster busy.
     """
-    todo = list(tasks)
-    with steps(label, len(todo)) as advance:
-        if len(todo) == 1:
-            _raise_if_stopped()
-            return [function(*shared, todo[0])]
-        return _run_on_threads(partial(function, *shared), todo, advance)
+    todo, backend = list(tasks), _backend.get()
+    too_few = divisible and backend is not None and 2 * len(todo) < backend.n_threads
+    return _map(function, todo, shared, label, backend if label and not too_few else None)
 
 
 def map_ranges(
@@ -100,17 +141,49 @@ def map_ranges(
     seconds = min(max(total / RANGES_WANTED, SHORTEST_RANGE_SECONDS), LONGEST_RANGE_SECONDS)
     size = multiple * math.ceil(max(n_items, 1) / max(round(total / seconds), 1) / multiple)
     ranges = [(start, min(start + size, n_items)) for start in range(0, n_items, size)]
-    return map_tasks(_call_on_range, ranges, function, *shared, label=label)
+    shortest = SHORTEST_SENT_SECONDS if label else SHORTEST_UNLABELLED_SENT_SECONDS
+    backend = _backend.get() if total >= shortest else None
+    return _map(_call_on_range, ranges, (function, *shared), label, backend)
+
+
+def run_alone(
+    function: Callable[..., Result],
+    tasks: list[Any],
+    shared: Sequence[Any],
+    is_cancelled: Callable[[], bool],
+) -> list[Result]:
+    """A back end's share of the tasks, on this thread only. Give it a fresh `Context`."""
+    _thread_limit.set(1)
+    _stop_signals.set((is_cancelled,))
+    with one_blas_thread():
+        return _map(function, tasks, shared, None, None)
+
+
+def raise_if_stopped() -> None:
+    """End a task whose caller has failed or was interrupted."""
+    if any(is_stopped() for is_stopped in _stop_signals.get()):
+        raise CancelledError
+
+
+def _map(
+    function: Callable[..., Result],
+    tasks: list[Any],
+    shared: Sequence[Any],
+    label: str | None,
+    backend: Backend | None,
+) -> list[Result]:
+    with steps(label, len(tasks)) as advance:
+        if len(tasks) == 1:
+            raise_if_stopped()
+            return [function(*shared, tasks[0])]
+        if backend and tasks:
+            return backend.map(function, tasks, shared, advance)
+        return _run_on_threads(partial(function, *shared), tasks, advance)
 
 
 def _call_on_range(function: Callable[..., Result], *arguments: Any) -> Result:
     *shared, (start, stop) = arguments
     return function(*shared, start, stop)
-
-
-def _raise_if_stopped() -> None:
-    if any(signal.is_set() for signal in _stop_signals.get()):
-        raise CancelledError
 
 
 def _run_on_threads(
@@ -122,17 +195,17 @@ def _run_on_threads(
     enclosing, stop, n_threads = _stop_signals.get(), threading.Event(), thread_count()
 
     def work() -> None:
-        _stop_signals.set((*enclosing, stop))
+        _stop_signals.set((*enclosing, stop.is_set))
         try:
             for index in unclaimed:
-                _raise_if_stopped()
+                raise_if_stopped()
                 results[index] = run(tasks[index])
                 advance()
         except BaseException as failure:
             failures.append(failure)
             stop.set()
 
-    with nullcontext() if enclosing else _native_pools().limit(limits=1, user_api="blas"):
+    with nullcontext() if enclosing else one_blas_thread():
         helpers = [
             _pool(n_threads).submit(copy_context().run, work)
             for _ in range(min(n_threads, len(tasks)) - 1)

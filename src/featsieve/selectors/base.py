@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
+import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -16,8 +19,11 @@ from sklearn.utils.metaestimators import available_if
 from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.errors import InputError, counted
 from featsieve.runtime.parallel import threads
+from featsieve.runtime.resources import address_of, resources
 from featsieve.selectors.choice import Choice, best_first, rank_features, resolve_count
 from featsieve.selectors.count import choose_count
+from featsieve.selectors.display import SelectorDisplay
+from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import HowMany, check_parameters, seed_from
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.saved import Saved, write_saved
@@ -43,7 +49,7 @@ def _has_model(selector: Selector) -> bool:
     return hasattr(selector, "saved_") and selector.saved_.predictor is not None
 
 
-class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
+class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     """Base class of all selectors.
 
     Columns are given by name, glob pattern, position or boolean mask.
@@ -56,6 +62,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     blocks : a name for each set of columns that is kept or dropped whole.
     numeric, categorical, count, text, identifier : columns whose kind is not to be guessed.
     n_jobs : number of threads. All cores by default.
+    client : a Dask `Client`, or a scheduler's address, to send the work to.
+    device : "cpu" (the default) or "gpu". A method that cannot use a GPU refuses it.
     random_state : seed of everything random.
     """
 
@@ -69,6 +77,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     text: Any = None
     identifier: Any = None
     n_jobs: int | None = None
+    client: Any = None
+    device: Literal["cpu", "gpu"] | None = None
     random_state: Any = 0
 
     _counts_blocks: ClassVar[bool] = False
@@ -90,18 +100,25 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         An identifier column whose values repeat is the default group; `groups=False` turns that
         off. With `time` (or "row", for row order), folds train on the past.
         """
-        with threads(self.n_jobs):
+        with self.resources():
+            check_gpu_use([self])
             problem = self.pose(X, y, Rows(groups, sample_weight, time))
             return self.adopt(describe_choice(problem, self.choose(problem.data)))
+
+    def resources(self) -> AbstractContextManager[None]:
+        """The threads, cluster and device that the steps of `fit` run on."""
+        return resources(self.n_jobs, self.client, self.device)
 
     def pose(self, X: Any, y: Any, rows: Rows, positive: Any = None) -> Problem:
         """Check the parameters and the input, and encode it. The first step of `fit`."""
         check_parameters(self)
-        declared = Declared(
-            self.numeric, self.categorical, self.count, self.text, self.identifier, self.force
-        )
         return pose_problem(
-            X, y, rows, declared, task=self.task, positive=positive, blocks=self.blocks
+            X, y, rows, self.declared(), task=self.task, positive=positive, blocks=self.blocks
+        )
+
+    def declared(self) -> Declared:
+        return Declared(
+            self.numeric, self.categorical, self.count, self.text, self.identifier, self.force
         )
 
     def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
@@ -136,7 +153,9 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
 
     def adopt(self, result: Selection | Saved) -> Self:
         """Become fitted. The last step of `fit`."""
-        self.saved_ = result if isinstance(result, Saved) else Saved.of(self, result)
+        saved = result if isinstance(result, Saved) else Saved.of(self, result)
+        parameters = saved.parameters | {"client": address_of(self.client)}
+        self.saved_ = msgspec.structs.replace(saved, parameters=parameters)
         inputs = self.saved_.selection.inputs
         self.n_features_in_ = len(inputs.names)
         self.__dict__.pop("feature_names_in_", None)
@@ -250,6 +269,15 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         if predictor is None or predictor.classes is None:
             raise AttributeError("Only a selector with a model of classes has classes_.")
         return predictor.sorted_classes
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A live client cannot be pickled or copied, so its scheduler's address stands in."""
+        return {**super().__getstate__(), "client": address_of(self.client)}
+
+    def __sklearn_clone__(self) -> Self:
+        clone: Self = BaseEstimator.__sklearn_clone__(copy(self))
+        clone.client = self.client
+        return clone
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -14,6 +14,7 @@ from featsieve.errors import InputError
 from featsieve.models.predictor import Predictor
 from featsieve.models.svm import BalancedSVM
 from featsieve.runtime.parallel import threads
+from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.mic_gini import MICGini
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.verdicts import describe_choice
@@ -35,7 +36,8 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
         """Select, balance, tune and fit. The arguments are those of `Selector.fit`."""
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        with threads(self.n_jobs):
+        with self.resources():
+            check_gpu_use([self])
             problem = self.pose(X, y, Rows(groups, sample_weight, time))
             data = problem.data
             if not data.n_classes:

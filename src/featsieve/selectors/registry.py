@@ -22,6 +22,7 @@ class Method(NamedTuple):
     stays_sparse: bool = False
     finds_interactions: bool = False
     scores_blocks: bool = False
+    uses_gpu: bool = False
     model: str = "forest"
 
     def selector_class(self) -> type[Selector]:
@@ -45,6 +46,7 @@ _RECORDS = (
         "Columns that tell near neighbours of different classes apart",
         stays_sparse=True,
         finds_interactions=True,
+        uses_gpu=True,
     ),
     Method(
         "fused-relieff",
@@ -52,6 +54,7 @@ _RECORDS = (
         "FusedReliefF",
         "Merges redundant columns with an autoencoder, then ReliefF",
         finds_interactions=True,
+        uses_gpu=True,
     ),
     Method(
         "mic-gini",
@@ -68,6 +71,7 @@ _RECORDS = (
         "Backward elimination for wide tables of numbers, categories and text",
         stays_sparse=True,
         finds_interactions=True,
+        uses_gpu=True,
         model="xgboost",
     ),
     Method(

@@ -8,7 +8,7 @@ import numpy as np
 from featsieve.arrays import Floats, Mask
 from featsieve.errors import InputError, counted, listed
 from featsieve.kernels.maximal_information import Grid
-from featsieve.runtime.parallel import threads
+from featsieve.runtime.resources import resources
 from featsieve.stats.mic_null import MICTest, Question, observed, permutation_test
 from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_matrix, score_pairs
 from featsieve.table.encoding import encode_table
@@ -52,9 +52,10 @@ def mic_scores(
     c: float = 15,
     estimator: Estimator = "mic_approx",
     n_jobs: int | None = None,
+    client: Any = None,
 ) -> Floats:
     """`mic` of each column of `X` with `y`. To compare unlike columns, use `mic_test`."""
-    with threads(n_jobs):
+    with resources(n_jobs, client):
         return observed(_question(X, y, _grid(alpha, c, estimator)))
 
 
@@ -65,13 +66,14 @@ def mic_matrix(
     c: float = 15,
     estimator: Estimator = "mic_approx",
     n_jobs: int | None = None,
+    client: Any = None,
 ) -> Floats:
     """`mic` of each pair of columns of `X`, as a symmetric matrix.
 
     The diagonal is each column's MIC with itself, which is under 1 where ties allow no even split.
     """
     grid = _grid(alpha, c, estimator)
-    with threads(n_jobs):
+    with resources(n_jobs, client):
         table = encode_table(X)
         return score_matrix(as_targets(table.dense().T, _unordered(table)), grid)
 
@@ -87,6 +89,7 @@ def mic_test(
     estimator: Estimator = "mic_approx",
     random_state: int | None = 0,
     n_jobs: int | None = None,
+    client: Any = None,
 ) -> MICTest:
     """Compare the MIC of each column of `X` (or of one vector) with that under permutations of `y`.
 
@@ -96,7 +99,7 @@ def mic_test(
     """
     if not isinstance(n_permutations, Integral) or n_permutations < 1:
         raise InputError(f"n_permutations is {n_permutations!r}. Give a whole number from 1 up.")
-    with threads(n_jobs):
+    with resources(n_jobs, client):
         question = _question(X, y, _grid(alpha, c, estimator))
         if groups is not None:
             codes = group_codes(as_series(groups, "groups"))

@@ -12,6 +12,7 @@ from featsieve.arrays import Floats, Ints
 from featsieve.kernels import manhattan, neighbours
 from featsieve.kernels.manhattan import PANEL, QUERIES
 from featsieve.kernels.neighbours import Search
+from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief_space import Space
 
@@ -51,6 +52,19 @@ def nearest_by_class(
     All rows are numbered as in `space`. Ties go to the lower number.
     """
     class_starts = np.append(0, np.cumsum(np.bincount(classes)))
+    if not (wants_gpu() and len(space.low)):
+        return _nearest_on_cpu(space, class_starts, units, queries, k)
+    from featsieve.stats.relief_gpu import nearest_on_gpu
+
+    found, unsettled = nearest_on_gpu(space, class_starts, units, queries, k)
+    if unsettled.any():
+        found[unsettled] = _nearest_on_cpu(space, class_starts, units, queries[unsettled], k)
+    return found
+
+
+def _nearest_on_cpu(
+    space: Space, class_starts: Ints, units: Ints, queries: Ints, k: int
+) -> NDArray[np.int32]:
     coded = Coded.of(space, k * (len(class_starts) - 1))
     # Each of two distances is off by the rounding of both its rows, and of what is added to it.
     slack = np.ceil(2 * (coded.errors + coded.errors.max())).astype(np.intp) + 3

@@ -17,7 +17,7 @@ class Dataset:
     `y` holds codes into `classes`, or the numbers themselves when `classes` is None. Weights are
     positive. `groups` and `times` are codes, and a lower time is earlier. `blocks` gives each
     column an index into `block_names`, or -1 when it is in no block. `is_term` marks the columns
-    made from free text.
+    made from free text. Where a screen has passed only some, `eligible` marks those.
     """
 
     table: Table
@@ -30,6 +30,7 @@ class Dataset:
     groups: Ints | None = None
     times: Ints | None = None
     is_term: Mask | None = None
+    eligible: Mask | None = None
 
     @property
     def n_rows(self) -> int:
@@ -86,14 +87,14 @@ class Dataset:
             blocks=self.blocks[columns],
             forced=self.forced[columns],
             is_term=None if self.is_term is None else self.is_term[columns],
+            eligible=None if self.eligible is None else self.eligible[columns],
         )
 
     def with_table(self, table: Table) -> Dataset:
         """The same rows described by other columns, none of them forced or in a block."""
         n = table.n_columns
-        return replace(
-            self, table=table, blocks=np.full(n, -1), forced=np.zeros(n, bool), is_term=None
-        )
+        blocks, forced = np.full(n, -1), np.zeros(n, bool)
+        return replace(self, table=table, blocks=blocks, forced=forced, is_term=None, eligible=None)
 
     def without_absent_classes(self) -> Dataset:
         if self.classes is None:

@@ -175,12 +175,10 @@ def counter_runs(raw: RawTable, guess: Guess, position: int) -> Ints | None:
 def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
     found = []
     for position, name in enumerate(raw.names):
-        if not (free[position] and _MAY_BE_IDENTIFIER.search(str(name))):
+        if not (free[position] and names_identifier(str(name)) and _holds_codes(raw, position)):
             continue
         words = _words(str(name))
         about_subject = bool(SUBJECT_WORDS.intersection(words))
-        if not _names_an_identifier(words) or not _holds_codes(raw, position):
-            continue
         n_levels = len(distinct(raw.cells(position))[1])
         fewest = FEWEST_SUBJECTS if about_subject or words == ["id"] else MANY_LEVELS
         if n_levels >= min(fewest, max(raw.n_rows, 3)):
@@ -201,8 +199,9 @@ def _words(name: str) -> list[str]:
     return words
 
 
-def _names_an_identifier(words: list[str]) -> bool:
+def names_identifier(name: str) -> bool:
     """`patient`, `patient_no` and `PassengerId` do; `patient_age` and the gene `ID2` do not."""
+    words = _words(name) if _MAY_BE_IDENTIFIER.search(name) else []
     words = [word for at, word in enumerate(words) if at == 0 or word not in LABEL_WORDS]
     if not words:
         return False

@@ -24,6 +24,8 @@ def screen(data: Dataset) -> Screening:
     empty = profile.gaps == data.n_rows
     constant = profile.low == profile.high
     usable = ~(empty | constant)
+    if data.eligible is not None:
+        usable &= data.eligible
     if data.is_term is not None and data.is_term.any():
         usable &= ~data.is_term | _vocabulary(data, data.is_term)
     copy_of = _duplicates(data, np.flatnonzero(usable))

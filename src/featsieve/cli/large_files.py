@@ -1,0 +1,156 @@
+"""Read the file of a `select`: whole if it fits, and otherwise what survives a screen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from featsieve.cli.job import Job, ScreenedFile, labelled_rows
+from featsieve.errors import InputError, counted
+from featsieve.evaluation.column_screen import (
+    COLUMN_LISTS,
+    FALSE_DISCOVERY_RATE,
+    Screen,
+    Screened,
+    restricted,
+)
+from featsieve.evaluation.estimate import outer_folds
+from featsieve.files.arranging import arranged
+from featsieve.files.layout import Layout
+from featsieve.files.opening import opened
+from featsieve.files.parquet_columns import ParquetColumns, close_parquet, within
+from featsieve.files.raw import Raw
+from featsieve.files.reading import read_source
+from featsieve.files.source import Source
+from featsieve.runtime.memory import memory_limit
+from featsieve.runtime.parallel import thread_count, threads
+from featsieve.selectors.base import Selector
+from featsieve.selectors.gpu_use import check_gpu_use
+from featsieve.selectors.parameters import check_parameters
+from featsieve.table.kinds import names_identifier
+from featsieve.table.patterns import index_of, match_in
+from featsieve.table.problem import Rows
+
+# Eight bytes, in the copies that reading, encoding, folds and methods hold at once.
+BYTES_PER_CELL = 8 * 6
+# What a screen works in, unless --max-memory says otherwise.
+DEFAULT_BUDGET = 1e9
+MOST_BLOCK_CELLS = 1 << 21
+FEWEST_BLOCKS_HELD = 8
+# The folds' shortlists overlap, and together are seldom longer than this many of one.
+SHORTLISTS_HELD = 4
+FEWEST_SURVIVORS = 20
+
+
+def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
+    path, limit = options["data"], options["max_memory"]
+    try:
+        table = None if layout.transpose or layout.labels else ParquetColumns.at(Path(path))
+        if table and BYTES_PER_CELL * table.n_rows * len(table.stored) > (limit or memory_limit()):
+            return _screened_job(table, layout, options)
+    finally:
+        close_parquet()
+    job = Job(read_source(path, layout, target=options["target"]), options)
+    if table is None and limit is not None:
+        raise InputError(
+            "--max-memory applies only to a plain Parquet file, without --transpose or --labels. "
+            "Save the table as one, or leave the option out."
+        )
+    return job
+
+
+def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, Any]) -> Job:
+    header = Job(_header(table, layout, options["target"]), options)
+    target, selector = str(header.source.target), _selector(header)
+    exact = {kind: tuple(header.columns(options[kind])) for kind in ("numeric", "categorical")}
+    layout = msgspec.structs.replace(layout, ignore=(), **exact)
+    rows = Rows(header.groups(), header.role("weight"), header.role("time"))
+    names = [name for name in header.source.frame.columns if name != target]
+    spared = _spared(names, selector, rows)
+    candidates = [name for name in names if name not in spared]
+    if not candidates:
+        raise InputError("No column is left to screen. Force fewer, or raise --max-memory.")
+    # One candidate comes along, since rows cannot be described without a feature.
+    frame = table.read([target, *spared, candidates[0]], layout, target)
+    X, y, _ = labelled_rows(replace(header.source, frame=frame))
+    problem = restricted(selector, X.columns).pose(X, y, rows, list(options["positive"]) or None)
+    n_folds = 0 if options["no_evaluate"] else options["folds"]
+    folds = outer_folds(problem.data, n_folds, None, options["seed"])
+    read, labelled = partial(table.read, layout=layout), problem.labels.index.to_numpy()
+    screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
+    screened = _run(screen, candidates, table.n_rows, options["max_memory"] or DEFAULT_BUDGET)
+    close_parquet()
+    lists = [[*own, *spared] for own in screened.shortlists.names]
+    wanted = {target, *screened.carried, candidates[0]}.union(*lists)
+    needed = [name for name in table.stored if name in wanted]
+    source = read_source(options["data"], within(layout, needed), target=target, only=needed)
+    notes = [*header.source.notes, *source.notes, *_notes(table, screened, len(candidates))]
+    passed = {*lists[0], *screened.carried}
+    outcome = ScreenedFile(
+        restricted(selector, needed),
+        screened.shortlists._replace(names=lists, n_columns=len(names)),
+        [name for name in names if name not in passed],
+    )
+    return Job(replace(source, notes=notes, ignored=header.source.ignored), options, outcome)
+
+
+def _header(table: ParquetColumns, layout: Layout, target: str) -> Source:
+    """The table without its rows, which is all that options need to name columns."""
+    names, notes = list(table.stored), list[str]()
+    empty = Raw(names, np.arange(0), {}, pd.DataFrame(np.empty((0, len(names))), columns=names))
+    with opened(table.path, layout) as file:
+        shape = arranged(file, empty, layout, target, notes)
+    return Source(shape.raw.typed, shape.raw, notes, shape.target, layout, ignored=shape.ignored)
+
+
+def _selector(header: Job) -> Selector:
+    """With its columns listed by exact name, which those given by --set may not be."""
+    (selector,) = header.selectors([header.options["method"]]).values()
+    check_parameters(selector)
+    check_gpu_use([selector], header.options["model"])
+    names = header.source.frame.columns.tolist()
+    index = index_of(names)
+
+    def named(patterns: Any) -> list[str]:
+        return [] if patterns is None else [names[at] for at in match_in(patterns, index)]
+
+    selector.set_params(**{name: named(getattr(selector, name)) for name in COLUMN_LISTS})
+    selector.set_params(blocks={name: named(own) for name, own in (selector.blocks or {}).items()})
+    return selector
+
+
+def _spared(names: Sequence[str], selector: Selector, rows: Rows) -> dict[str, None]:
+    """The columns that are not screened: those that describe rows, text, and forced ones."""
+    wanted = {*rows.by_role().values(), *selector.identifier, *selector.text, *selector.force}
+    wanted.update(name for name in names if names_identifier(name))
+    wanted.update(*(own for own in selector.blocks.values() if wanted.intersection(own)))
+    return dict.fromkeys(name for name in names if name in wanted)
+
+
+def _run(screen: Screen, candidates: Sequence[str], n_rows: int, budget: float) -> Screened:
+    n_columns = budget / (BYTES_PER_CELL * n_rows)
+    width = max(1, int(min(n_columns / FEWEST_BLOCKS_HELD, MOST_BLOCK_CELLS / n_rows)))
+    room = max(int(n_columns / SHORTLISTS_HELD), FEWEST_SURVIVORS)
+    with threads(max(1, min(thread_count(), int(n_columns / width / 2)))):
+        return screen.run(candidates, width, room)
+
+
+def _notes(table: ParquetColumns, screened: Screened, n_candidates: int) -> list[str]:
+    passed = counted(len(screened.shortlists.names[0]), "column")
+    if screened.needs_significance:
+        passed += f" at a false-discovery rate of {FALSE_DISCOVERY_RATE:g}"
+    notes = [
+        f"This table of {table.n_rows:,} x {len(table.stored):,} is too large for the memory "
+        f"limit, so its columns were screened by {screened.statistic}, a block at a time and "
+        f"again on each fold's training rows. Of {n_candidates:,}, {passed} passed, and the "
+        'method ran on those; "all columns" means them too. A screen can miss pure '
+        "interactions: columns that predict only together."
+    ]
+    if screened.is_full:
+        notes.append("The screen kept only as many columns as fit. --max-memory allows more.")
+    return notes

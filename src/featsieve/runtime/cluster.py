@@ -1,0 +1,191 @@
+"""Run the tasks of `runtime.parallel` on a Dask cluster. Imported only when one is given."""
+
+from __future__ import annotations
+
+import math
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext
+from contextvars import Context
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import chain
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from dask.base import tokenize
+from distributed import Client, Future, KilledWorker, get_worker
+
+from featsieve.errors import InputError
+from featsieve.runtime.parallel import raise_if_stopped, run_alone
+from featsieve.runtime.progress import Advance
+from featsieve.runtime.resources import address_of
+
+CONNECT_SECONDS = 3
+WORKER_WAIT_SECONDS = 15
+POLL_SECONDS = 0.1
+# Enough that threads end together, and few enough that the scheduler keeps up.
+BATCHES_PER_THREAD = 32
+MOST_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """Keeps Dask from looking inside a list or a tuple, and from rebuilding it."""
+
+    value: Any
+
+
+class Cluster:
+    """A back end for `map_tasks`. Shared arguments are sent once to each worker."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._last_sent: dict[str, Future[Sealed]] = {}
+        self.n_threads = self._count_threads()
+        _check_versions(client)
+
+    def map(
+        self, function: Callable[..., Any], tasks: list[Any], shared: Sequence[Any], step: Advance
+    ) -> list[Any]:
+        size = math.ceil(len(tasks) / (BATCHES_PER_THREAD * self.n_threads))
+        batches = [Sealed(tasks[start : start + size]) for start in range(0, len(tasks), size)]
+        done: dict[int, list[Any]] = {}
+        for _ in range(MOST_ATTEMPTS):
+            left = {at: batch for at, batch in enumerate(batches) if at not in done}
+            try:
+                for at, results in self._run(left, [function, *shared]):
+                    done[at] = results
+                    for _ in results:
+                        step()
+                return list(chain.from_iterable(done[at] for at in range(len(batches))))
+            except KilledWorker as error:
+                raise InputError(
+                    "One task killed several Dask workers, most likely for lack of memory. Give "
+                    "them a higher --memory-limit, or fewer threads."
+                ) from error
+            except _Lost:
+                # Dask redoes a lost worker's tasks, but not data of which it held the last copy.
+                self._last_sent = {}
+                self.n_threads = self._count_threads()
+        raise InputError("The Dask cluster keeps losing the data. See its workers' logs for why.")
+
+    def _run(self, batches: dict[int, Sealed], call: list[Any]) -> Iterator[tuple[int, list[Any]]]:
+        """Each batch's number and results, as they come. Whatever ends this cancels the rest."""
+        name = f"featsieve-{uuid.uuid4().hex}"
+        sent = self._send(call)
+        keys = [f"{name}-{at}" for at in batches]
+        futures = self._client.map(_run_batch, list(batches.values()), key=keys, call=sent)
+        numbers = dict(zip(keys, batches, strict=True))
+        finished: SimpleQueue[Future[Sealed]] = SimpleQueue()
+        try:
+            for future in futures:
+                future.add_done_callback(finished.put)
+            for _ in futures:
+                future = _next_of(finished)
+                yield numbers[str(future.key)], _results_of(future)
+        finally:
+            for future in futures:
+                future.release()
+
+    def _send(self, values: list[Any]) -> list[Future[Sealed]]:
+        """What the last call sent is still there, which spares the next step its table."""
+        tokens, held = [tokenize(value) for value in values], self._last_sent
+        new = {t: Sealed(value) for t, value in zip(tokens, values, strict=True) if t not in held}
+        if new:
+            held = held | dict(zip(new, self._broadcast(list(new.values())), strict=True))
+        self._last_sent = {token: held[token] for token in tokens}
+        return [held[token] for token in tokens]
+
+    def _broadcast(self, values: list[Sealed]) -> list[Future[Sealed]]:
+        try:
+            return list(
+                self._client.scatter(
+                    values, broadcast=True, hash=False, timeout=WORKER_WAIT_SECONDS
+                )
+            )
+        except OSError as error:
+            raise _Lost from error
+
+    def _count_threads(self) -> int:
+        if self._client.status != "running":
+            raise InputError("The Dask client is closed, or has lost its scheduler. Connect again.")
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            address = address_of(self._client)
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start some with "
+                f"`dask worker {address}`."
+            ) from None
+        return max(1, sum(self._client.nthreads().values()))
+
+
+class _Lost(Exception):
+    """The cluster dropped data or tasks, through no fault of theirs."""
+
+
+@contextmanager
+def connected(client: Client | str) -> Iterator[Cluster]:
+    """A caller's client is left open. One made here from an address is closed again."""
+    if not isinstance(client, Client | str) or not client:
+        raise InputError(
+            f"client cannot be {client!r}. Give a distributed.Client or a scheduler's address."
+        )
+    with _connect(client) if isinstance(client, str) else nullcontext(client) as opened:
+        yield Cluster(opened)
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[Client]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask "
+            "scheduler`, and give the address that it prints, such as tcp://HOST:8786."
+        ) from None
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+def _check_versions(client: Client) -> None:
+    """Tasks travel by name, so a worker with other code would give other answers."""
+    own = version("featsieve")
+    for worker, found in client.run(version, "featsieve", on_error="return").items():
+        if found != own and not isinstance(found, OSError):
+            has = f"featsieve {found}" if isinstance(found, str) else "no featsieve"
+            raise InputError(
+                f"The Dask worker at {worker} has {has}. Install featsieve {own} on the scheduler "
+                "and on every worker."
+            )
+
+
+def _next_of(finished: SimpleQueue[Future[Sealed]]) -> Future[Sealed]:
+    while True:
+        raise_if_stopped()
+        try:
+            return finished.get(timeout=POLL_SECONDS)
+        except Empty:
+            continue
+
+
+def _results_of(future: Future[Sealed]) -> list[Any]:
+    try:
+        return list(future.result().value)
+    except CancelledError as error:
+        raise _Lost from error
+
+
+def _run_batch(batch: Sealed, call: list[Sealed]) -> Sealed:
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    function, *shared = (part.value for part in call)
+
+    def is_cancelled() -> bool:  # Dask cannot interrupt a task, so the task has to look
+        return bool(task.state == "cancelled")
+
+    return Sealed(Context().run(run_alone, function, batch.value, shared, is_cancelled))

@@ -1,0 +1,147 @@
+"""`select` on a Parquet file that is over the memory limit."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.feature_selection import f_classif
+
+from featsieve import Univariate, load
+from featsieve.cli.main import main
+from featsieve.evaluation.column_screen import Screen
+from featsieve.files.parquet_columns import ParquetColumns
+from featsieve.validation.folds import make_folds
+from tests.samples import dataset, planted_frame
+
+SMALL = "--max-memory=1MB"
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def select(frame, folder, *options, method="univariate"):
+    frame.to_parquet(folder / "wide.parquet", row_group_size=150)
+    arguments = ["--target=label", f"--method={method}", "--json", "--overwrite", *options]
+    result = run("select", folder / "wide.parquet", "--out", folder / "out", *arguments)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def wide():
+    frame, y = planted_frame(n_rows=400, n_columns=200, n_informative=3, shift=1.0)
+    return frame.assign(label=y)
+
+
+def test_the_signal_is_found_a_block_at_a_time_and_applies_as_usual(wide, tmp_path, monkeypatch):
+    widths, read = [], ParquetColumns.read
+
+    def recording(table, names, *arguments, **options):
+        widths.append(len(names))
+        return read(table, names, *arguments, **options)
+
+    monkeypatch.setattr(ParquetColumns, "read", recording)
+    summary = select(wide, tmp_path, SMALL, "--keep=3", method="relieff")
+    assert sorted(summary["selected"]) == ["c0", "c1", "c2"]
+    assert max(widths) < 10
+    assert summary["columns"] == 200
+    assert any("screened" in note and "pure interactions" in note for note in summary["notes"])
+    features = pd.read_csv(tmp_path / "out" / "features.csv")
+    assert sorted(features["column"]) == sorted(wide.columns.drop("label"))
+    assert (features["reason"] == "screened out").sum() == 180
+    run("apply", tmp_path / "out", tmp_path / "wide.parquet", "--out", tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "out" / "reduced.csv").read_bytes()
+    assert list(load(tmp_path / "out").transform(wide)) == ["c0", "c1", "c2"]
+
+
+def test_a_column_wise_method_gives_the_estimate_of_the_whole_table(wide, tmp_path):
+    whole, screened = (select(wide, tmp_path, "--keep=8", *limit) for limit in ([], [SMALL]))
+    assert not any("screened" in note for note in whole["notes"])
+    assert screened["selected"] == whole["selected"]
+    assert screened["validation"]["fold_scores"] == whole["validation"]["fold_scores"]
+
+
+def test_the_screen_starts_by_itself_past_the_machines_limit(wide, tmp_path, monkeypatch):
+    monkeypatch.setattr("featsieve.cli.large_files.memory_limit", lambda: 1e6)
+    summary = select(wide, tmp_path, "--no-evaluate")
+    assert any("false-discovery rate of 0.05 passed" in note for note in summary["notes"])
+    assert sorted(summary["selected"][:3]) == ["c0", "c1", "c2"]
+    assert len(summary["selected"]) < 6
+
+
+def test_each_fold_is_screened_on_its_own_training_rows():
+    frame, y = planted_frame(n_rows=60, n_columns=100, n_informative=0)
+    data = dataset(frame, y)
+    folds, selector = make_folds(data), Univariate(n_features_to_select=5)
+    screen = Screen(frame.__getitem__, np.arange(60), data, selector, folds)
+    shortlists = screen.run(list(frame), width=30, room=10).shortlists
+    for rows, names in zip([range(60), *(f.train for f in folds)], shortlists.names, strict=True):
+        assert names == list(
+            frame.columns[np.argsort(-f_classif(frame.iloc[rows], y[rows])[0])[:10]]
+        )
+
+
+def test_noise_scores_chance_and_nothing_is_kept_unasked(tmp_path):
+    frame, y = planted_frame(n_rows=400, n_columns=2000, n_informative=0)
+    frame = frame.assign(label=y)
+    estimate = select(frame, tmp_path, "--max-memory=8MB", "--keep=20")["estimate"]
+    assert estimate["selected"]["mean"] < 0.58
+    assert estimate["all_features"]["mean"] < 0.58
+    assert select(frame, tmp_path, "--max-memory=8MB", method="relieff")["selected"] == []
+
+
+def test_roles_kinds_and_unlabelled_rows_work_as_in_a_table_that_fits(wide, tmp_path):
+    rng = np.random.default_rng(0)
+    wide = wide.assign(
+        patient_id=np.arange(400) // 2 * 7,
+        code=[f"k{at}" for at in range(400)],
+        ward=np.where(wide["label"] ^ (rng.random(400) < 0.2), "north", "south"),
+        w=rng.integers(0, 3, 400),
+        level=rng.integers(0, 4, 400),
+        c1=wide["c1"].mask(rng.random(400) < 0.1),
+        label=wide["label"].mask(rng.random(400) < 0.1),
+    )
+    options = ["--weight=w", "--ignore=c2", "--force=c5?", "--block=pair=c[07]", "--keep=14"]
+    options += ["--categorical=lev*", "--folds=2"]
+    whole = select(wide, tmp_path, *options)
+    expected = (tmp_path / "out" / "reduced.csv").read_text().splitlines()[0].split(",")
+    screened = select(wide, tmp_path, SMALL, *options)
+    assert {"ward", "c0", "c7", "c1", "c55"} <= set(screened["selected"])
+    assert set(screened["selected"]) == set(whole["selected"])
+    assert screened["validation"]["split_by"] == "groups"
+    assert screened["rows"] == whole["rows"] < 300
+    assert set(pd.read_csv(tmp_path / "out" / "reduced.csv")) == set(expected)
+    reasons = pd.read_csv(tmp_path / "out" / "features.csv", index_col="column")["reason"]
+    assert reasons["c2"] == "ignored"
+
+
+@pytest.mark.parametrize(("method", "name"), [("mic-gini", "MIC"), ("local-lda", "local LDA")])
+def test_mic_and_local_lda_screen_with_their_own_score(wide, tmp_path, method, name):
+    """The classes differ in the spread of c9, which an F-test cannot see."""
+    wide = wide.iloc[:, 3:].assign(c9=wide["c9"] / 4 + 3 * wide["label"] * np.resize([1, -1], 400))
+    summary = select(wide, tmp_path, "--max-memory=3MB", "--keep=1", "--no-evaluate", method=method)
+    assert summary["selected"] == ["c9"]
+    assert any(f"screened by {name}" in note for note in summary["notes"])
+
+
+def test_a_numeric_target_and_an_outside_test_set(wide, tmp_path):
+    wide = wide.assign(label=wide["c8"] - wide["c9"])
+    wide[:100].to_parquet(tmp_path / "test.parquet")
+    options = [SMALL, "--keep=2", "--no-evaluate", "--test", tmp_path / "test.parquet"]
+    summary = select(wide[100:], tmp_path, *options)
+    assert sorted(summary["selected"]) == ["c8", "c9"]
+    assert summary["test"]["score"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("1MB", "only to a plain Parquet file"), ("12", "with its unit")]
+)
+def test_a_limit_that_cannot_be_kept_is_refused(wide, tmp_path, limit, message):
+    wide.to_csv(tmp_path / "wide.csv")
+    options = ["--target=label", f"--max-memory={limit}", "--out", tmp_path / "out"]
+    result = run("select", tmp_path / "wide.csv", *options)
+    assert result.exit_code == 2
+    assert message in result.stderr
