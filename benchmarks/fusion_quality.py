@@ -1,7 +1,7 @@
 """What fusion adds to ReliefF, and whether it flatters fused columns when there is no signal.
 
-Each method is scored by `benchmarks.yardstick`, with its defaults but for `fusion`. The design
-was fixed on pd_speech, Isolet and oil-spill; sonar and secom played no part in it.
+Each method is scored by `benchmarks.yardstick`, with its defaults but for `fusion`. The
+defaults were chosen on pd_speech, Isolet and oil-spill; sonar and secom played no part in that.
 
 For the null study the labels are shuffled (by speaker in pd_speech) and all columns are ranked.
 A fused column that is treated fairly beats an untouched one half of the time.
