@@ -43,7 +43,7 @@ def rare_flags(rng: np.random.Generator, linked: np.ndarray) -> Draw:
 
 
 def repeated_rows(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """40 subjects of 2 to 7 rows. From none to nearly all of a column's variance is the subject's."""
+    """40 subjects of 2 to 7 rows. Up to 95% of a column's variance is the subject's."""
     groups, share = (
         np.repeat(np.arange(40), rng.integers(2, 8, 40)),
         rng.uniform(0, 0.95, N_COLUMNS),

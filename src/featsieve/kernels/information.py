@@ -9,13 +9,15 @@ from featsieve.arrays import Floats, Ints
 from featsieve.runtime.jit import inner_kernel, kernel
 
 MOST_BINS = 64
+# A column with no more values than this is taken as it is, a bin for each.
+FEW_VALUES = 10
 Bytes = NDArray[np.uint8]
 
 
 class Codes(NamedTuple):
     """Column j's bins are `codes[starts[j]:starts[j + 1]]`, all below `widths[j]`.
 
-    Dense columns have one per row. Sparse ones list only the `rows` that are not in bin 0.
+    Dense columns have one per row. Sparse ones list some `rows`, and the others are in bin 0.
     """
 
     starts: Ints
@@ -25,41 +27,52 @@ class Codes(NamedTuple):
     is_sparse: bool
 
 
-@kernel
-def cut_into_bins(lines: Floats, ordered: Floats, n_bins: Ints, codes: Bytes, widths: Ints) -> None:
-    """Give each line up to `n_bins` bins of about equal size, and one more for its gaps.
+@inner_kernel
+def _find_tops(ordered: Floats, known: int, n_hidden: int, n_bins: int, tops: Floats) -> int:
+    """Write the highest value of each bin but the last, and return how many those are."""
+    n_distinct = 1
+    for at in range(1, known):
+        n_distinct += ordered[at] != ordered[at - 1]
+    if n_distinct <= FEW_VALUES:
+        n_bins = FEW_VALUES
+    n_tops = first = bin_start = run_start = 0
+    for at in range(1, known + 1):
+        if at < known and ordered[at] == ordered[first]:
+            continue
+        # A run of equal values opens a bin if most of it lies past the end of the last one.
+        run_end = at + n_hidden * (ordered[first] >= 0)
+        room = (known + n_hidden - bin_start) / (n_bins - n_tops)
+        overflows = (run_start + run_end) / 2 - bin_start > room or run_end - run_start >= room
+        if first and n_tops + 1 < n_bins and (overflows or n_distinct <= n_bins):
+            tops[n_tops], bin_start = ordered[first - 1], run_start
+            n_tops += 1
+        first, run_start = at, run_end
+    return n_tops
 
-    `ordered` has the lines sorted, gaps last. Equal values share a bin, and zero is in bin 0.
+
+@kernel
+def cut_into_bins(values: Floats, ordered: Floats, n_rows: int, binned: Codes) -> None:
+    """Give each column up to `widths[j]` bins of about equal size, and one more for its gaps.
+
+    `ordered` is `values` sorted within columns, gaps last. Equal values share a bin, and zero is in
+    bin 0. A column of fewer values than rows has a zero among them that stands for the rest too.
     """
-    tops, size = np.empty(MOST_BINS), lines.shape[1]
-    for j in range(len(lines)):
-        values, known = ordered[j], size
-        while known and np.isnan(values[known - 1]):
+    tops = np.empty(MOST_BINS)
+    for j in range(len(binned.widths)):
+        start, stop = binned.starts[j], binned.starts[j + 1]
+        line, out, known = values[start:stop], binned.codes[start:stop], stop - start
+        while known and np.isnan(ordered[start + known - 1]):
             known -= 1
-        n_distinct = 1
-        for at in range(1, known):
-            n_distinct += values[at] != values[at - 1]
-        n_tops = bin_start = run_start = 0
-        for at in range(1, known + 1):
-            if at < known and values[at] == values[run_start]:
-                continue
-            # A run of equal values opens a bin if most of it lies past the end of the last one.
-            room = (known - bin_start) / (n_bins[j] - n_tops)
-            overflows = (run_start + at) / 2 - bin_start > room or at - run_start >= room
-            opens = run_start > 0 and (overflows or n_distinct <= n_bins[j])
-            if opens and n_tops + 1 < n_bins[j]:
-                tops[n_tops], bin_start = values[run_start - 1], run_start
-                n_tops += 1
-            run_start = at
-        line, out, zero = lines[j], codes[j], 0
+        n_tops = _find_tops(ordered[start:stop], known, n_rows - len(line), binned.widths[j], tops)
+        zero = 0
         for top in tops[:n_tops]:
             zero += top < 0
-            for row in range(size):
-                out[row] += line[row] > top
-        for row in range(size):
-            code = n_tops + 1 if np.isnan(line[row]) else out[row]
-            out[row] = 0 if code == zero else zero if code == 0 else code
-        widths[j] = n_tops + 1 + (known < size)
+            for at in range(len(line)):
+                out[at] += line[at] > top
+        for at in range(len(line)):
+            code = n_tops + 1 if np.isnan(line[at]) else out[at]
+            out[at] = 0 if code == zero else zero if code == 0 else code
+        binned.widths[j] = n_tops + 1 + (known < len(line))
 
 
 @kernel

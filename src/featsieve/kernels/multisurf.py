@@ -10,11 +10,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import kernel, vector_kernel
+from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
 BAND = 64
 # Rows of a band that stay in the cache together. It also bounds the length of a float32 sum.
@@ -41,7 +40,7 @@ class Near(NamedTuple):
     ends: Ints
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def _band_sum(context: Any, bands: Any, rows: Any, factors: Any, out: Any, at: Any) -> Any:
     """out = the sum of factors[i] * |bands[own] - bands[first + rows[i]]| for start <= i < stop.
 

@@ -22,6 +22,8 @@ from featsieve.table.table import side_by_side
 VERDICTS = np.array(["confirmed", "tentative", "rejected"], object)
 CONFIRMED, TENTATIVE, REJECTED = range(3)
 FEWEST_SHADOWS = 5
+# Past this many, shadows share their shuffles. That lets whole sparse blocks be moved at once.
+N_SHUFFLES = 16
 MOST_SHOWN = 300
 
 
@@ -105,9 +107,12 @@ class Boruta(Selector):
     def _compete(self, data: Dataset, left: Ints, rng: np.random.Generator) -> tuple[Floats, float]:
         """One forest's importances of the columns `left`, and that of the best shadow."""
         real = data.table.select(left)
-        source = data.table if self.shadows == "all" else real
-        n_copies = math.ceil(FEWEST_SHADOWS / source.n_columns)
-        shadows = [source.take(shadow_rows(data, rng)) for _ in range(n_copies)]
+        copied = np.arange(data.n_columns) if self.shadows == "all" else left
+        copied = np.resize(copied, max(len(copied), FEWEST_SHADOWS))
+        shadows = [
+            data.table.select(copied[start::N_SHUFFLES]).take(shadow_rows(data, rng))
+            for start in range(min(len(copied), N_SHUFFLES))
+        ]
         table = side_by_side([real, *shadows])
         grown = Nursery.of(data.with_table(table), int(rng.integers(2**31))).grow(
             n_trees=self.n_estimators or max(100, round(10 * math.sqrt(table.n_columns))),
@@ -132,5 +137,5 @@ def shadow_rows(data: Dataset, rng: np.random.Generator) -> Ints:
 
 def _too_few(successes: Ints, n_rounds: int, alpha: float) -> Mask:
     """Fewer than a fair coin gives: at a false-discovery rate over columns, and over all looks."""
-    p_values = bdtr(successes, n_rounds, 0.5)
+    p_values = np.asarray(bdtr(successes, n_rounds, 0.5), np.float64)
     return np.asarray((q_values(p_values) <= alpha) & (p_values <= alpha / n_rounds))

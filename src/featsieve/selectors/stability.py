@@ -19,8 +19,14 @@ from featsieve.table.dataset import Dataset
 from featsieve.table.kinds import Declared
 from featsieve.validation.folds import make_folds
 
-# The table is encoded once, by the outer selector.
-OUTER_PARAMETERS = ("task", "blocks", *(field.name for field in fields(Declared)))
+# The outer selector encodes the table, and decides where the work runs.
+OUTER_PARAMETERS = (
+    "task",
+    "blocks",
+    "client",
+    "device",
+    *(field.name for field in fields(Declared)),
+)
 MOST_SHOWN = 300
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
-from featsieve.stats.univariate import level_indicators
+from featsieve.stats.univariate import level_indicators, unit_numbers
 from featsieve.table.dataset import Dataset
 
 
@@ -20,7 +20,7 @@ def chi_square_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
     counts = sparse.hstack([sparse.csc_array(table.select(numbers).values), levels], format="csc")
     counts.data = np.nan_to_num(counts.data)
     owners = np.append(numbers, categories[level_owners])
-    gaps = sparse.csc_array(table.values != table.values, dtype=np.float64)
+    gaps = unit_numbers(table)[1]
     cells = np.bincount(owners, counts.sum(axis=0) > 0) - table.categorical
     df = cells.clip(1) * (data.n_classes - 1)
     weights, statistics = data.weights / data.weights.mean(), []

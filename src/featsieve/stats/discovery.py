@@ -66,7 +66,7 @@ def pooled_p_values(
         reached += draws.size - np.searchsorted(np.sort(draws, axis=None), bars)
         n_permutations += ORDERS_AT_ONCE
         p_values = (1 + reached) / (1 + n_permutations * data.n_columns)
-        n_found = np.count_nonzero(q_values(p_values) <= fdr)
+        n_found = int(np.count_nonzero(q_values(p_values) <= fdr))
         # Columns that move as one give a single draw per permutation, hence the floor.
         n_wanted = max(NULLS_PAST_CUT_OFF / max(n_found, 1), 2) / fdr
     return p_values

@@ -5,18 +5,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.kernels import information as kernels
-from featsieve.kernels.information import MOST_BINS, Bytes, Codes
+from featsieve.kernels.information import FEW_VALUES, MOST_BINS, Codes
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges, map_tasks
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Kind, Table
 
-# A number with no more values than this is taken as it is, a bin for each.
-FEW_VALUES = 10
 # On the standardised scale. It parts equal values, which have no nearest neighbour.
 JITTER = 1e-10
 
@@ -31,16 +29,13 @@ class Binned(NamedTuple):
     def of(cls, table: Table, n_bins: int | None = None) -> Binned:
         """By default the number of bins is the cube root of the rows', from 2 to 10."""
         n_bins = n_bins or int(np.clip(round(table.n_rows ** (1 / 3)), 2, FEW_VALUES))
-        parts = map_tasks(_bin_block, table.column_blocks(), table, n_bins)
-        sizes, rows, codes, widths = map(np.concatenate, zip(*parts, strict=True))
-        starts = np.append(0, np.cumsum(sizes))
-        return cls(Codes(starts, rows, codes, widths, table.is_sparse), table.n_rows)
+        return cls(_bin_table(table, n_bins), table.n_rows)
 
     def column(self, at: int) -> Ints:
         starts, rows, codes, _, is_sparse = self.codes
-        stored, column = slice(starts[at], starts[at + 1]), np.zeros(self.n_rows, np.intp)
-        column[rows[stored] if is_sparse else slice(None)] = codes[stored]
-        return column
+        stored = slice(starts[at], starts[at + 1])
+        places = rows[stored] if is_sparse else np.arange(self.n_rows)
+        return np.bincount(places, codes[stored], self.n_rows).astype(np.intp)
 
     def information(self, levels: Ints, weights: Floats) -> Floats:
         """What each column's bins share with `levels`, a code per row."""
@@ -61,27 +56,36 @@ def target_levels(y: np.ndarray, n_classes: int, n_bins: int | None = None) -> I
     return Binned.of(as_column, n_bins).column(0)
 
 
-def _bin_block(table: Table, n_bins: int, block: Ints) -> tuple[Ints, Ints, Bytes, Ints]:
-    part = table.select(block)
-    lines = frozen(part.dense().T)
-    ordered = np.sort(lines)
-    wanted = np.where(_n_distinct(ordered) <= FEW_VALUES, FEW_VALUES, n_bins)
-    wanted[part.categorical] = MOST_BINS
-    codes, widths = np.zeros(lines.shape, np.uint8), np.empty(len(block), np.intp)
-    kernels.cut_into_bins(lines, frozen(ordered), wanted, codes, widths)
-    if not table.is_sparse:
-        return np.full(len(block), table.n_rows), np.empty(0, np.intp), codes.ravel(), widths
-    stored = sparse.csr_array(codes)
-    return (
-        np.diff(stored.indptr).astype(np.intp),
-        stored.indices.astype(np.intp),
-        stored.data,
-        widths,
-    )
+def _bin_table(table: Table, n_bins: int) -> Codes:
+    wanted = np.where(table.categorical, MOST_BINS, n_bins)
+    if isinstance(table.values, np.ndarray):
+        parts = map_tasks(_bin_dense_block, table.column_blocks(), table, wanted)
+        return _laid_out(np.full(table.n_columns, table.n_rows), wanted)._replace(
+            codes=np.concatenate([part.codes for part in parts]),
+            widths=np.concatenate([part.widths for part in parts]),
+        )
+    matrix, sizes = table.values, np.diff(table.values.indptr)
+    has_zeros = sizes < table.n_rows
+    firsts = matrix.indptr[:-1][has_zeros]
+    rows = np.insert(matrix.indices.astype(np.intp), firsts, 0)
+    binned = _laid_out(sizes + has_zeros, wanted)._replace(rows=rows, is_sparse=True)
+    values = np.insert(matrix.data, firsts, 0.0)
+    owners = np.repeat(np.arange(table.n_columns), sizes + has_zeros)
+    ordered = values[np.lexsort((values, owners))]
+    kernels.cut_into_bins(frozen(values), frozen(ordered), table.n_rows, binned)
+    return binned
 
 
-def _n_distinct(ordered: Floats) -> Ints:
-    return np.asarray(1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1))
+def _bin_dense_block(table: Table, wanted: Ints, block: Ints) -> Codes:
+    lines = frozen(table.select(block).dense().T)
+    binned = _laid_out(np.full(len(block), table.n_rows), wanted[block])
+    kernels.cut_into_bins(lines.ravel(), frozen(np.sort(lines)).ravel(), table.n_rows, binned)
+    return binned
+
+
+def _laid_out(sizes: Ints, widths: Ints) -> Codes:
+    starts = np.append(0, np.cumsum(sizes))
+    return Codes(starts, np.empty(0, np.intp), np.zeros(starts[-1], np.uint8), widths, False)
 
 
 def _count_range(
@@ -151,8 +155,9 @@ def _is_continuous(table: Table) -> Mask:
     known = table.n_rows - table.profile.gaps
     is_continuous = ~table.categorical & (table.profile.zeros < known / 2)
     ordered = np.sort(np.ascontiguousarray(table.select(np.flatnonzero(is_continuous)).dense().T))
-    known = known[is_continuous].astype(np.intp)
-    medians = np.take_along_axis(ordered, known[:, None] // 2, 1)
+    known = known[is_continuous]
+    medians = np.take_along_axis(ordered, known[:, None].astype(np.intp) // 2, 1)
     is_spread = np.count_nonzero(ordered == medians, axis=1) < known / 2
-    is_continuous[is_continuous] = is_spread & (_n_distinct(ordered) > FEW_VALUES)
+    n_distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
+    is_continuous[is_continuous] = is_spread & (n_distinct > FEW_VALUES)
     return np.asarray(is_continuous)

@@ -69,7 +69,7 @@ class Columns(NamedTuple):
     def of(cls, table: Table) -> Columns:
         numbers, gaps = unit_numbers(table.select(np.flatnonzero(~table.categorical)))
         levels, owners = level_indicators(table.select(np.flatnonzero(table.categorical)))
-        return cls(table.categorical, numbers, numbers * numbers, gaps, levels, owners)
+        return cls(table.categorical, numbers, numbers**2, gaps, levels, owners)
 
     def f_test(self, y: np.ndarray, n_classes: int, weights: Floats) -> FTest:
         return FTest(*(part[0] for part in self.f_tests(y[None], n_classes, weights[None])))
