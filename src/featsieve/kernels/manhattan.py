@@ -27,6 +27,11 @@ Codes = NDArray[np.uint16]
 Sums = NDArray[np.int32]
 
 
+def lines_for(n_queries: int) -> int:
+    """How many lines a strip needs."""
+    return QUERIES * -(-n_queries // QUERIES)
+
+
 def _vector_at(builder: Any, data: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
@@ -87,14 +92,15 @@ def _subtract_minima(context: Any, panel: Any, queries: Any, sums: Any, at: Any,
 def round_rows(
     values: Floats,
     rows: Ints,
+    first: int,
     low: Floats,
     scale: Floats,
     panels: Codes,
     totals: Sums,
     errors: Floats,
 ) -> None:
-    """Code (value - low) * scale for `rows`, and sum each row's codes and rounding errors."""
-    n_columns = values.shape[1]
+    """Code (value - low) * scale from column `first` on; sum each row's codes and errors."""
+    n_columns = len(low)
     lines = np.zeros((PANEL, SPAN), np.uint16)
     for panel in range(len(panels)):
         for start in range(0, n_columns, SPAN):
@@ -102,7 +108,7 @@ def round_rows(
             lows, scales = low[start : start + width], scale[start : start + width]
             for lane in range(min(PANEL, len(rows) - panel * PANEL)):
                 at = panel * PANEL + lane
-                row, line = values[rows[at], start : start + width], lines[lane]
+                row, line = values[rows[at], first + start :], lines[lane]
                 total, error = np.int32(0), 0.0
                 for j in range(width):
                     exact = (row[j] - lows[j]) * scales[j]

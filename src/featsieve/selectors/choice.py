@@ -80,7 +80,9 @@ def resolve_count(wanted: int | float, available: int) -> int:
 def best_first(ranking: Ranking) -> Ints:
     if ranking.order is not None:
         return ranking.order
-    order = np.argsort(-ranking.scores, kind="stable")
+    order = np.argsort(-ranking.scores)
+    if (np.diff(ranking.scores[order]) == 0).any():  # only ties need the slower, stable sort
+        order = np.argsort(-ranking.scores, kind="stable")
     if not ranking.rejected:
         return order
     return order[np.argsort(np.isin(order, list(ranking.rejected)), kind="stable")]

@@ -71,7 +71,8 @@ def _sketch(table: Table) -> Floats:
     sketch_columns(frozen(table.values), rows, profile.middle, 1 / profile.half_range, signs, sums)
     signs_per_line = np.bincount(np.arange(table.n_rows) % SKETCH_LINES, signs, SKETCH_LINES)
     lines = sums[:-1]
-    lines -= np.outer(signs_per_line / table.n_rows, sums[-1])
+    for line, balance in zip(lines, signs_per_line / table.n_rows, strict=True):
+        line -= balance * sums[-1]
     lines /= np.sqrt(np.einsum("ij,ij->j", lines, lines)) + 1e-300
     return lines
 

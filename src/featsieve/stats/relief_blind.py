@@ -51,10 +51,12 @@ def _few_valued(data: Dataset) -> Ints:
     table, profile = data.table, data.table.profile
     spaced = np.linspace(0, table.n_rows - 1, 32).astype(np.intp)
     columns = np.flatnonzero(~table.categorical & (profile.zeros < 0.98 * table.n_rows))
-    for rows in (spaced[:2], spaced):
+    for rows in (spaced[:4], spaced):
         sample = table.take(rows).select(columns).dense()
         steps = 2 * (sample / 2 - profile.low[columns] / 2) / profile.half_range[columns]
         columns = columns[~(np.abs(steps - steps.round()) > 1e-6).any(axis=0)]
+        if not len(columns):
+            break
     return np.union1d(columns, np.flatnonzero(table.categorical))
 
 

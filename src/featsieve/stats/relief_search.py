@@ -2,46 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Ints
 from featsieve.kernels import manhattan, neighbours
-from featsieve.kernels.manhattan import PANEL, QUERIES
+from featsieve.kernels.manhattan import PANEL
 from featsieve.kernels.neighbours import Search
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import map_ranges
+from featsieve.stats.relief_codes import Coded
 from featsieve.stats.relief_space import Space
 
-STRIP_LINES = 32
-RUNS = (128, 64, 32, 16, 8, 4, 2, 1)
-
-
-class Coded(NamedTuple):
-    """The dense columns in steps of 1 / `levels`; `run` codes can be summed in 16 bits."""
-
-    panels: NDArray[np.uint16]
-    totals: NDArray[np.int32]
-    errors: Floats
-    levels: int
-    run: int
-
-    @classmethod
-    def of(cls, space: Space, n_sought: int) -> Coded:
-        run = _cheapest_run(space, n_sought)
-        levels, width = min(0xFFFF // run, 2**29 // space.n_columns), len(space.low)
-        n_panels = math.ceil(len(space.rows) / PANEL)
-        parts = map_ranges(
-            _code_range, n_panels, space, levels, seconds_per_item=PANEL * (width + 1) * 1e-9
-        )
-        panels, totals, errors = map(np.concatenate, zip(*parts, strict=True))
-        return cls(panels, totals, errors[: len(space.rows)], levels, run)
-
-    def distances(self, queries: Ints, strip: NDArray[np.int32]) -> None:
-        manhattan.coded_distances(self.panels, self.totals, queries, self.run, strip)
+STRIP_LINES = PANEL
 
 
 def nearest_by_class(
@@ -94,35 +67,9 @@ def _search_range(
     strip = np.empty((STRIP_LINES, len(coded.totals)), np.int32)
     for at in range(start, stop, STRIP_LINES):
         some = queries[at : min(at + STRIP_LINES, stop)]
-        coded.distances(some, strip[: QUERIES * math.ceil(len(some) / QUERIES)])
+        coded.distances(some, strip[: manhattan.lines_for(len(some))])
         rest = space.other_distances(some)
         if len(rest):
             manhattan.add_coded(rest, float(coded.levels), strip)
         neighbours.settle(strip, rest, some, space.dense, search, found[at - start :])
     return found
-
-
-def _code_range(
-    space: Space, levels: int, start: int, stop: int
-) -> tuple[NDArray[np.uint16], NDArray[np.int32], Floats]:
-    panels = np.empty((stop - start, len(space.low), PANEL), np.uint16)
-    totals, errors = np.zeros(len(panels) * PANEL, np.int32), np.zeros(len(panels) * PANEL)
-    values, rows, scale = space.dense
-    some = rows[start * PANEL : stop * PANEL]
-    manhattan.round_rows(values, some, space.low, scale * levels, panels, totals, errors)
-    return panels, totals, errors
-
-
-def _cheapest_run(space: Space, n_sought: int) -> int:
-    """Longer runs sum faster but need coarser codes, which leave more rows to measure exactly.
-
-    Heavy tails squeeze most values into a sliver of the range, and so call for finer codes.
-    """
-    values, rows, scale = space.dense
-    if not len(scale):
-        return 1
-    step = max(1, len(scale) // 64)
-    sample = values[:: max(1, len(rows) // 32), ::step]
-    typical = np.median((np.abs(sample[1:] - sample[:-1]) * scale[::step]).mean(axis=1))
-    in_doubt = 6 * n_sought * math.sqrt(len(scale)) / (0xFFFF * max(typical, 1e-6))
-    return min(RUNS, key=lambda run: len(rows) / 28 * 2.5 / run + 0.8 * in_doubt * run)

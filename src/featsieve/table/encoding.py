@@ -21,6 +21,7 @@ from featsieve.table.table import Kind, Table, side_by_side
 
 # A term in a single row cannot generalise.
 FEWEST_ROWS_PER_TERM = 2
+_CODES = {kind.name.lower(): kind for kind in Kind}
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -71,11 +72,11 @@ class Encoded:
 
 def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
     """Encode the input columns at `positions`, in that order, with the terms of text last."""
-    is_text = input_kinds[positions] == kinds.TEXT
-    plain = positions[~is_text]
-    codes = np.zeros(len(plain), np.int8)
-    for kind in (Kind.CATEGORICAL, Kind.COUNT):
-        codes[input_kinds[plain] == kind.name.lower()] = kind
+    codes = np.zeros(len(positions), np.int8)
+    special = np.flatnonzero((input_kinds != kinds.NUMERIC)[positions])
+    codes[special] = [_CODES.get(kind, -1) for kind in input_kinds[positions[special]]]
+    is_text = codes < 0
+    plain, codes = positions[~is_text], codes[~is_text]
     levels = {
         position: tuple(cells.learn_levels(raw.cells(position)))
         for position in plain[codes == Kind.CATEGORICAL].tolist()
@@ -109,7 +110,7 @@ def encode_as(raw: RawTable, columns: Sequence[Column]) -> Table:
     values = _plain_values(
         raw, positions, levels, {c.position: c.offset for c in plain if c.offset}
     )
-    codes = np.array([Kind[column.kind.upper()] for column in plain], np.int8)
+    codes = np.array([_CODES[column.kind] for column in plain], np.int8)
     tables = [Table(values, codes, raw.names[positions])]
     vocabularies: dict[int, list[str]] = {}
     for column in columns[len(plain) :]:
