@@ -1,0 +1,44 @@
+"""The second stage of `auto`: drop shortlisted columns by what each adds to the others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.selectors.auto_shortlist import falling
+from featsieve.stats.ridge_gains import Ridge
+from featsieve.stats.vote import Vote
+from featsieve.table.dataset import Dataset
+
+# Each round drops one column in this many, and at least one.
+DROP_ONE_IN = 8
+
+
+class Elimination(NamedTuple):
+    """`order` is best first. Per column, `gains` is the nats that it added when last judged.
+
+    `nats` is the vote's log-likelihood with the first `sizes` columns of the order.
+    """
+
+    order: Ints
+    gains: Floats
+    sizes: Ints
+    nats: Floats
+
+
+def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Elimination:
+    """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
+    vote, ridge = Vote.of(data, np.random.default_rng(seed)), Ridge.of(data)
+    head_starts = np.where(data.forced, np.inf, head_starts)
+    order, gains, n_left = np.arange(data.n_columns), np.zeros(data.n_columns), data.n_columns
+    sizes, nats = [], []
+    while n_left:
+        alive = np.sort(order[:n_left])
+        fit = vote.fit(alive)
+        # The ridge's gain is summed over a target per class, and would outgrow the vote's.
+        gains[alive] = vote.gains(alive, fit) + ridge.gains(alive) / max(data.n_classes - 1, 1)
+        order[:n_left] = alive[falling(gains[alive] + head_starts[alive])]
+        sizes.append(n_left)
+        nats.append(fit.nats)
+        n_left -= max(1, n_left // DROP_ONE_IN)
+    return Elimination(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]))
