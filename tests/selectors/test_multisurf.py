@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from featsieve import MultiSURF, ReliefF
+from featsieve import MultiSURF, ReliefF, read_table
 from tests.naive.information import multisurf
 from tests.samples import planted
 
@@ -54,3 +54,9 @@ def test_iterated_removal_finds_an_interaction_that_one_round_misses(kind):
     sizes = selector.details_["columns_per_round"]
     assert (sizes[:2], sizes[-1]) == ([1500, 1050], 10)
     assert selector.explain()["rounds"].is_monotonic_decreasing
+
+
+def test_genotypes_as_categories_reveal_a_three_way_interaction(data_dir):
+    frame = read_table(data_dir / "gametes" / "xor3.txt.gz")
+    selector = MultiSURF(n_features_to_select=3, categorical="*")
+    assert selector.fit(frame.iloc[:, :-1], frame.iloc[:, -1]).get_support()[-3:].all()

@@ -76,11 +76,11 @@ class Boruta(Selector):
             for at in order[:MOST_SHOWN]
         ]
         details = {"n_rounds": int(facts["rounds"].max()), "counts": counts, "columns": columns}
-        note = ", ".join(f"{n:,} {verdict}" for verdict, n in counts.items())
+        notes = [f"Boruta: {', '.join(f'{n:,} {verdict}' for verdict, n in counts.items())}."]
+        if counts["confirmed"] and counts["rejected"] and self.shadows == "remaining":
+            notes.append("Boruta can confirm a few columns by chance; shadows='all' is stricter.")
         del facts["importance"]
-        return Ranking(
-            scores, order, n_kept, reasons, facts=facts, details=details, notes=[f"Boruta: {note}."]
-        )
+        return Ranking(scores, order, n_kept, reasons, facts=facts, details=details, notes=notes)
 
     def _decide(self, data: Dataset) -> tuple[Ints, dict[str, np.ndarray]]:
         rng, verdicts = np.random.default_rng(self._seed), np.full(data.n_columns, TENTATIVE)
