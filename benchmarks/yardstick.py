@@ -61,6 +61,8 @@ SETS = {
     "oil-spill": Source("imbalanced/oil-spill.csv", first_feature=1),  # 0 is a patch number
     "gametes 2way": Source("gametes/2way.tsv.gz"),
     "secom": Source("imbalanced/secom-reduced.csv", "label"),
+    "mfeat-zer": Source("digits/mfeat-zer.csv"),
+    "lymphoma": Source("wide/lymphoma.mat", "Y", against_the_rest=1),  # 1 is the largest class
 }
 
 
