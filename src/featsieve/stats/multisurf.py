@@ -7,12 +7,12 @@ import numpy as np
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels import manhattan
 from featsieve.kernels import multisurf as kernels
-from featsieve.kernels.manhattan import QUERIES
 from featsieve.kernels.multisurf import BAND, STRETCH, Near, Singles, Targets
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief import Relief
 from featsieve.stats.relief_blind import rescued_weights
-from featsieve.stats.relief_search import STRIP_LINES, Coded
+from featsieve.stats.relief_codes import Coded
+from featsieve.stats.relief_search import STRIP_LINES
 from featsieve.stats.relief_space import Space
 from featsieve.table.dataset import Dataset
 
@@ -74,7 +74,7 @@ def _weigh_range(
 ) -> tuple[Floats, Ints]:
     """These queries' part of the weights, and each query paired with one of its neighbours."""
     n_rows = len(space.rows)
-    strip = np.empty((STRIP_LINES, len(coded.totals)), np.int32)
+    strip = np.empty((manhattan.lines_for(STRIP_LINES), len(coded.totals)), np.int32)
     near = Near(
         np.zeros((STRIP_LINES, n_rows + 1), np.int32),
         np.zeros((STRIP_LINES, n_rows + 1), np.float32),
@@ -83,7 +83,7 @@ def _weigh_range(
     dense_sums, sums, pairs = np.zeros((len(bands), BAND)), np.zeros(space.n_columns), []
     for at in range(start, stop, STRIP_LINES):
         queries = np.arange(at, min(at + STRIP_LINES, stop))
-        coded.distances(queries, strip[: QUERIES * math.ceil(len(queries) / QUERIES)])
+        coded.distances(queries, strip[: manhattan.lines_for(len(queries))])
         rest = space.other_distances(queries)
         if len(rest):
             manhattan.add_coded(rest, float(coded.levels), strip)
