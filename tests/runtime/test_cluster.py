@@ -18,6 +18,7 @@ from featsieve.cli.main import main
 from featsieve.runtime.parallel import library_threads, map_ranges, map_tasks, thread_count
 from featsieve.runtime.progress import shown_on
 from featsieve.runtime.resources import resources
+from featsieve.stats import distance_correlation_matrix, mic_scores
 from tests.samples import planted, planted_frame
 
 distributed = pytest.importorskip("distributed")
@@ -134,6 +135,18 @@ def test_kernel_ranges_give_the_local_answer(client, selector):
     assert sizes
     assert remote.selected_ == selector.fit(X, y).selected_
     np.testing.assert_array_equal(remote.scores_, selector.scores_)
+
+
+def test_the_statistics_give_the_local_answer(client):
+    X, y = planted(200, 300)
+    with sent_calls(client) as sizes:
+        scores, matrix = (
+            mic_scores(X, y, client=client),
+            distance_correlation_matrix(X, client=client),
+        )
+    assert len(sizes) == 2
+    np.testing.assert_array_equal(scores, mic_scores(X, y))
+    np.testing.assert_array_equal(matrix, distance_correlation_matrix(X))
 
 
 def test_folds_give_the_local_answer_though_a_worker_is_killed_midway(client):

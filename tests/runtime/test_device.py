@@ -5,11 +5,11 @@ import pytest
 from click.testing import CliRunner
 from scipy import sparse
 
-from featsieve import InputError, ReliefF, Univariate, evaluate
+from featsieve import FusedReliefF, InputError, ReliefF, Univariate, evaluate
 from featsieve.cli.main import main
 from featsieve.runtime import device
 from featsieve.runtime.resources import resources
-from featsieve.stats import relief_gpu
+from featsieve.stats import distance_correlation_matrix, distance_gpu, redundancy_groups, relief_gpu
 from featsieve.stats.relief_search import nearest_by_class
 from featsieve.stats.relief_space import Space
 from tests.samples import clinic, dataset, planted, subjects
@@ -69,6 +69,33 @@ def test_the_search_settles_all_rows_itself_in_blocks_of_any_size(
         found, unsettled = relief_gpu.nearest_on_gpu(space, starts, np.arange(3000), queries, 3)
     assert not unsettled.any()
     np.testing.assert_array_equal(np.sort(found), np.sort(expected))
+
+
+def copied_columns():
+    X, y = planted(150, 6)
+    return np.hstack([X, X**3 + 0.3 * np.random.default_rng(1).normal(size=X.shape)]), y
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.parametrize("card_bytes", [1 << 30, 1 << 19])
+def test_distance_correlation_is_the_cpus(stand_in, monkeypatch, corrected, card_bytes):
+    asked = []
+    monkeypatch.setattr(distance_gpu, "array_bytes", lambda: asked.append(1) or card_bytes)
+    monkeypatch.setattr("featsieve.stats.distance.TILE_WIDTH", 8)
+    X = copied_columns()[0]
+    X[:, 3], X[:, 4], X[:9, 5] = 1.0, np.arange(150) % 3, np.nan
+    options = {"bias_corrected": corrected, "categorical": [4]}
+    on_gpu = distance_correlation_matrix(X, device="gpu", **options)
+    assert len(asked) == 3
+    np.testing.assert_allclose(on_gpu, distance_correlation_matrix(X, **options), atol=1e-5)
+
+
+def test_groups_and_fusion_are_the_cpus(stand_in):
+    X, y = copied_columns()
+    assert redundancy_groups(X, device="gpu").tolist() == [*range(6)] * 2
+    on_gpu, on_cpu = (FusedReliefF(device=device).fit(X, y) for device in ("gpu", "cpu"))
+    assert on_gpu.selected_ == on_cpu.selected_
+    np.testing.assert_allclose(on_gpu.transform(X), on_cpu.transform(X), atol=1e-4)
 
 
 def test_the_device_reaches_every_fold(stand_in, monkeypatch):

@@ -1,8 +1,10 @@
 import multiprocessing
 import threading
 import time
+import weakref
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from featsieve import InputError, ReliefF
@@ -47,6 +49,19 @@ def test_a_failure_stops_nested_work_and_is_the_one_raised(failure):
     with threads(2), pytest.raises(failure):
         map_tasks(outer, range(4))
     assert len(done) < 1000
+
+
+def test_finished_work_is_freed_while_the_pool_is_busy():
+    both_busy = threading.Barrier(2, timeout=60)
+
+    def outer(_):
+        both_busy.wait()
+        freed = weakref.ref(map_tasks(np.zeros, [1, 2])[0])() is None
+        both_busy.wait()
+        return freed
+
+    with threads(2):
+        assert map_tasks(outer, range(2)) == [True, True]
 
 
 def test_progress_counts_every_task():

@@ -50,6 +50,10 @@ def write_selection(job: Job, folder: Path) -> dict[str, Any]:
     write_table(features, folder / "features.csv")
     write_table(reduced_frame(selector.saved_, source), folder / "reduced.csv")
     summary = job.with_context(evaluation.to_dict(), notes)
+    if source.annotations is not None:
+        summary["annotations"] = features.columns[
+            features.shape[1] - source.annotations.shape[1] :
+        ].tolist()
     write_text(console.as_json(summary), folder / "summary.json")
     write_text(selection_page(summary, features), folder / "report.html")
     return summary

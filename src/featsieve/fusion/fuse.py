@@ -1,9 +1,6 @@
 """Give each group of columns an encoder that merges it into fewer columns."""
 
-import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +10,11 @@ from featsieve.fusion.components import Components, principal_components
 from featsieve.fusion.encoder import Encoder, Layer, run_layers
 from featsieve.fusion.examples import choose_examples
 from featsieve.fusion.settings import History, Settings
+from featsieve.runtime.device import import_jax
 from featsieve.runtime.parallel import map_tasks
 from featsieve.table.dataset import Dataset
 
 MEMBERS_IN_A_NAME = 2
-
-_import_lock = threading.Lock()
 
 
 class Fused(NamedTuple):
@@ -55,8 +51,8 @@ def _code_layers(
     if not settings.depth:
         leading = Layer(np.eye(settings.width, size), np.zeros(size), "linear")
         return [((leading,), History())] * len(components)
-    with _keeping_global_random_state():
-        from featsieve.fusion.training import train_encoders
+    import_jax()
+    from featsieve.fusion.training import train_encoders
 
     settings, examples = settings._replace(code_size=size), choose_examples(data, settings)
     width = settings.width
@@ -65,16 +61,6 @@ def _code_layers(
     narrow = Layer(np.eye(components[0].values.shape[1], width), np.zeros(width), "linear")
     trained = train_encoders(inputs, importance, examples, settings)
     return [((narrow, *layers), history) for layers, history in trained]
-
-
-@contextmanager
-def _keeping_global_random_state() -> Iterator[None]:
-    """JAX, which is slow to import and so left until needed, draws from it when imported."""
-    with _import_lock:
-        state = None if "jax" in sys.modules else np.random.get_state()  # noqa: NPY002
-        yield
-        if state is not None:
-            np.random.set_state(state)  # noqa: NPY002
 
 
 def _standardiser(code: Floats) -> Layer:

@@ -12,6 +12,7 @@ from featsieve.fusion.examples import HELD_OUT_ROWS, Examples
 from featsieve.fusion.networks import Array, Batch, Dense, Network, Objective
 from featsieve.fusion.pretraining import pretrained_network
 from featsieve.fusion.settings import History, Settings
+from featsieve.runtime.device import jax_placed
 from featsieve.runtime.parallel import map_tasks
 
 GROUPS_PER_STACK = 8
@@ -42,6 +43,7 @@ def train_encoders(
     return [trained for stack in done for trained in stack][:n_groups]
 
 
+@jax_placed()
 def _train_stack(
     inputs: Array, importance: Array, examples: Examples, settings: Settings, groups: Ints
 ) -> list[Trained]:

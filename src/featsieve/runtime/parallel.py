@@ -10,6 +10,7 @@ call runs within them. A call is worth it if it is long enough to have a progres
 import math
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
@@ -206,8 +207,9 @@ def _run_on_threads(
             stop.set()
 
     with nullcontext() if enclosing else one_blas_thread():
+        # A cancelled helper stays in a busy pool's queue, and must not keep the results alive.
         helpers = [
-            _pool(n_threads).submit(copy_context().run, work)
+            _pool(n_threads).submit(copy_context().run, weakref.proxy(work))
             for _ in range(min(n_threads, len(tasks)) - 1)
         ]
         try:

@@ -8,6 +8,7 @@ from featsieve.arrays import Floats
 from featsieve.errors import InputError
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.runtime.resources import resources
 from featsieve.stats.distance_columns import (
     SortedColumns,
     marked_pairs,
@@ -15,7 +16,7 @@ from featsieve.stats.distance_columns import (
     sort_columns,
     tiles,
 )
-from featsieve.stats.distance_gram import gram_ratios, gram_seconds
+from featsieve.stats.distance_gram import gram_on_gpu, gram_ratios, gram_seconds
 from featsieve.stats.distance_samples import sample_ratio
 from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import encode_table
@@ -54,13 +55,20 @@ def distance_correlation(
 
 
 def distance_correlation_matrix(
-    X: Any, *, bias_corrected: bool = False, categorical: Any = None, n_jobs: int | None = None
+    X: Any,
+    *,
+    bias_corrected: bool = False,
+    categorical: Any = None,
+    n_jobs: int | None = None,
+    client: Any = None,
+    device: str | None = None,
 ) -> Floats:
     """The `distance_correlation` of every pair of columns, each on the rows that both know.
 
-    `categorical` names further columns whose numbers are only codes.
+    `categorical` names further columns whose numbers are only codes. `n_jobs`, `client` and
+    `device` are as for a selector.
     """
-    with threads(n_jobs):
+    with resources(n_jobs, client, device):
         table = encode_table(X, categorical)
         require_rows(table, bias_corrected)
         require_memory(
@@ -108,7 +116,9 @@ def _tile_ratios(columns: SortedColumns, tile: tuple[slice, slice]) -> Floats:
     left, right = tile
     gappy = columns.gappy[left, None] | columns.gappy[right]
     by_gram = gram_seconds(columns.n_rows, min(gappy.shape))
-    if columns.n_rows >= 4 and by_gram < columns.pair_seconds * (1 - gappy.mean()):
+    if gram_on_gpu(columns) or (
+        columns.n_rows >= 4 and by_gram < columns.pair_seconds * (1 - gappy.mean())
+    ):
         ratios = gram_ratios(columns, left, right)
         by_pair = gappy if columns.corrected else gappy | (ratios < SMALLEST_GRAM_RATIO)
     else:

@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.kernels.distance_matrices import Singles, centred_distances
+from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.jit import frozen
 from featsieve.stats.distance_columns import SortedColumns, centring_offsets
 
@@ -13,6 +14,8 @@ from featsieve.stats.distance_columns import SortedColumns, centring_offsets
 ROW_PAIRS_PER_PRODUCT = 512
 SECONDS_PER_PRODUCT_TERM = 2.4e-11
 SECONDS_PER_DISTANCE = 3e-10
+# Past this, n² on a GPU is more work than n log n on the CPU.
+MOST_GPU_ROWS = 50_000
 
 
 def gram_seconds(n_rows: int, width: int) -> float:
@@ -20,8 +23,16 @@ def gram_seconds(n_rows: int, width: int) -> float:
     return n_rows**2 / 2 * (SECONDS_PER_PRODUCT_TERM + 2 * SECONDS_PER_DISTANCE / width)
 
 
+def gram_on_gpu(columns: SortedColumns) -> bool:
+    return wants_gpu() and 4 <= columns.n_rows <= MOST_GPU_ROWS
+
+
 def gram_ratios(columns: SortedColumns, left: slice, right: slice) -> Floats:
     """Squared distance correlations within about 1e-6. Meaningless for columns with gaps."""
+    if gram_on_gpu(columns):
+        from featsieve.stats.distance_gpu import gram_ratios_on_gpu
+
+        return gram_ratios_on_gpu(columns, left, right)
     shape = left.stop - left.start, right.stop - right.start
     ratios = np.zeros(shape)
     if left == right:

@@ -11,7 +11,8 @@ from featsieve.errors import InputError
 from featsieve.kernels.distance import Rows
 from featsieve.kernels.linkage import complete_linkage
 from featsieve.runtime.memory import require_memory
-from featsieve.runtime.parallel import map_tasks, threads
+from featsieve.runtime.parallel import map_tasks
+from featsieve.runtime.resources import resources
 from featsieve.stats.distance import require_rows
 from featsieve.stats.distance_columns import (
     SortedColumns,
@@ -20,7 +21,8 @@ from featsieve.stats.distance_columns import (
     sort_columns,
     tiles,
 )
-from featsieve.stats.redundancy_screen import Sketch, may_reach, sketch_columns
+from featsieve.stats.distance_gram import gram_on_gpu, gram_ratios
+from featsieve.stats.redundancy_screen import MARGIN, Sketch, may_reach, sketch_columns
 from featsieve.table.encoding import encode_table
 from featsieve.table.table import Table
 
@@ -39,6 +41,8 @@ def redundancy_groups(
     bias_corrected: bool = True,
     categorical: Any = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    device: str | None = None,
 ) -> Ints:
     """A group number for each column, counted from 0 in order of first appearance.
 
@@ -48,7 +52,7 @@ def redundancy_groups(
     """
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"The threshold is {threshold!r}. Give a number from 0 to 1, such as 0.8.")
-    with threads(n_jobs):
+    with resources(n_jobs, client, device):
         table = encode_table(X, categorical)
         require_rows(table, bias_corrected)
         return group_columns(table, float(threshold), bias_corrected)
@@ -74,7 +78,7 @@ def _strong_links(table: Table, ratio: float, corrected: bool) -> sparse.csr_arr
     """The squared distance correlations that reach `ratio`, as a symmetric sparse matrix."""
     columns, n = sort_columns(table, corrected), table.n_columns
     screened = n >= FEWEST_COLUMNS_TO_SCREEN and table.n_rows >= 4
-    sketch = sketch_columns(table, columns) if screened else None
+    sketch = sketch_columns(table, columns) if screened and not _on_gpu(columns) else None
     pieces = tiles(n, TILE_WIDTH)
     parts = map_tasks(_tile_links, pieces, columns, sketch, ratio, label="Redundancy groups")
     n_links = sum(len(first) for first, _, _ in parts)
@@ -88,11 +92,18 @@ def _strong_links(table: Table, ratio: float, corrected: bool) -> sparse.csr_arr
     return sparse.csr_array(upper + upper.T)
 
 
+def _on_gpu(columns: SortedColumns) -> bool:
+    """A GPU rules pairs out by their Gram form, which says nothing of columns with gaps."""
+    return gram_on_gpu(columns) and not columns.gappy.any()
+
+
 def _tile_links(
     columns: SortedColumns, sketch: Sketch | None, ratio: float, tile: tuple[slice, slice]
 ) -> tuple[Rows, Rows, Floats]:
     left, right = tile
-    if sketch is None:
+    if _on_gpu(columns):
+        candidates = gram_ratios(columns, left, right) >= ratio - MARGIN
+    elif sketch is None:
         candidates = np.ones((left.stop - left.start, right.stop - right.start), bool)
     else:
         candidates = may_reach(sketch, columns, left, right, ratio)
