@@ -26,7 +26,7 @@ def test_each_direction_shows_every_class_and_cluster(labels):
     assert plot_block(details, ax=ax) is ax
     for panel, direction in zip(ax.child_axes or [ax], details["directions"], strict=True):
         assert [tick.get_text() for tick in panel.get_yticklabels()] == details["classes"]
-        bars = [bar[:, 0].tolist() for lane in panel.collections for bar in lane.get_segments()]
+        bars = [bar[:, 0].tolist() for bar in panel.collections[-1].get_segments()]
         assert bars == [[cluster["low"], cluster["high"]] for cluster in direction["clusters"]]
     ax.figure.savefig(io.BytesIO())  # fails if a name is read as mathematics
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.evaluation.outer import FoldResult
+from featsieve.selectors.display import kept_blocks
 from featsieve.selectors.selection import Selection
+from featsieve.stats.univariate import f_test
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 from featsieve.validation.metrics import cumulative_counts
@@ -24,7 +26,9 @@ MOST_DISTRIBUTIONS, MOST_LANES, MOST_LEVELS = 6, 8, 5
 FEWEST_BINS, MOST_BINS = 10, 30
 # This share at each end of a histogram is piled into its outer bins.
 TAIL = 0.005
-# Differences between values this large do not overflow.
+# Positive values whose top is this many times their median are binned by their logarithm.
+SKEWED = 10
+# An axis can hold values this large without overflow.
 LARGEST = 1e300
 
 
@@ -51,12 +55,15 @@ def _curves(data: Dataset, results: Sequence[FoldResult]) -> Json:
     lines = np.array(by_class[1] if data.n_classes == 2 else means).round(4)
     named = [labels[code] for code in codes] if 2 < data.n_classes <= MOST_NAMED_CURVES else []
 
+    # The band holds all folds, or the middle half of the classes.
+    edge = 0.0 if data.n_classes == 2 else 0.25
+
     def curve(x: Floats, lines: Floats) -> Json:
         return {
             "x": x.round(4),
             "mean": lines.mean(axis=0).round(4),
-            "low": lines.min(axis=0),
-            "high": lines.max(axis=0),
+            "low": np.quantile(lines, edge, axis=0).round(4),
+            "high": np.quantile(lines, 1 - edge, axis=0).round(4),
             "classes": dict(zip(named, lines, strict=False)),
         }
 
@@ -89,7 +96,7 @@ def _confusion(data: Dataset, rows: Ints, decided: Ints) -> Json:
     return {
         "classes": labels,
         "rows": (counts * len(np.unique(rows)) / len(rows)).round(1),
-        "shares": (weights / np.where(totals > 0, totals, 1)).round(3),
+        "shares": (weights / np.where(totals > 0, totals, 1)).round(5),
     }
 
 
@@ -110,9 +117,9 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
     A lane is a class, or a third of the rows by a numeric target.
     """
     lanes, lane_of_row = _lanes(reduced)
-    best = reduced.table.select(np.arange(min(reduced.n_columns, MOST_DISTRIBUTIONS))).dense()
     found = []
-    for at, values in enumerate(best.T):
+    for at in _best_first(reduced, selection)[:MOST_DISTRIBUTIONS]:
+        values = reduced.table.select(np.array([at])).dense()[:, 0]
         source, known = selection.recipe.outputs[at], ~np.isnan(values)
         if not known.any():  # a forced column may be empty
             continue
@@ -125,23 +132,35 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
     return found
 
 
+def _best_first(reduced: Dataset, selection: Selection) -> Ints:
+    """The columns of a block share its score, so there the most telling alone come first."""
+    if not kept_blocks(selection):
+        return np.arange(reduced.n_columns)
+    return np.argsort(-f_test(reduced).evidence, kind="stable")
+
+
 def _lanes(data: Dataset) -> tuple[list[str], Ints]:
     if data.n_classes:
         labels, place = _largest(data.y, _labels(data), MOST_LANES)
         return labels, place[data.y]
-    cuts = np.unique(np.quantile(data.y, [1 / 3, 2 / 3], method="lower"))
-    cuts = cuts[cuts < data.y.max()]
-    if not len(cuts):
-        cuts = np.unique(data.y)[-2:-1]
-    labels = [f"up to {cut:.4g}" for cut in cuts] + [f"over {cuts[-1]:.4g}"]
-    return labels, np.searchsorted(cuts, data.y)
+    cuts = target_cuts(data.y)
+    return ["low", *["middle"] * (len(cuts) - 1), "high"], np.searchsorted(cuts, data.y)
+
+
+def target_cuts(y: Floats) -> Floats:
+    """The highest target of the lowest and of the middle third, which ties can make one."""
+    cuts = np.quantile(y, [1 / 3, 2 / 3], method="lower")
+    return np.unique(np.minimum(cuts, y[y < y.max()].max()))
 
 
 def _levels_or_span(values: Floats, level_names: Sequence[str]) -> tuple[Json, Ints]:
     distinct, codes = np.unique(values, return_inverse=True)
     if not level_names and len(distinct) > MOST_LEVELS:
-        span, bins = _binned(values.clip(-LARGEST, LARGEST))
-        return {"span": span}, bins
+        values = values.clip(-LARGEST, LARGEST)
+        low, middle, high = np.quantile(values, [0, 0.5, 1 - TAIL])
+        is_skewed = bool(low > 0 and high > SKEWED * middle)
+        span, bins = _binned(np.log10(values) if is_skewed else values)
+        return {"span": span, "log10": is_skewed}, bins
     names = [level_names[int(value)] if level_names else f"{value:.4g}" for value in distinct]
     levels, place = _largest(codes, names, MOST_LEVELS)
     return {"levels": levels}, place[codes]

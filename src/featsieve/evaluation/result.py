@@ -171,6 +171,8 @@ class Evaluation(Plots):
         saved, validation = self.selector.saved_, self.validation
         found = selection_charts(saved)
         found["distributions"] = charts.distributions(self.reduced, saved.selection)
+        if not self.reduced.n_classes:
+            found["target_cuts"] = charts.target_cuts(self.reduced.y)
         if validation:
             found |= charts.held_out_charts(validation.data, validation.results)
         return dict(plain(found))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from featsieve.errors import counted
 from featsieve.report.drawing import short
 from featsieve.report.marks import Json
-from featsieve.report.wording import UNSEEN, metric_label, stability_meaning, what_was_kept
+from featsieve.report.wording import UNSEEN, metric_label, number, stability_meaning, what_was_kept
 from featsieve.validation.metrics import METRICS
 
 MODELS = {
@@ -15,10 +15,12 @@ MODELS = {
     "logistic": "a linear model",
     "xgboost": "an XGBoost model",
 }
+# A difference under this share of the lead over guessing is called about the same.
+NEGLIGIBLE = 0.03
 RATES = {
-    "sensitivity": "of true cases are found",
-    "specificity": "of the others are cleared",
-    "precision": "of alarms are right",
+    "sensitivity": "of “{}” rows are found",
+    "specificity": "of the other rows are cleared",
+    "precision": "of “{}” answers are right",
 }
 
 
@@ -63,17 +65,21 @@ def kept_headline(summary: Json) -> str:
 def _verdict(summary: Json) -> str:
     validation = summary["validation"]
     if not validation:
-        return "No cross-validation was run, so these rows give no estimate of how well they do."
+        return "No cross-validation was run, so these rows do not say how well the kept columns do."
     if not summary["selected"]:
         return "No column earned a place."
     if not validation["beats_chance"]:
-        return "They do not predict clearly better than guessing."
+        return "This selection does not predict clearly better than guessing."
     gain = validation["gain_over_all_features"]
     if validation["folds"] < 2:
-        return "With one fold, there is no telling whether they do as well as all columns."
-    if gain["low"] <= 0 <= gain["high"]:
-        return "These data show no clear difference between them and all columns."
-    return f"They predict {'better' if gain['low'] > 0 else 'worse'} than all columns together."
+        return "With one fold, there is no telling whether this does as well as all columns."
+    way = "higher" if gain["mean"] > 0 else "lower"
+    if not gain["low"] <= 0 <= gain["high"]:
+        return f"This selection scores clearly {way} than all columns together."
+    lead = summary["estimate"]["selected"]["mean"] - validation["chance"]
+    if abs(gain["mean"]) < NEGLIGIBLE * lead:
+        return "This selection scores about the same as all columns together."
+    return f"This selection scores {way} than all columns together, though that may be luck."
 
 
 def _estimate_sentences(summary: Json) -> list[str]:
@@ -87,14 +93,18 @@ def _estimate_sentences(summary: Json) -> list[str]:
         f"{number(validation['chance'], 'z.2f')} and perfect is {metric.highest:g})."
     )
     sureness = f"With 95% confidence, selecting changes the score by {_between(gain, '+.3f')}."
-    return [scores, sureness] if validation["folds"] > 1 else [scores]
+    return [scores, sureness] if gain["low"] < gain["high"] else [scores]
 
 
 def rate_tiles(summary: Json) -> list[Tile]:
     """The quality of the decisions at the chosen threshold."""
-    point = summary["operating_point"] or {}
+    point, positive = summary["operating_point"] or {}, short(summary["target"]["positive"])
     return [
-        Tile(name.capitalize(), f"{rate['mean']:.0%}", f"{meaning} ({_between(rate, '.0%')})")
+        Tile(
+            name.capitalize(),
+            f"{rate['mean']:.0%}",
+            f"{meaning.format(positive)} ({_between(rate, '.0%')})",
+        )
         for name, meaning in RATES.items()
         if (rate := point.get(name))
     ]
@@ -145,7 +155,3 @@ def _tile(label: str, interval: Json) -> Tile:
 def _between(interval: Json, form: str) -> str:
     ends = number(interval["low"], form), number(interval["high"], form)
     return "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}".join(ends)
-
-
-def number(value: float, form: str = "z.3f") -> str:
-    return format(value, form).replace("-", "\N{MINUS SIGN}")

@@ -14,7 +14,7 @@ from featsieve.errors import InputError, listed
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_LABEL = 24
+LONGEST_LABEL, LONGEST_TITLE = 24, 36
 # In inches. On the page this is about a phone's width, and a third of a desktop's.
 PAGE_WIDTH, PYTHON_WIDTH = 4.0, 6.0
 FONT_SIZE = 9.5
@@ -61,7 +61,7 @@ def plot_named(charts: Mapping[str, Chart], name: str | None, ax: Axes | None) -
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=(PYTHON_WIDTH, chart.height + 0.9), layout="constrained")[1]
-    ax.set_title(short(chart.title, 2 * LONGEST_LABEL), loc="left", fontweight="bold")
+    ax.set_title(short(chart.title, LONGEST_TITLE), loc="left", fontweight="bold")
     _draw(chart, ax)
     return with_plain_text(ax)
 

@@ -69,26 +69,36 @@ def intervals(ax: Axes, spans: Mapping[str, Json], colours: Sequence[str]) -> No
     name_lines(ax, list(spans))
 
 
-def lanes(ax: Axes, names: Sequence[str], counts: Sequence[Sequence[int]], span: Any) -> None:
+def lanes(
+    ax: Axes, names: Sequence[str], counts: Sequence[Sequence[int]], span: Sequence[float]
+) -> None:
     """A histogram for each name, standing on y = 0, -1, -2, ..., each scaled to its own peak."""
     for lane, own in enumerate(map(np.array, counts)):
-        tops, edges = LANE_FILL * own / max(own.max(), 1) - lane, np.linspace(*span, len(own) + 1)
+        tops = LANE_FILL * own / max(own.max(), 1) - lane
+        edges = np.linspace(span[0], span[1], len(own) + 1)
         shape = edges, np.append(tops, tops[-1]), -lane
         ax.fill_between(*shape, step="post", color=colour(lane), linewidth=0.4)
     name_lanes(ax, names)
 
 
+def lane_label(name: str, most: int = LONGEST_LANE_NAME) -> str:
+    """A class that is a bare number would pass for a value on the axis."""
+    return short(f"class {name}" if name.isdigit() and most > 8 else name, most)
+
+
 def name_lanes(ax: Axes, names: Sequence[str]) -> None:
-    ax.set_yticks(0.25 - np.arange(len(names)), [short(name, LONGEST_LANE_NAME) for name in names])
+    ax.set_yticks(0.25 - np.arange(len(names)), [lane_label(name) for name in names])
     ax.set_ylim(0.78 - len(names), 0.95)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
 
 
 def band(ax: Axes, x: Any, mean: Any, spread: Any) -> None:
-    """A line of dots, within a band of one `spread` either way."""
+    """A line of scores, within a band of one `spread` either way. No metric passes 1."""
     mean, spread = np.array(mean, float), np.array(spread, float)
-    ax.fill_between(x, mean - spread, mean + spread, color=BLUE, alpha=0.14, linewidth=0)
+    ax.fill_between(
+        x, mean - spread, np.minimum(mean + spread, 1), color=BLUE, alpha=0.14, linewidth=0
+    )
     ax.plot(x, mean, "o-", color=BLUE, markersize=3.5, linewidth=1.6)
     ax.grid(axis="y", color=GRID_COLOUR)
 

@@ -36,7 +36,7 @@ def selection_page(summary: Json, features: pd.DataFrame) -> str:
         rates=answer.rate_tiles(summary),
         distributions=distribution_charts(summary),
         view=method_view(summary),
-        table=columns_table(features),
+        table=columns_table(features, summary.get("annotations", [])),
     )
 
 
@@ -98,7 +98,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "short": short, "as": answer.number}
+    environment.filters |= {"counted": counted, "short": short, "as": wording.number}
     environment.filters |= {"with_options": _with_options, "decimals": _decimals}
     environment.globals |= {"asset": _asset, "metric_label": wording.metric_label}
     return environment
@@ -106,7 +106,7 @@ def _environment() -> Environment:
 
 def _with_options(note: str) -> Markup:
     """Set the command's options, such as --time, as code."""
-    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", escape(note)))
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(note))))
 
 
 def _decimals(largest: float) -> str:

@@ -16,9 +16,9 @@ MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 300_000
 MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000
 MARKUP_PER_CELL = 10
 LONGEST_CELL = 200
-MOST_FILTERS = 6
+MOST_FILTERS, MOST_ANNOTATIONS = 6, 2
 # What follows these in a reason is particular to one column.
-PARTICULARS = r"(?: of | into | with block |[;:,]| \().*"
+PARTICULARS = r"(?s)(?: of | into |(?<=with block) |(?: the)? \d|[;:]| \().*"
 
 Rows = Sequence[Sequence[str]]
 
@@ -34,8 +34,11 @@ class SearchTable(NamedTuple):
     filters: dict[str, int]
 
 
-def columns_table(features: pd.DataFrame) -> SearchTable:
-    """From `explain()`: every input column, and why it was kept or dropped."""
+def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchTable:
+    """From `explain()`: every input column, and why it was kept or dropped.
+
+    `annotations` name what the file itself says about each column, such as a gene's description.
+    """
     shown = features.head(MOST_PACKED_ROWS)
     copies = shown["interchangeable_with"].fillna("").str.replace("; ", ", ")
     cells = {
@@ -49,8 +52,9 @@ def columns_table(features: pd.DataFrame) -> SearchTable:
         "Folds": _formatted(shown["chosen_in_folds"], ".0%"),
         "Kind": shown["kind"].fillna("").tolist(),
     }
+    cells |= {name: _clipped(shown[name].fillna("")) for name in annotations[:MOST_ANNOTATIONS]}
     cells = {name: column for name, column in cells.items() if any(column)}
-    reasons = features["reason"].str.replace(f"(?s){PARTICULARS}", "", regex=True).value_counts()
+    reasons = features["reason"].str.replace(PARTICULARS, "", regex=True).value_counts()
     filters = {str(why): int(n) for why, n in reasons.head(MOST_FILTERS).items()}
     return _bounded(list(cells), list(zip(*cells.values(), strict=True)), len(features), filters)
 

@@ -15,6 +15,13 @@ def span(interval: Summary, key: str = "mean", form: str = ".3f") -> str:
     return f"{interval[key]:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
 
 
+def number(value: float, form: str = "z.3f") -> str:
+    """For the page: with a real minus sign, and thousands written out whatever the `form`."""
+    if 1e3 <= abs(value) < 1e9:
+        form = "+,.0f" if form.startswith("+") else ",.0f"
+    return format(value, form).replace("-", "\N{MINUS SIGN}")
+
+
 def metric_label(name: str) -> str:
     """For the start of a line, or an axis."""
     label = METRICS[name].label

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, takewhile
+from collections.abc import Iterator
+from itertools import accumulate, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -86,18 +87,19 @@ def kept_blocks(selection: Selection) -> list[str] | None:
 def selection_charts(saved: Saved) -> dict[str, Any]:
     """What can be drawn from a selection alone, in bounded size."""
     selection = saved.selection
-    by_block = "block" in selection.inputs.facts
-    kept, others = _blocks(saved) if by_block else _features(saved)
+    blocks = kept_blocks(selection)
+    n_kept = len(selection.output_names if blocks is None else blocks)
+    rows = _features(saved) if blocks is None else _blocks(saved)
     return {
-        "unit": "block" if by_block else "column",
-        "n_kept": len(kept) if by_block else len(selection.output_names),
-        "ranking": (kept + others[:RUNNERS_UP])[:MOST_RANKED],
+        "unit": "column" if blocks is None else "block",
+        "n_kept": n_kept,
+        "ranking": list(islice(rows, min(n_kept + RUNNERS_UP, MOST_RANKED))),
         "inner_curve": selection.curve,
         "details": _bounded(selection.details),
     }
 
 
-def _features(saved: Saved) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def _features(saved: Saved) -> Iterator[dict[str, Any]]:
     """The outputs, then the best inputs that none of them needs."""
     selection, inputs = saved.selection, saved.selection.inputs
     recipe = selection.recipe
@@ -106,23 +108,21 @@ def _features(saved: Saved) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]
     sources = [[] if column.term else [column.position] for column in selection.columns]
     sources += [positions[e.columns].tolist() for e in recipe.encoders for _ in e.names]
     outputs = zip(selection.output_names, selection.output_scores, recipe.outputs, strict=True)
-    kept = [_row(saved, name, score, True, sources[at]) for name, score, at in outputs]
+    for name, score, at in outputs:
+        yield _row(saved, name, score, True, sources[at])
     order = np.argsort(inputs.ranks)
-    left = order[~np.isin(order, [*selection.required, *inputs.unscored])][:RUNNERS_UP]
-    return kept, [_row(saved, inputs.names[at], inputs.scores[at], False, [at]) for at in left]
+    for at in order[~np.isin(order, np.append(selection.required, inputs.unscored))]:
+        yield _row(saved, inputs.names[at], inputs.scores[at], False, [at])
 
 
-def _blocks(saved: Saved) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def _blocks(saved: Saved) -> Iterator[dict[str, Any]]:
     inputs, required = saved.selection.inputs, set(saved.selection.required.tolist())
     members: dict[str | None, list[int]] = {}
     for position in np.argsort(inputs.ranks).tolist():
         members.setdefault(inputs.facts["block"][position], []).append(position)
     members.pop(None, None)
-    rows = [
-        _row(saved, name, inputs.scores[own[0]], own[0] in required, own)
-        for name, own in members.items()
-    ]
-    return [row for row in rows if row["kept"]], [row for row in rows if not row["kept"]]
+    for name, own in members.items():
+        yield _row(saved, name, inputs.scores[own[0]], own[0] in required, own)
 
 
 def _row(saved: Saved, name: object, score: float, kept: bool, own: list[int]) -> dict[str, Any]:

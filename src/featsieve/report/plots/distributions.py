@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from featsieve.arrays import Floats
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short
@@ -15,38 +16,68 @@ from featsieve.report.marks import Json
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LETTERS_ACROSS = 36
+LETTERS_ACROSS, LONGEST_LEVEL = 36, 17
 MOST_LABELLED_LANES = 4
 
 
 def distribution_charts(summary: Json) -> dict[str, Chart]:
-    return {
-        f"distribution:{found['name']}": Chart(
-            found["name"],
-            f"Without {counted(found['gaps'], 'row')} where it is missing."
-            if found["gaps"]
-            else "",
-            partial(_draw_levels if "levels" in found else _draw_histograms, found),
-            1.2 + 0.25 * len(found["lanes"]),
+    charts = {}
+    for found in summary["charts"]["distributions"]:
+        draw, n_lines = _draw_histograms, len(found["lanes"])
+        if "levels" in found:
+            draw = _draw_levels
+            if _crowding(found["levels"]) > max(LETTERS_ACROSS, _crowding(found["lanes"])):
+                draw, n_lines = _draw_levels_down, max(n_lines, len(found["levels"]) - 2)
+        remarks = ["On a logarithmic scale."] * found.get("log10", False)
+        remarks += [f"Missing in {counted(found['gaps'], 'row')}."] * bool(found["gaps"])
+        charts[f"distribution:{found['name']}"] = Chart(
+            found["name"], " ".join(remarks), partial(draw, found), 1.2 + 0.25 * n_lines
         )
-        for found in summary["charts"]["distributions"]
-    }
+    return charts
 
 
 def _draw_histograms(found: Json, ax: Axes) -> None:
     marks.lanes(ax, found["lanes"], found["counts"], found["span"])
-    ax.locator_params(axis="x", nbins=4)
-    ax.ticklabel_format(axis="x", scilimits=(-3, 6))
+    ax.locator_params(axis="x", nbins=4, integer=found["log10"], steps=[1, 2, 5, 10])
+    if found["log10"]:
+        ax.xaxis.set_major_formatter(lambda power, _: f"{10 ** min(power, 300):.3g}")
+    else:
+        ax.ticklabel_format(axis="x", scilimits=(-4, 6))
 
 
 def _draw_levels(found: Json, ax: Axes) -> None:
-    counts, levels = np.array(found["counts"]), found["levels"]
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shares, places = _shares(found), range(len(found["levels"]))
     heights = 0.85 * marks.LANE_FILL * shares / shares.max()
     for lane, own in enumerate(shares):
-        ax.bar(range(len(levels)), heights[lane], 0.7, -lane, color=marks.colour(lane))
+        ax.bar(places, heights[lane], 0.7, -lane, color=marks.colour(lane))
         for at, share in enumerate(own if len(shares) <= MOST_LABELLED_LANES else ()):
             marks.note(ax, f"{share:.0%}", at, heights[lane, at] - lane, (0, 5), ha="center")
-    names = [short(level, LETTERS_ACROSS // len(levels)) for level in levels]
-    ax.set_xticks(range(len(levels)), names)
+    ax.set_xticks(
+        places, [short(level, LETTERS_ACROSS // len(places)) for level in found["levels"]]
+    )
     marks.name_lanes(ax, found["lanes"])
+
+
+def _draw_levels_down(found: Json, ax: Axes) -> None:
+    """The same on its side, where long names of levels have room."""
+    shares, places = _shares(found), range(len(found["levels"]))
+    widths = 0.55 * shares / shares.max()
+    for lane, own in enumerate(shares):
+        ax.barh(places, widths[lane], 0.7, lane, color=marks.colour(lane))
+        for at, share in enumerate(own if len(shares) <= MOST_LABELLED_LANES else ()):
+            marks.note(ax, f"{share:.0%}", lane + widths[lane, at], at, (2, 0))
+    names = [marks.lane_label(lane, LETTERS_ACROSS // len(shares)) for lane in found["lanes"]]
+    ax.set_xticks(np.arange(len(names)) + 0.3, names, fontsize="small")
+    ax.set_xlim(0, len(names) - 0.1)
+    ax.tick_params(axis="x", length=0)
+    marks.name_lines(ax, [short(level, LONGEST_LEVEL) for level in found["levels"]])
+
+
+def _shares(found: Json) -> Floats:
+    counts = np.array(found["counts"])
+    return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+
+
+def _crowding(names: list[str]) -> int:
+    """The letters that it takes to give each name an equal share of an axis."""
+    return len(names) * max(map(len, names))

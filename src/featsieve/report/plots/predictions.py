@@ -10,6 +10,7 @@ import numpy as np
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, INK, RED, Json
+from featsieve.report.wording import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +40,8 @@ def _class_charts(summary: Json) -> dict[str, Chart]:
     elif charts["roc"]["classes"]:
         lines = "Each class against all others, averaged over the folds."
     else:
-        lines = "Each class against all others: the mean of the classes, and their range."
+        lines = "Each class against all others: the mean of the classes, and their middle half."
+    is_averaged = any(count % 1 for line in charts["confusion"]["rows"] for count in line)
     return {
         "roc": Chart(
             "ROC curve",
@@ -56,7 +58,8 @@ def _class_charts(summary: Json) -> dict[str, Chart]:
         ),
         "confusion": Chart(
             "Confusion matrix",
-            "What became of each true class's rows. The diagonal is right, and darker is more.",
+            "What became of each true class's rows. The diagonal is right, and darker is more."
+            + " Counts are the mean of repeated folds." * is_averaged,
             partial(_draw_confusion, charts["confusion"]),
             SQUARE,
         ),
@@ -109,10 +112,10 @@ def _draw_confusion(matrix: Json, ax: Axes) -> None:
     if size <= MOST_LABELLED_CLASSES:
         _label_cells(ax, shares, matrix["rows"])
     names = [short(name, 12) for name in classes]
-    font = {"fontsize": "medium" if size <= 14 else 170 / size}
+    font = "medium" if size <= 14 else 170 / size
     crowded = max(map(len, names)) * size > LETTERS_ACROSS
-    ax.set_xticks(range(size), names, rotation=90 if crowded else 0, **font)
-    ax.set_yticks(range(size), names, **font)
+    ax.set_xticks(range(size), names, rotation=90 if crowded else 0, fontsize=font)
+    ax.set_yticks(range(size), names, fontsize=font)
     ax.set(xlabel="Predicted", ylabel="True", ylim=(size - 0.5, -0.5))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -139,7 +142,7 @@ def _numeric_charts(points: Json, errors: Json) -> dict[str, Chart]:
         ),
         "errors": Chart(
             "Errors",
-            f"Half of the predictions are within {errors['median']:.3g} of the actual value.",
+            f"Half of the rows are within {number(errors['median'], '.3g')} of the truth.",
             partial(_draw_errors, errors),
             SQUARE,
         ),

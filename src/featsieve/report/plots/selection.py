@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from featsieve.report import marks
 from featsieve.report.drawing import Chart
 from featsieve.report.marks import BLUE, GREY, Json
-from featsieve.report.wording import metric_label
+from featsieve.report.wording import metric_label, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -80,7 +80,7 @@ def scores_chart(spans: dict[str, Json], colours: list[str], metric: str, chance
     def draw(ax: Axes) -> None:
         marks.intervals(ax, spans, colours)
         for line, span in enumerate(spans.values()):
-            marks.note(ax, f"{span['mean']:z.3f}", span["mean"], line, (0, 9), ha="center")
+            marks.note(ax, number(span["mean"]), span["mean"], line, (0, 9), ha="center")
         ax.set_ylim(len(spans) - 0.1, -0.8)
         ax.set_xlabel(metric_label(metric))
         marks.upright(ax, chance, "guessing")

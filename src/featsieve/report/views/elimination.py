@@ -67,6 +67,7 @@ def _draw_rounds(rounds: list[Json], ax: Axes) -> None:
             ax.stairs(floor + shares, edges, baseline=floor, fill=True, color=colour, label=label)
         floor = floor + shares
     ax.set(xlabel="Round", ylabel="Columns dropped (%)", ylim=(0, 1.2 * floor.max()))
+    ax.margins(x=0)
     ax.locator_params(axis="x", integer=True)
     ax.grid(axis="y", color=GRID_COLOUR)
     marks.legend(ax, "upper center", columns=3)

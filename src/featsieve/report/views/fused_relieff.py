@@ -41,7 +41,7 @@ def view(details: Json, summary: Json) -> View:
 
 def _charts(groups: list[Json], kept: list[bool]) -> dict[str, Chart]:
     shown = groups[:MOST_BARS]
-    height = max(marks.height_for(len(shown)), 2.4)
+    height = marks.height_for(len(shown))
     charts = {
         "groups": Chart(
             "Redundancy groups",
@@ -56,7 +56,7 @@ def _charts(groups: list[Json], kept: list[bool]) -> dict[str, Chart]:
             "A ring marks the round whose weights were kept. Without one, the labels did not help "
             "and the weights from before tuning were kept.",
             partial(_draw_training, trained),
-            height,
+            max(height, 2.6),
         )
     return charts
 
@@ -72,8 +72,8 @@ def _draw_groups(groups: list[Json], kept: list[bool], ax: Axes) -> None:
 def _draw_training(groups: dict[int, Json], ax: Axes) -> None:
     for at, (number, group) in enumerate(groups.items()):
         losses, best = np.array(group["losses"], float), group["best_round"]
-        look = {"color": marks.colour(at), "markersize": 3.5, "label": f"Group {number}"}
-        ax.plot(range(1, len(losses) + 1), losses, f"{MARKERS[at]}-", linewidth=1.3, **look)
+        line = range(1, len(losses) + 1), losses, f"{MARKERS[at]}-"
+        ax.plot(*line, color=marks.colour(at), ms=3.5, linewidth=1.3, label=f"Group {number}")
         if best is not None:
             ax.plot(best + 1, losses[best], "o", color=INK, fillstyle="none", markersize=9)
     low, high = ax.get_ylim()

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
+from featsieve.evaluation.charts import LARGEST
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short, with_plain_text
 from featsieve.report.marks import INK, Json
@@ -21,7 +22,7 @@ PANEL_WIDTH, LANE_HEIGHT, MARGIN_HEIGHT = 4.6, 0.42, 1.2
 MOST_CHARTS, MOST_LANES = 6, 10
 KIND_TITLES = {
     "discriminant": "Fisher direction",
-    "column": "Column",
+    "column": "One column",
     "folded": "Distance from the mean",
     "principal": "Principal component",
     "spread": "Direction of unequal spread",
@@ -31,7 +32,7 @@ KIND_TITLES = {
 def view(details: Json, summary: Json) -> View:
     """The best direction of each of the best blocks, then their second best, and so on."""
     by_block = [
-        [(block, number) for number in range(len(block["directions"]))]
+        [(block, n) for n, one in enumerate(block["directions"]) if _is_drawable(one["span"])]
         for block in details["blocks"].values()
     ]
     charts = {}
@@ -48,7 +49,8 @@ def view(details: Json, summary: Json) -> View:
     introduction = (
         "Each block of columns is projected on the directions that part the classes best. Along "
         "one, a class has its histogram, and under it a line for each cluster with a dot at "
-        "its mean. The further its clusters lie from those of other classes, the higher its score."
+        "its mean. The further its clusters lie from those of other classes, the higher its score. "
+        "Noise is the share of its rows that are in no cluster."
     )
     return View(introduction, charts)
 
@@ -99,6 +101,10 @@ def _draw_direction(direction: Json, classes: list[str], ax: Axes) -> None:
     ax.spines[["right", "top"]].set_visible(False)
     ax.ticklabel_format(axis="x", scilimits=(-3, 5))
     ax.set_xlabel(_columns(direction))
+
+
+def _is_drawable(span: list[float]) -> bool:
+    return max(map(abs, span)) <= LARGEST
 
 
 def _heading(direction: Json) -> str:

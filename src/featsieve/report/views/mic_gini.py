@@ -5,9 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from featsieve.report import marks
-from featsieve.report.drawing import GRID_COLOUR, Chart
-from featsieve.report.marks import BLUE, GREY, INK, ORANGE, SKY, Json
+from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
+from featsieve.report.marks import BLUE, GREY, ORANGE, SKY, Json
 from featsieve.report.views.view import View
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 MOST_BARS = 12
 # By the last stage that a column reached: its label, marker and colour.
 FATES = {
-    "relevance filter": ("filtered out", "x", GREY),
+    "relevance filter": ("filtered out", "x", TEXT_COLOUR),
     "redundancy filter": ("redundant", "^", ORANGE),
     "Gini ranking": ("ranked", "o", BLUE),
 }
@@ -36,7 +38,7 @@ def view(details: Json, summary: Json) -> View:
     charts = {
         "mic": Chart(
             "MIC against chance",
-            f"{which} is a point. On the dotted line it does no better than with shuffled labels.",
+            f"{which} is a point. The grey area is its MIC with shuffled labels.",
             partial(_draw_mic, columns),
         )
     }
@@ -45,19 +47,23 @@ def view(details: Json, summary: Json) -> View:
             "Gini ranking",
             "How much the forest's splits on each column purify its nodes. Kept ones are blue.",
             partial(_draw_gini, ranked, set(map(str, summary["selected"]))),
+            marks.height_for(len(ranked), 0.2),
         )
     return View(introduction, charts | _balance_charts(details, summary))
 
 
 def _draw_mic(columns: list[Json], ax: Axes) -> None:
+    columns = sorted(columns, key=lambda column: column["mic_null"] - column["mic"])
+    nulls = [column["mic_null"] for column in columns]
+    ax.stairs(
+        nulls, np.arange(len(columns) + 1) + 0.5, fill=True, color=GREY, alpha=0.3, linewidth=0
+    )
     for stage, (label, marker, colour) in FATES.items():
-        if points := [(c["mic_null"], c["mic"]) for c in columns if c["stage"] == stage]:
-            look = {"color": colour, "markersize": 4, "alpha": 0.75, "markeredgewidth": 0.8}
-            ax.plot(*zip(*points, strict=True), marker, label=label, **look)
-    ends = [extreme(column["mic_null"] for column in columns) for extreme in (min, max)]
-    ax.plot(ends, ends, ":", color=INK, linewidth=1)
+        if points := [(at, c["mic"]) for at, c in enumerate(columns, 1) if c["stage"] == stage]:
+            ax.plot(*zip(*points, strict=True), marker, label=label, color=colour, ms=3.5)
+    ax.locator_params(axis="x", integer=True)
     low, high = ax.get_ylim()
-    ax.set(xlabel="MIC with shuffled labels", ylabel="MIC with the target")
+    ax.set(xlabel="Columns, by their lead over chance", ylabel="MIC with the target")
     ax.set_ylim(low, high + 0.12 * (high - low))  # room for the legend
     ax.grid(axis="y", color=GRID_COLOUR)
     marks.legend(ax, "upper center", columns=3)
