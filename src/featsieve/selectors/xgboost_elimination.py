@@ -42,7 +42,7 @@ class XGBoostElimination(Elimination):
     learning_rate: Annotated[float, Meta(gt=0)] = 0.3
     max_depth: Annotated[int, Meta(ge=0)] = 6
     max_bin: Annotated[int, Meta(ge=2)] = 32
-    reg_lambda: Annotated[float, Meta(ge=0)] = 10.0
+    reg_lambda: Annotated[float, Meta(ge=0)] = 4.0
     gamma: Annotated[float, Meta(ge=0)] | None = None
     xgb_params: Any = None
     balanced: bool = True

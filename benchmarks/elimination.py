@@ -1,0 +1,67 @@
+"""XGBoost elimination against scikit-learn's RFECV, and its memory on a large sparse table.
+
+Both get the same 80% of the rows, inner folds, XGBoost settings, metric and cores. RFECV's step
+is set so that it visits as many subset sizes as there are rounds. Each runs once, after a warm-up
+on a small table. The same XGBoost model is then fitted on each selection and scored on the other
+20%. The sparse table is selected from in a new process, whose peak memory is reported.
+"""
+
+import math
+import time
+
+from sklearn.feature_selection import RFECV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+from xgboost import XGBClassifier
+
+from benchmarks.harness import duration, in_new_process, speed_table, table, versus
+from benchmarks.yardstick import load
+from featsieve import XGBoostElimination
+from featsieve.selectors.xgboost_elimination import LARGE_GAMMA, LARGE_ROWS, OWN_SETTINGS
+from featsieve.table.problem import Rows
+from featsieve.validation.folds import make_folds
+
+SETS = ("madelon", "PCMAC", "Prostate-GE")
+SPARSE = """
+import numpy as np
+from scipy import sparse
+from featsieve import XGBoostElimination
+rng = np.random.default_rng(0)
+X = sparse.random_array((20_000, 50_000), density=0.001, rng=rng, format="csr")
+X.data = np.ceil(3 * X.data)
+XGBoostElimination().fit(X, X[:, :100].sum(axis=1) > 0)
+"""
+
+
+def compare(name: str) -> tuple[list[str], list[object]]:
+    X, y, _ = load(name)
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
+    ours = XGBoostElimination(gamma=LARGE_GAMMA * (len(y) >= LARGE_ROWS), balanced=False)
+    settings = {key: getattr(ours, key) for key in OWN_SETTINGS}
+    model = XGBClassifier(**settings, importance_type="total_gain", n_jobs=1)
+    folds = make_folds(ours.pose(X, y, Rows()).data)
+    ours.fit(X[:, :5], y)
+    RFECV(model, step=4, n_jobs=-1).fit(X[:, :5], y)
+    our_seconds = seconds_to_fit(ours, X, y)
+    step = math.ceil((X.shape[1] - 1) / (len(ours.history_) - 1))
+    peer = RFECV(model, step=step, cv=folds, scoring="roc_auc", n_jobs=-1)
+    speed = versus(f"XGBoost elimination, {name}", our_seconds, "RFECV", seconds_to_fit(peer, X, y))
+    results: list[object] = [name, len(ours.history_), len(peer.cv_results_["n_features"])]
+    for kept in (ours.get_support(), peer.get_support()):
+        predicted = model.fit(X[:, kept], y).predict_proba(X_test[:, kept])[:, 1]
+        results += [kept.sum(), f"{roc_auc_score(y_test, predicted):.3f}"]
+    return speed, results
+
+
+def seconds_to_fit(selector, X, y) -> float:
+    start = time.perf_counter()
+    selector.fit(X, y)
+    return time.perf_counter() - start
+
+
+def run() -> str:
+    speeds, results = zip(*map(compare, SETS), strict=True)
+    header = ["Set", "Rounds", "RFECV's sizes", "Kept", "AUC", "RFECV kept", "RFECV's AUC"]
+    seconds, gigabytes = in_new_process(SPARSE)
+    memory = f"Sparse 20,000 x 50,000 at 0.1%: {duration(seconds)}, {gigabytes:.2f} GB at its peak."
+    return "\n\n".join([speed_table(speeds), table(header, results), memory])
