@@ -231,10 +231,14 @@ def _best_cut(bins: Bins, n_used: int, min_leaf: int, only_cut: int) -> tuple[fl
 
 
 @inner_kernel
-def _random_cut(bins: Bins, n_used: int, state: NDArray[np.uint64]) -> int:
-    code = bins.used[0] + int(_uniform(state) * (bins.used[n_used - 1] - bins.used[0]))
-    at = 0
-    while at + 1 < n_used and bins.used[at + 1] <= code:
+def _random_cut(
+    binned: Binned, column: int, bins: Bins, n_used: int, state: NDArray[np.uint64]
+) -> int:
+    """A cut drawn evenly between the node's lowest and highest value."""
+    first, share = binned.first_bin[column], _uniform(state)
+    lowest, highest = binned.high[first + bins.used[0]], binned.low[first + bins.used[n_used - 1]]
+    cut, at = (1 - share) * lowest + share * highest, 0
+    while at + 2 < n_used and binned.low[first + bins.used[at + 1]] <= cut:
         at += 1
     return at
 
@@ -320,7 +324,9 @@ def _grow_tree(
             else:
                 _count_dense(binned.codes, binned.starts[columns[slot]], rows, begin, end, bins)
             n_used = _list_used(bins)
-            only_cut = _random_cut(bins, n_used, state) if growth.random_splits else -1
+            only_cut = -1
+            if growth.random_splits:
+                only_cut = _random_cut(binned, columns[slot], bins, n_used, state)
             fit, at = _best_cut(bins, n_used, growth.min_leaf, only_cut)
             if fit > best:
                 best, best_slot = fit, slot
