@@ -124,13 +124,13 @@ def _importances(model: Any, design: Design) -> Floats | None:
     if hasattr(last, "feature_importances_"):
         values = last.feature_importances_
     elif hasattr(last, "coef_"):
-        weights = last.coef_.toarray() if sparse.issparse(last.coef_) else last.coef_
+        weights = last.coef_.toarray() if hasattr(last.coef_, "toarray") else last.coef_
         values = (np.atleast_2d(weights) ** 2).sum(axis=0)
     else:
         return None
     if not _keeps_columns(model, len(design.source)):
         return None
-    return np.bincount(design.source, np.nan_to_num(values), len(design.fill))
+    return np.bincount(design.source, np.nan_to_num(values), len(design.fill)).astype(np.float64)
 
 
 def _keeps_columns(model: Any, n_columns: int) -> bool:

@@ -1,6 +1,6 @@
 """Check a user's XGBoost parameters. XGBoost itself only warns of one that it does not use."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -26,7 +26,7 @@ PASSED_ON = {
     *("max_cat_to_onehot", "max_cat_threshold", "max_cached_hist_node", "huber_slope", "verbosity"),
 }
 WHOLE_NUMBERS = {"n_estimators": range(1, 1_000_001), "max_bin": range(2, 65_001)}
-CHOICES = {
+CHOICES: dict[str, Sequence[object]] = {
     "importance_type": ["total_gain", "gain", "weight", "cover", "total_cover"],
     "booster": ["gbtree"],
     "tree_method": ["hist", "auto"],
