@@ -51,7 +51,7 @@ def test_the_signal_is_found_a_block_at_a_time_and_applies_as_usual(wide, tmp_pa
     assert any("screened" in note and "pure interactions" in note for note in summary["notes"])
     features = pd.read_csv(tmp_path / "out" / "features.csv")
     assert sorted(features["column"]) == sorted(wide.columns.drop("label"))
-    assert (features["reason"] == "screened out").sum() == 180
+    assert (features["reason"] == "screened out").sum() == 200 - 1e6 // (192 * 400)
     run("apply", tmp_path / "out", tmp_path / "wide.parquet", "--out", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "out" / "reduced.csv").read_bytes()
     assert list(load(tmp_path / "out").transform(wide)) == ["c0", "c1", "c2"]

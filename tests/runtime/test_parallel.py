@@ -64,6 +64,15 @@ def test_finished_work_is_freed_while_the_pool_is_busy():
         assert map_tasks(outer, range(2)) == [True, True]
 
 
+def test_tasks_can_be_held_to_one_at_a_time():
+    def where(_):
+        time.sleep(0.002)
+        return threading.get_ident()
+
+    with threads(3):
+        assert set(map_tasks(where, range(6), at_once=1)) == {threading.get_ident()}
+
+
 def test_progress_counts_every_task():
     seen = []
 

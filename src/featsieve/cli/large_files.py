@@ -28,7 +28,6 @@ from featsieve.files.raw import Raw
 from featsieve.files.reading import read_source
 from featsieve.files.source import Source
 from featsieve.runtime.memory import memory_limit
-from featsieve.runtime.parallel import thread_count, threads
 from featsieve.selectors.base import Selector
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_parameters
@@ -55,7 +54,7 @@ def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
             return _screened_job(table, layout, options)
     finally:
         close_parquet()
-    job = Job(read_source(path, layout, target=options["target"]), options)
+    job = Job.read(layout, options)
     if table is None and limit is not None:
         raise InputError(
             "--max-memory applies only to a plain Parquet file, without --transpose or --labels. "
@@ -83,7 +82,8 @@ def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, A
     folds = outer_folds(problem.data, n_folds, None, options["seed"])
     read, labelled = partial(table.read, layout=layout), problem.labels.index.to_numpy()
     screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
-    screened = _run(screen, candidates, table.n_rows, options["max_memory"] or DEFAULT_BUDGET)
+    n_fitting = (options["max_memory"] or DEFAULT_BUDGET) / (BYTES_PER_CELL * table.n_rows)
+    screened = _run(screen, candidates, table.n_rows, n_fitting)
     close_parquet()
     lists = [[*own, *spared] for own in screened.shortlists.names]
     wanted = {target, *screened.carried, candidates[0]}.union(*lists)
@@ -93,7 +93,9 @@ def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, A
     passed = {*lists[0], *screened.carried}
     outcome = ScreenedFile(
         restricted(selector, needed),
-        screened.shortlists._replace(names=lists, n_columns=len(names)),
+        screened.shortlists._replace(
+            names=lists, n_columns=len(names), at_once=max(1, int(n_fitting / len(needed)))
+        ),
         [name for name in names if name not in passed],
     )
     return Job(replace(source, notes=notes, ignored=header.source.ignored), options, outcome)
@@ -132,12 +134,13 @@ def _spared(names: Sequence[str], selector: Selector, rows: Rows) -> dict[str, N
     return dict.fromkeys(name for name in names if name in wanted)
 
 
-def _run(screen: Screen, candidates: Sequence[str], n_rows: int, budget: float) -> Screened:
-    n_columns = budget / (BYTES_PER_CELL * n_rows)
-    width = max(1, int(min(n_columns / FEWEST_BLOCKS_HELD, MOST_BLOCK_CELLS / n_rows)))
-    room = max(int(n_columns / SHORTLISTS_HELD), FEWEST_SURVIVORS)
-    with threads(max(1, min(thread_count(), int(n_columns / width / 2)))):
-        return screen.run(candidates, width, room)
+def _run(screen: Screen, candidates: Sequence[str], n_rows: int, n_fitting: float) -> Screened:
+    """`n_fitting` columns can be worked on within the memory limit."""
+    width = max(1, int(min(n_fitting / FEWEST_BLOCKS_HELD, MOST_BLOCK_CELLS / n_rows)))
+    room = int(n_fitting / SHORTLISTS_HELD)
+    if not isinstance(screen.selector.n_features_to_select, int):
+        room = max(room, FEWEST_SURVIVORS)
+    return screen.run(candidates, width, room, at_once=max(1, int(n_fitting / width / 2)))
 
 
 def _notes(table: ParquetColumns, screened: Screened, n_candidates: int) -> list[str]:

@@ -36,11 +36,15 @@ MOST_CARRIED = 20
 
 
 class Shortlists(NamedTuple):
-    """Which of `n_columns` may be chosen on all rows, and then in each of `folds`."""
+    """Which of `n_columns` may be chosen on all rows, and then in each of `folds`.
+
+    `at_once` is how many folds fit in memory together.
+    """
 
     folds: list[Fold]
     names: list[list[str]]
     n_columns: int
+    at_once: int | None = None
 
     def masks(self, data: Dataset) -> list[Mask]:
         """Terms come from text columns, which are never screened."""
@@ -67,10 +71,14 @@ class Screen(NamedTuple):
     selector: Selector
     folds: list[Fold]
 
-    def run(self, candidates: Sequence[str], width: int, room: int) -> Screened:
-        """Read `width` columns at a time, and keep about `room`. Named blocks stay whole."""
+    def run(
+        self, candidates: Sequence[str], width: int, room: int, at_once: int | None = None
+    ) -> Screened:
+        """Read `at_once` blocks of `width` columns, and keep `room`. Named blocks stay whole."""
         units = _units(candidates, self.selector)
-        parts = map_tasks(Screen._score, _runs(units, width), self, label="Screening columns")
+        parts = map_tasks(
+            Screen._score, _runs(units, width), self, label="Screening columns", at_once=at_once
+        )
         merits, p_values = np.concatenate([scores for scores, _ in parts], axis=2)
         sizes = np.array([len(unit) for unit in units])
         wanted = self.selector.n_features_to_select

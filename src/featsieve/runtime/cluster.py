@@ -22,7 +22,7 @@ from featsieve.runtime.parallel import raise_if_stopped, run_alone
 from featsieve.runtime.progress import Advance
 from featsieve.runtime.resources import address_of
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 15
 POLL_SECONDS = 0.1
 # Enough that threads end together, and few enough that the scheduler keeps up.

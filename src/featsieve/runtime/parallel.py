@@ -113,16 +113,17 @@ def map_tasks(
     *shared: Any,
     label: str | None = None,
     divisible: bool = False,
+    at_once: int | None = None,
 ) -> list[Result]:
     """Return `function(*shared, task)` for each task, in order.
 
     `function` returns its result and leaves `shared` as it is, so it can run anywhere.
     `divisible` tasks spread their own work. They stay here and send that, if they are too few to
-    keep half of the cluster busy.
+    keep half of the cluster busy. Here, only `at_once` run at a time, where memory calls for that.
     """
     todo, backend = list(tasks), _backend.get()
     too_few = divisible and backend is not None and 2 * len(todo) < backend.n_threads
-    return _map(function, todo, shared, label, backend if label and not too_few else None)
+    return _map(function, todo, shared, label, backend if label and not too_few else None, at_once)
 
 
 def map_ranges(
@@ -172,6 +173,7 @@ def _map(
     shared: Sequence[Any],
     label: str | None,
     backend: Backend | None,
+    at_once: int | None = None,
 ) -> list[Result]:
     with steps(label, len(tasks)) as advance:
         if len(tasks) == 1:
@@ -179,7 +181,7 @@ def _map(
             return [function(*shared, tasks[0])]
         if backend and tasks:
             return backend.map(function, tasks, shared, advance)
-        return _run_on_threads(partial(function, *shared), tasks, advance)
+        return _run_on_threads(partial(function, *shared), tasks, advance, at_once or len(tasks))
 
 
 def _call_on_range(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -188,7 +190,7 @@ def _call_on_range(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def _run_on_threads(
-    run: Callable[[Any], Result], tasks: list[Any], advance: Callable[[], None]
+    run: Callable[[Any], Result], tasks: list[Any], advance: Advance, at_once: int
 ) -> list[Result]:
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
@@ -210,7 +212,7 @@ def _run_on_threads(
         # A cancelled helper stays in a busy pool's queue, and must not keep the results alive.
         helpers = [
             _pool(n_threads).submit(copy_context().run, weakref.proxy(work))
-            for _ in range(min(n_threads, len(tasks)) - 1)
+            for _ in range(min(n_threads, len(tasks), at_once) - 1)
         ]
         try:
             copy_context().run(work)
