@@ -47,7 +47,7 @@ class Boosted(Model, frozen=True, tag="xgboost"):
         from xgboost import Booster
 
         codes, booster = self.bins.codes(table), Booster(model_file=bytearray(self.booster, "utf8"))
-        booster.set_param("nthread", _threads_for(codes.nnz))
+        booster.set_param({"nthread": _threads_for(codes.nnz)})
         return predictions(booster, codes, self)
 
 

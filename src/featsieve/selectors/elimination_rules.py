@@ -64,7 +64,7 @@ class Rules:
     def drop(self, ranked: Ints) -> Drop | None:
         """What leaves of `ranked`, the current columns best first. None if nothing may."""
         may_go = ~self._data.forced[ranked]
-        room = min(len(ranked) - self._policy.stop, np.count_nonzero(may_go))
+        room = min(len(ranked) - self._policy.stop, int(may_go.sum()))
         if room <= 0:
             return None
         place = np.flatnonzero(may_go)[-1]

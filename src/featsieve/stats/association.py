@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -28,7 +29,7 @@ class Associations:
     def pearson(self, column: int) -> Floats:
         """Signed r between a number or count and each other one. Categories get 0."""
         columns, is_number = self._columns, ~self.table.categorical
-        at = np.count_nonzero(is_number[:column])
+        at = int(is_number[:column].sum())
         own, own_gaps = _dense_column(columns.numbers, at), _dense_column(columns.gaps, at)
         weights = self.weights / self.weights.sum() * (1 - own_gaps)
         powers = np.array([weights, weights * own, weights * own**2])
@@ -73,7 +74,8 @@ class Associations:
     def _directions(self) -> tuple[Floats | sparse.csc_array, Floats]:
         table = filled(self.table, np.zeros(self.table.n_columns))
         largest = np.maximum(table.profile.high, -table.profile.low)
-        directions = table.values @ sparse.diags_array(1 / np.where(largest > 0, largest, 1.0))
+        scaling = sparse.diags_array(1 / np.where(largest > 0, largest, 1.0))
+        directions: Any = table.values @ scaling
         lengths = np.sqrt(self.weights @ (directions * directions))
         return directions, np.where(lengths > 0, lengths, np.inf)
 
