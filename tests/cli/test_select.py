@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from featsieve import load, read_table
 from featsieve.cli.main import main
 from featsieve.selectors.registry import METHODS
-from tests.samples import clinic, planted_frame
+from tests.samples import clinic, planted_frame, subjects
 
 RESULTS = {"selection.json", "features.csv", "reduced.csv", "summary.json", "report.html"}
 COMMAND = [sys.executable, "-m", "featsieve"]
@@ -135,6 +135,7 @@ def test_a_test_file_needs_only_the_required_columns_and_new_subjects(study):
         (["--weight", "*"], "Name one other column"),
         (["--positive", "dead"], "no class 'dead'"),
         (["--jobs", "0"], "number of threads"),
+        (["--categorical", "outcome"], "use --task"),
     ],
 )
 def test_bad_options_exit_2_with_the_cause_and_leave_nothing(study, tmp_path, options, cause):
@@ -206,3 +207,21 @@ def test_the_speakers_of_the_speech_data_are_its_groups(data_dir):
     options = [data_dir / "speech/pd_speech_features.csv", "--target", "class", "--keep", "30"]
     grouped, mixed = (summary_of(*options, *more)["estimate"] for more in ([], ["--no-group"]))
     assert mixed["all_features"]["mean"] > grouped["all_features"]["mean"] + 0.04
+
+
+def test_an_ignored_identifier_still_groups_and_is_not_written():
+    X, y, groups = subjects(20, 10)
+    pd.DataFrame(X).add_prefix("c").assign(id=groups, y=y).to_csv("visits.csv", index=False)
+    summary = summary_of(
+        "visits.csv", "--target", "y", "--keep", "4", "--ignore", "id", "--out", "r"
+    )
+    assert summary["validation"]["split_by"] == "groups"
+    assert "id" not in pd.read_csv("r/reduced.csv")
+
+
+def test_a_shuffled_index_that_pandas_saved_is_no_feature():
+    X, y = planted_frame()
+    X.assign(y=y).sort_values("y", ignore_index=True).sample(frac=0.8, random_state=0).to_csv(
+        "t.csv"
+    )
+    assert set(summary_of("t.csv", "--target", "y", "--keep", "2")["selected"]) == {"c0", "c1"}

@@ -3,11 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_selection import RFECV, SelectKBest
+from scipy import sparse
+from sklearn import metrics
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_selection import RFECV, SelectFromModel, SelectKBest, f_regression
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 
 from featsieve import InputError, ReliefF, compare, evaluate
 from featsieve.models import predictor
@@ -171,7 +173,7 @@ def test_a_numeric_target():
 def test_an_outside_test_set_is_scored_by_the_final_model():
     (X, y), (new, new_y) = clinic(), clinic(seed=1)
     result = evaluate(relief(3), X, y, n_folds=0, test=(new, new_y))
-    expected = roc_auc_score(new_y == "ill", result.selector.predict_proba(new)[:, 0])
+    expected = metrics.roc_auc_score(new_y == "ill", result.selector.predict_proba(new)[:, 0])
     assert result.test["low"] < result.test["score"] == pytest.approx(expected)
     assert result.test["high"] > expected
 
@@ -198,3 +200,65 @@ def test_compare_pairs_methods_on_the_same_folds():
     assert {entry["column"] for entry in summary["agreement"][:2]} == {"x0", "x1"}
     assert "optimistic" in summary["notes"][0]
     assert "cannot be told apart" in summary["notes"][1]
+
+
+def test_a_pipeline_on_sparse_input_names_the_right_columns():
+    X, y = planted(80, shift=3)
+    X = sparse.csr_array(np.column_stack([np.zeros((80, 2)), X[:, :0:-1]]))
+    pipeline = make_pipeline(MaxAbsScaler(), "passthrough", FunctionTransformer(), SelectKBest(k=1))
+    assert evaluate(pipeline, X, y, n_folds=0).selected == ["x8"]
+
+
+def test_a_wrapped_selector_gets_the_groups_and_a_seed():
+    X, y, groups = subjects(20, 4)
+    wrapped = evaluate(make_pipeline(StandardScaler(), relief()), X, y, groups, n_folds=0)
+    np.testing.assert_allclose(wrapped.selector.scores_, relief().fit(X, y, groups).scores_)
+    trees = SelectFromModel(ExtraTreesClassifier(5))
+    first, second = (evaluate(trees, X, y, n_folds=0).selector.scores_ for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+
+
+def test_the_task_can_be_stated_for_any_selector():
+    X, _ = planted()
+    result = evaluate(SelectKBest(f_regression, k=1), X, X[:, 3].round(), task="regression")
+    assert (result.selected, result.estimate["metric"]) == (["x3"], "r2")
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
+def test_a_reported_accuracy_is_that_of_predict(metric):
+    (X, _), (new, _) = planted(400, 4, 0), planted(400, 4, 0, seed=1)
+    y, new_y = X[:, 0] + X[:, 1] / 2 > 1.4, new[:, 0] + new[:, 1] / 2 > 1.4
+    result = evaluate(relief(1), X, y, metric=metric, test=(new, new_y))
+    expected = getattr(metrics, f"{metric}_score")(new_y, result.selector.predict(new))
+    assert result.test["score"] == pytest.approx(expected)
+    assert result.estimate["selected"]["low"] < expected < result.estimate["selected"]["high"]
+
+
+def test_an_unrecognised_column_of_subjects_is_flagged():
+    X, y, groups = subjects(30, 3)
+    frame = pd.DataFrame(X).add_prefix("c").assign(who=[f"n{group}" for group in groups])
+    assert evaluate(relief(), frame, y, n_folds=0).leaks == ["who"]
+
+
+def test_one_scored_period_gives_no_estimate():
+    X, _ = planted(60)
+    assert evaluate(relief(), X, X[:, 0], time=np.arange(60) // 30).estimate is None
+
+
+def test_which_overlaps_with_a_test_set_are_refused():
+    (X, y), (new, new_y) = planted_frame(), planted_frame(seed=1)
+    rows, sites = np.arange(120), np.arange(120) % 7
+
+    def tested(columns, test, **options):
+        return evaluate(relief(), X.assign(**columns), y, test=test, n_folds=0, **options).test
+
+    harmless = {"id": rows, "drug_id": rows % 12}
+    assert tested(harmless, (new.assign(**harmless), new_y), groups=False)["score"] > 0.8
+    codes = {"sample": [f"GSM{row}" for row in rows]}
+    for columns, test, options in [
+        (codes, (new.assign(**codes), new_y), {}),
+        ({"site": sites}, (new, new_y, sites), {"groups": "site"}),
+        ({}, (X[::-1].reset_index(drop=True), y[::-1]), {}),
+    ]:
+        with pytest.raises(InputError, match="inflate"):
+            tested(columns, test, **options)

@@ -96,3 +96,12 @@ def test_drift_names_what_changed(change, finding):
     watch.see(new[:100])
     watch.see(new[100:])
     assert [text[: len(finding or "")] for text in watch.findings()] == [finding] * bool(finding)
+
+
+def test_one_wild_row_does_not_flatten_the_probabilities():
+    X = np.random.default_rng(0).normal(size=(300, 1))
+    y = X[:, 0] + np.random.default_rng(1).normal(0, 0.5, 300) > 0
+    X[np.argmax(y)] = -50
+    selector = evaluate(KEEP_ALL, X, y, model="logistic").selector
+    low, high = selector.predict_proba([[-2.0], [2.0]])[:, 1]
+    assert (low < 0.2, high > 0.8) == (True, True)

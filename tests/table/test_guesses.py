@@ -3,10 +3,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 
-from featsieve import InputError, ReliefF
+from featsieve import InputError, ReliefF, read_table
 from featsieve.selectors.inspection import inspect_table
 from featsieve.table.cells import terms_in
+from featsieve.table.design import Design
 from featsieve.table.encoding import encode_table
 from featsieve.table.kinds import Declared
 from featsieve.table.problem import Rows, pose_problem
@@ -161,3 +163,43 @@ def test_bad_input_names_its_cause(parameters, extras, cause):
     X = pd.DataFrame({"age": [30, 40, 50, 65], "sex": list("FMFM")})
     with pytest.raises(InputError, match=cause):
         ReliefF(**parameters).fit(X, [0, 1, 1, 0], **extras)
+
+
+@pytest.mark.parametrize("name", ["USUBJID", "PTID", "id_paciente", "StudySubject", "Unnamed: 0"])
+def test_subject_columns_of_clinical_exports(name):
+    assert kind_of(name, DISTINCT % 20) == "identifier"
+
+
+def test_long_codes_are_no_text_and_decimal_codes_stay_apart():
+    assert kind_of("key", [f"{n:08d}-aaaa-bbbb-cccc-{n:012d}" for n in DISTINCT]) == "identifier"
+    codes = pd.Series(["250.1", "250.10", "250.1"], dtype="category")
+    assert encode_table(codes).dense()[:, 0].tolist() == [0, 1, 0]
+
+
+def test_a_counter_may_skip(data_dir):
+    frame = read_table(data_dir / "imbalanced/oil-spill.csv")
+    problem = pose_problem(frame.iloc[:, :-1], frame.iloc[:, -1], Rows("x0"), Declared())
+    assert problem.guess.kinds.tolist() == ["identifier"] + ["numeric"] * 48
+    assert problem.data.units.max() + 1 == 9
+
+
+def test_tuples_and_integers_name_columns_and_times_may_be_iso_text():
+    X = pd.DataFrame(
+        RNG.normal(size=(40, 2)), columns=pd.MultiIndex.from_product([["a"], ["x", "y"]])
+    )
+    assert ReliefF(n_features_to_select=1).fit(X, X["a", "y"] > 0).selected_ == [("a", "y")]
+    X = pd.DataFrame(
+        {7: np.arange(40) // 4, 8: ["2020-02-01", "2019-12-31"] * 20, 9: DISTINCT[:40]}
+    )
+    data = pose_problem(X, DISTINCT[:40] % 2, Rows(groups=7, time=8), Declared()).data
+    assert (data.units.max(), data.times[:2].tolist(), data.n_columns) == (9, [1, 0], 1)
+
+
+def test_the_design_of_a_sparse_table_is_that_of_the_dense_one():
+    values = RNG.normal(3, 1, (60, 6)) * (RNG.random((60, 6)) < np.linspace(0.1, 1, 6))
+    values[RNG.random((60, 6)) < 0.1] = np.nan
+    expected = StandardScaler().fit_transform(
+        np.where(np.isnan(values), np.nanmedian(values, 0), values)
+    )
+    for table in map(encode_table, (values, sparse.csr_array(values))):
+        np.testing.assert_allclose(Design.fit(table).apply(table), expected)

@@ -34,10 +34,9 @@ def compare(layout: Layout, methods: tuple[str, ...], **options: Any) -> None:
     ) as staging:
         from featsieve.cli import console, results
         from featsieve.cli.job import Job
-        from featsieve.files.reading import read_source
         from featsieve.runtime.resources import resources
 
         with console.working(), resources(options["jobs"], options["scheduler"], options["device"]):
-            job = Job(read_source(data, layout, target=options["target"]), options)
+            job = Job.read(layout, options)
             summary = results.write_comparison(job, list(methods), staging)
     results.show_comparison(summary, out, options["print_json"])

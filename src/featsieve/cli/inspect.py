@@ -26,15 +26,14 @@ MOST_CLASSES_SHOWN = 30
 @click.option("--json", "print_json", is_flag=True, help="Print every column as JSON.")
 @column_options
 @input_options
-def inspect(data: str, layout: Layout, **options: Any) -> None:
+def inspect(layout: Layout, **options: Any) -> None:
     """Show the rows, columns and classes of DATA, and every guess that was made about it."""
     if options["target"] is None and (options["task"] or options["positive"]):
         raise InputError("--task and --positive describe the target. Name it with --target.")
     from featsieve.cli.job import Job
-    from featsieve.files.reading import read_source
 
     with console.working():
-        summary = _summary(Job(read_source(data, layout, target=options["target"]), options))
+        summary = _summary(Job.read(layout, options))
     for text in summary["notes"]:
         console.note(text)
     console.show([console.as_json(summary)] if options["print_json"] else _lines(summary))

@@ -5,16 +5,22 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec.structs import replace as replace_fields
+
 from featsieve.cli.study_options import parsed_value
 from featsieve.errors import InputError, counted, listed, unknown_column
+from featsieve.files.layout import Layout
 from featsieve.files.names import matching
+from featsieve.files.reading import read_source
 from featsieve.files.source import Source
 from featsieve.runtime.versions import library_versions
 from featsieve.selectors.registry import method_named
+from featsieve.table.kinds import Declared, guess_kinds, names_identifier
+from featsieve.table.raw import read_container
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +58,25 @@ class Job:
     options: Mapping[str, Any]
     screened: ScreenedFile | None = None
 
+    @classmethod
+    def read(cls, layout: Layout, options: Mapping[str, Any]) -> Job:
+        """Read DATA. An ignored identifier still keeps its subjects' rows together."""
+        may_group = not (options["group"] or options["no_group"] or layout.transpose)
+        spared = [name for name in layout.ignore if may_group and names_identifier(name)]
+        ignore = tuple(name for name in layout.ignore if name not in spared)
+        source = read_source(
+            options["data"], replace_fields(layout, ignore=ignore), target=options["target"]
+        )
+        if not spared:
+            return cls(source, options)
+        names = cls(source, options).columns(spared)
+        repeating = guess_kinds(
+            read_container(source.frame[names]), Declared()
+        ).repeating_identifiers
+        unused = [name for at, name in enumerate(names) if at not in repeating]
+        frame = source.frame.drop(columns=unused)
+        return cls(replace(source, frame=frame, ignored=source.ignored + names), options)
+
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The columns that these patterns name. A pattern passes over the target."""
         names, target = list(self.source.frame.columns), self.source.target
@@ -60,6 +85,11 @@ class Job:
             matched = matching(pattern, names)
             if not matched:
                 raise unknown_column(pattern, names)
+            if matched == [target]:
+                raise InputError(
+                    f"{target!r} is the target, and this option is for other columns. To say "
+                    "whether it holds classes or numbers, use --task."
+                )
             found += [name for name in matched if name != target]
         return list(dict.fromkeys(found))
 
@@ -69,14 +99,14 @@ class Job:
             return name  # type: ignore[no-any-return]
         found = self.columns([name])
         if len(found) != 1:
-            matches = listed(found) if found else "only the target"
-            raise InputError(f"--{option} {name} matches {matches}. Name one other column.")
+            raise InputError(f"--{option} {name} matches {listed(found)}. Name one other column.")
         return found[0]
 
     def kinds(self) -> dict[str, Any]:
         declared = {kind: self.columns(self.options[kind]) for kind in KINDS}
         stated = {name for names in declared.values() for name in names}
-        declared["identifier"] += [name for name in self.source.identifiers if name not in stated]
+        found = [*self.source.identifiers, *self._saved_index()]
+        declared["identifier"] += [name for name in found if name not in stated]
         return {kind: names or None for kind, names in declared.items()}
 
     def groups(self) -> str | bool | None:
@@ -127,6 +157,14 @@ class Job:
         summary["versions"] = library_versions()
         summary["file"] = Path(self.options["data"]).name
         return summary
+
+    def _saved_index(self) -> list[str]:
+        """A first column of distinct codes under an empty header, as pandas and R write one."""
+        frame, unnamed = self.source.frame, self.source.raw.unnamed
+        name = frame.columns[0]
+        if unnamed != {name} or name == self.source.target or not frame[name].is_unique:
+            return []
+        return [] if frame[name].dtype.kind == "f" and (frame[name] % 1).any() else [name]
 
     def _selector(self, name: str) -> Selector:
         method, options = method_named(name), self.options

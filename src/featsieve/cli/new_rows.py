@@ -62,7 +62,7 @@ class NewRows:
             _saved_layout(self.saved),
             self.given,
             required=[str(name) for name in required],
-            optional=[*origin.identifiers, origin.target] if origin else [],
+            optional=[*self.saved.identifiers, *([origin.target] if origin else [])],
         ):
             watch.see(source.frame)
             notes = source.notes
@@ -76,7 +76,7 @@ class NewRows:
             probabilities, columns=[f"probability_{level_name(c)}" for c in classes]
         )
         results.insert(0, "prediction", predictions)
-        identifiers = self.saved.origin.identifiers if self.saved.origin else []
+        identifiers = self.saved.identifiers
         carried = source.original([name for name in identifiers if name in source.raw.names])
         carried = carried.rename(columns={name: f"{name} (given)" for name in results.columns})
         return pd.concat([carried, results], axis=1)

@@ -15,9 +15,7 @@ def reduced_frame(saved: Saved, source: Source) -> pd.DataFrame:
     selection = saved.selection
     names = [str(name) for name in selection.output_names]
     is_copy = selection.passed_through >= 0
-    before, after = (
-        ([], []) if saved.origin is None else (saved.origin.identifiers, [saved.origin.target])
-    )
+    before, after = saved.identifiers, [saved.origin.target] if saved.origin else []
     available = set(source.raw.names) - set(names)
     before, after = ([name for name in side if name in available] for side in (before, after))
     frame = source.original([*before, *np.array(names, object)[is_copy], *after])

@@ -99,7 +99,8 @@ def _identifiers(job: Job, selector: Selector) -> list[str]:
     inputs = selector.selection_.inputs
     roles = {job.role("group"), job.role("time")}
     pairs = zip(inputs.names, inputs.kinds, strict=True)
-    return [name for name, kind in pairs if kind == IDENTIFIER or name in roles]
+    found = [name for name, kind in pairs if kind == IDENTIFIER or name in roles]
+    return [name for name in found if name not in job.source.ignored]
 
 
 def _features(job: Job, selector: Selector) -> pd.DataFrame:

@@ -38,7 +38,20 @@ def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
         _disorder(y[np.argsort(table.select(block).dense().T, kind="stable")], data.n_classes)
         for block in table.column_blocks()
     ]
-    return columns[np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM]
+    leaks = np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM
+    for at in np.flatnonzero(table.categorical & (table.profile.high >= FEWEST_UNITS / 2)):
+        leaks[at] |= _one_target_per_level(table.column(int(at)), y)
+    return columns[leaks]
+
+
+def _one_target_per_level(codes: Floats, y: np.ndarray) -> bool:
+    """As in a column of subjects that was not recognised as one."""
+    order = np.argsort(codes, kind="stable")
+    within = np.diff(y[order])[np.diff(codes[order]) == 0]
+    by_chance = np.mean(np.diff(y) != 0)
+    return bool(
+        len(within) * by_chance >= 10 and np.mean(within != 0) <= (1 - LEAK_FROM) * by_chance
+    )
 
 
 def _disorder(targets: np.ndarray, n_classes: int) -> Floats:
@@ -55,7 +68,8 @@ def _disorder(targets: np.ndarray, n_classes: int) -> Floats:
 def leak_note(names: list[object]) -> str:
     return (
         f"Possible leak: {listed(names)} predicts the target almost perfectly alone. If it is "
-        "derived from the outcome, or only known afterwards, leave it out (--ignore)."
+        "derived from the outcome, or only known afterwards, leave it out (--ignore). If it "
+        "names a subject, make it the group (--group)."
     )
 
 
@@ -103,10 +117,15 @@ def fold_notes(data: Dataset, folds: list[Fold], wanted: int) -> list[str]:
             f"Too few for {wanted} folds: class {', class '.join(small[:8])}. Fewer folds are used "
             "where need be, and a fold scores only the classes that it tests."
         )
-    if not folds:
+    if not folds and data.times is not None and data.groups is not None:
         notes.append(
-            f"No estimate is given: the {unit}s cannot be split so that both sides hold different "
-            "outcomes."
+            "No estimate is given: a period's groups are left out of its training rows, and too "
+            "few rows remain. To predict later rows of the same groups, use --no-group."
+        )
+    elif not folds:
+        notes.append(
+            f"No estimate is given: the {unit}s cannot be split twice with different "
+            "outcomes on both sides."
         )
     elif data.times is not None and len(folds) < wanted:
         notes.append(

@@ -13,15 +13,16 @@ import numpy as np
 
 from featsieve.errors import InputError, listed
 from featsieve.evaluation import cautions
-from featsieve.evaluation.estimate import make_plan, outer_folds, run_study
+from featsieve.evaluation.estimate import make_plan, outer_folds, run_study, study_resources
 from featsieve.evaluation.result import CrossValidation, Evaluation
 from featsieve.runtime.packing import plain
-from featsieve.runtime.parallel import threads
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
 from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import as_selector, method_name
+from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.table.problem import Rows
+from featsieve.table.table import Table
 from featsieve.validation.intervals import Interval, corrected_interval
 
 if TYPE_CHECKING:
@@ -50,8 +51,7 @@ class Comparison(Plots):
     def tied_with_best(self) -> list[str]:
         """The methods that these data cannot tell from the best."""
         others = list(self.evaluations)[1:]
-        one_fold = len(self.validations[self.best].folds) < 2
-        return [name for name in others if one_fold or self.difference(name, self.best).high >= 0]
+        return [name for name in others if self.difference(name, self.best).high >= 0]
 
     @property
     def warnings(self) -> list[str]:
@@ -143,6 +143,7 @@ def compare(
     *,
     sample_weight: Any = None,
     time: Any = None,
+    task: str | None = None,
     model: str | None = None,
     metric: str | None = None,
     positive: Any = None,
@@ -150,41 +151,53 @@ def compare(
     repeats: int | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
+    client: Any = None,
+    device: str | None = None,
 ) -> Comparison:
     """Evaluate each of `selectors`, a list or a dict by name, on the same outer folds.
 
     An item is one of featsieve's selectors, a method's name, or any scikit-learn selector. All are
     judged by the same `model`, by default the forest. The other parameters are those of `evaluate`.
     """
-    named, rows = _named(selectors), Rows(groups, sample_weight, time)
+    named, rows = _named(selectors, task), Rows(groups, sample_weight, time)
     evaluations, validations, references = {}, {}, None
-    with threads(n_jobs), steps("Methods", len(named)) as advance:
-        shared = next(iter(named.values())).pose(X, y, rows, positive).data
+    first = next(iter(named.values()))
+    with (
+        study_resources(named.values(), n_jobs, client, device),
+        steps("Methods", len(named)) as advance,
+    ):
+        notes = check_gpu_use(named.values(), model)
+        shared = first.pose(X, y, rows, positive).data
         plan = make_plan(shared, model or "forest", metric, None, random_state)
         folds = outer_folds(shared, n_folds, repeats, plan.seed)
-        notes = cautions.fold_notes(shared, folds, n_folds)
+        notes += cautions.fold_notes(shared, folds, n_folds)
         for name, selector in named.items():
             problem = selector.pose(X, y, rows, positive)
             if not np.array_equal(problem.data.y, shared.y):
                 raise InputError("The selectors read the target differently. Give them one task.")
             problem = replace(problem, data=replace(problem.data, groups=shared.groups))
-            evaluation = run_study(selector, problem, plan, folds, notes, references=references)
+            known = references if _same_columns(problem.data.table, shared.table) else None
+            evaluation = run_study(selector, problem, plan, folds, notes, references=known)
             if evaluation.validation is None:
                 raise InputError(f"Methods cannot be compared without folds. {' '.join(notes)}")
             evaluations[name], validations[name] = evaluation, evaluation.validation
-            references = evaluation.validation.references
+            references = evaluation.validation.references if selector is first else references
             advance()
     ranked = sorted(named, key=lambda name: -validations[name].selected.mean)
     return Comparison({name: evaluations[name] for name in ranked}, validations)
 
 
-def _named(selectors: Any) -> dict[str, Selector]:
+def _same_columns(one: Table, other: Table) -> bool:
+    return np.array_equal(one.names, other.names) and np.array_equal(one.kinds, other.kinds)
+
+
+def _named(selectors: Any, task: str | None) -> dict[str, Selector]:
     if not isinstance(selectors, Mapping | list | tuple) or not selectors:
         raise InputError("Give the selectors to compare as a list, or as a dict by name.")
     if isinstance(selectors, Mapping):
-        return {str(name): as_selector(selector) for name, selector in selectors.items()}
+        return {str(name): as_selector(selector, task) for name, selector in selectors.items()}
     named, seen = {}, Counter[str]()
-    for selector in map(as_selector, selectors):
+    for selector in (as_selector(item, task) for item in selectors):
         seen[name := method_name(selector)] += 1
         named[name if seen[name] == 1 else f"{name}-{seen[name]}"] = selector
     return named

@@ -12,7 +12,7 @@ from featsieve.models.predictor import Predictor
 from featsieve.selectors.selection import Selection
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
-from featsieve.validation.folds import Fold, units_per_class
+from featsieve.validation.folds import Fold, tested_rows, units_per_class
 from featsieve.validation.intervals import fold_interval, share_interval
 from featsieve.validation.metrics import METRICS, Metric
 
@@ -24,7 +24,7 @@ def operating_point(
     rows = np.concatenate([fold.test for fold in folds])
     called = np.concatenate([result.decided for result in results]) == 1
     positive, weights = data.y[rows] == 1, data.weights[rows]
-    n_negative, n_positive = units_per_class(data)
+    n_negative, n_positive = units_per_class(tested_rows(data, folds))
     n_called = (n_negative + n_positive) * called.mean()
 
     def share(hits: np.ndarray, among: np.ndarray, n_cases: float) -> dict[str, float] | None:
@@ -54,7 +54,7 @@ def per_subject(
     first = np.unique(data.units, return_index=True)[1]
     if data.groups is None or (data.y != data.y[first][data.units]).any():
         return None
-    scores, shares = [], data.class_shares() if data.n_classes else None
+    scores = []
     for fold, result in zip(folds, results, strict=True):
         _, first, subject = np.unique(
             data.groups[fold.test], return_index=True, return_inverse=True
@@ -65,7 +65,7 @@ def per_subject(
             np.bincount(subject, weights * column) / totals for column in result.held_out.scores.T
         ]
         subjects = replace(data.take(fold.test[first]), weights=totals / np.bincount(subject))
-        scores.append(score_of(np.column_stack(means), shares, subjects, metric))
+        scores.append(score_of(np.column_stack(means), result.calibration, subjects, metric))
     return fold_interval(np.array(scores), folds, metric, data)._asdict()
 
 
@@ -87,7 +87,8 @@ def coefficients(predictor: Predictor, selection: Selection) -> dict[str, dict[s
     for source, level in zip(model.design.source, model.design.level, strict=True):
         name = str(selection.output_names[source])
         if not np.isnan(level):
-            name += f"={selection.columns[selection.recipe.outputs[source]].levels[int(level)]}"
+            levels = selection.columns[selection.recipe.outputs[source]].levels or ("",)
+            name += f"={levels[int(level)]}"
         names.append(name)
     lines = np.vstack([intercept, weights]).T
     labels = ["target"] if predictor.classes is None else list(map(level_name, predictor.classes))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,6 +46,7 @@ def evaluate(
     *,
     sample_weight: Any = None,
     time: Any = None,
+    task: str | None = None,
     model: str | None = None,
     metric: str | None = None,
     positive: Any = None,
@@ -66,24 +69,21 @@ def evaluate(
     ----------
     selector : one of featsieve's or any scikit-learn selector. It is left as it is.
     groups, sample_weight, time : as in `Selector.fit`.
+    task : "classification" or "regression", in place of the selector's own or the guess.
     model : "forest", "svm", "balanced-svm", "logistic" or "xgboost". By default the method's own.
     metric : by default "roc_auc", or "r2" for a numeric target.
     positive : the positive class, or a list of classes to merge into it.
     sensitivity : the share of positives to find. By default errors are balanced between classes.
     test : an outside set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
     n_folds : outer folds. 0 skips the estimate.
-    repeats : of the folds. By default 3 under 150 rows (or groups), 2 under 400 rows, else 1.
+    repeats : of the folds. By default 1 from 400 rows, 2 from 150 rows (or groups), else 3.
     n_jobs, client, device : as in `Selector`, and by default the selector's own.
     shortlists : from a screen of a larger table: its folds, and the columns that each may use.
     """
-    selector = as_selector(selector)
+    selector = as_selector(selector, task)
     method = method_of(selector)
     model = model or (method.model if method else "forest")
-    with resources(
-        selector.n_jobs if n_jobs is None else n_jobs,
-        selector.client if client is None else client,
-        selector.device if device is None else device,
-    ):
+    with study_resources([selector], n_jobs, client, device):
         notes = check_gpu_use([selector], model)
         problem = selector.pose(X, y, Rows(groups, sample_weight, time), positive)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
@@ -97,6 +97,18 @@ def evaluate(
         return run_study(
             selector, problem, plan, folds, notes, outside=outside, shortlists=shortlists
         )
+
+
+def study_resources(
+    selectors: Collection[Selector], n_jobs: int | None, client: Any, device: str | None
+) -> AbstractContextManager[None]:
+    """Those that are given, or else the first that a selector asks for."""
+
+    def chosen(given: Any, name: str) -> Any:
+        asked = [given, *(getattr(selector, name) for selector in selectors)]
+        return next((value for value in asked if value is not None), None)
+
+    return resources(chosen(n_jobs, "n_jobs"), chosen(client, "client"), chosen(device, "device"))
 
 
 def make_plan(
@@ -117,7 +129,8 @@ def outer_folds(data: Dataset, n_folds: int, repeats: int | None, seed: int) -> 
         raise InputError("Folds in time order are always the same. Leave out repeats.")
     if repeats is None:
         repeats = 1 if data.n_rows >= 400 else 2 if data.units.max() >= 149 else 3
-    return make_folds(data, n_folds, repeats, seed)
+    folds = make_folds(data, n_folds, repeats, seed)
+    return folds if len(folds) > 1 else []  # one fold has no spread, and so no interval
 
 
 def run_study(
@@ -135,22 +148,25 @@ def run_study(
     data = problem.data
     eligible = shortlists.masks(data) if shortlists else [None] * (len(folds) + 1)
     runs = list(zip([None, *folds], eligible, strict=True))
+    at_once = shortlists.at_once if shortlists else None
     choice, *results = map_tasks(
-        _run, runs, selector, data, plan, label="Selecting", divisible=True
+        _run, runs, selector, data, plan, label="Selecting", divisible=True, at_once=at_once
     )
     selection = describe_choice(problem, choice)
     validation = None
     if folds:
         if references is None:
             label = "Scoring all columns"
-            references = np.array(map_tasks(_references, runs[1:], data, plan, label=label))
+            references = np.array(
+                map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
+            )
         usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
         stability = stability_of(problem, [r.required for r in results], usable)
         validation = CrossValidation(data, plan.metric, folds, results, references, stability)
     reduced = data.with_table(choice.apply(data.table))
     # Outer folds redo the selection, so their scores calibrate without its optimism.
     held_out = HeldOut.joined([result.held_out for result in results]) if results else None
-    predictor = Predictor.fit(plan.model, reduced, plan.seed, plan.sensitivity, held_out)
+    predictor = Predictor.fit(plan.model, reduced, plan.seed, plan.aim, held_out)
     saved = msgspec.structs.replace(
         Saved.of(selector, selection),
         predictor=predictor,

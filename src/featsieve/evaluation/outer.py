@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.models.calibration import Calibration
 from featsieve.models.model import Model, fit_or_baseline, for_all_classes
-from featsieve.models.predictor import HeldOut, calibrate
+from featsieve.models.predictor import Aim, HeldOut, calibrate
 from featsieve.selectors import count
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
@@ -30,6 +31,10 @@ class Plan:
     sensitivity: float | None
     seed: int
 
+    @property
+    def aim(self) -> Aim:
+        return self.sensitivity or ("accuracy" if self.metric.name == "accuracy" else None)
+
 
 class FoldResult(NamedTuple):
     """`predicted` is calibrated for classes; `decided` is the class or number given to a row."""
@@ -38,6 +43,7 @@ class FoldResult(NamedTuple):
     held_out: HeldOut
     predicted: Floats
     decided: np.ndarray
+    calibration: Calibration | None
     required: Ints
     n_kept: int
     curve: dict[int, float]
@@ -51,17 +57,18 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
     seconds = time.perf_counter() - started
     reduced = train.with_table(choice.apply(train.table))
     model, scores = _fit_and_predict(plan.model, reduced, choice.apply(test.table), plan.seed)
-    predicted = scores
+    predicted, calibration = scores, None
     decided: np.ndarray = scores[:, 0]
     if data.n_classes:
-        calibration = calibrate(model, reduced, plan.seed, plan.sensitivity)
+        calibration = calibrate(model, reduced, plan.seed, plan.aim)
         predicted = calibration.probabilities(scores)
         decided = calibration.decide(predicted)
     return FoldResult(
-        score_of(scores, train.class_shares() if data.n_classes else None, test, plan.metric),
+        score_of(scores, calibration, test, plan.metric),
         HeldOut(fold.test, scores),
         predicted,
         decided,
+        calibration,
         choice.recipe().columns,
         choice.n_kept,
         _curve(choice, train, test, plan),
@@ -72,23 +79,29 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
 def reference_scores(data: Dataset, plan: Plan, fold: Fold) -> tuple[float, float]:
     """The fold's score with all usable columns, and with none."""
     train, test = data.take(fold.train), data.take(fold.test)
-    shares = train.class_shares() if data.n_classes else None
     usable = screen(train).usable
     train, table = train.select(usable), test.table.select(usable)
-    with_all, with_none = (
-        score_of(_fit_and_predict(kind, train, table, plan.seed)[1], shares, test, plan.metric)
-        for kind in (plan.model, None)
-    )
-    return with_all, with_none
+
+    def score(kind: type[Model] | None) -> float:
+        model, scores = _fit_and_predict(kind, train, table, plan.seed)
+        decides = plan.metric.judges_decisions
+        calibration = calibrate(model, train, plan.seed, plan.aim) if decides else None
+        return score_of(scores, calibration, test, plan.metric)
+
+    return score(plan.model), score(None)
 
 
-def at_real_shares(scores: Floats, shares: Floats | None, metric: Metric) -> Floats:
-    """Models weigh classes equally. Plain accuracy is judged at the classes' real shares."""
-    return scores * shares if shares is not None and metric.name == "accuracy" else scores
+def as_judged(scores: Floats, calibration: Calibration | None, metric: Metric) -> Floats:
+    """An accuracy judges the very decisions that `predict` makes; other metrics the scores."""
+    if calibration is None or not metric.judges_decisions:
+        return scores
+    return np.eye(scores.shape[1])[calibration.decide(calibration.probabilities(scores))]
 
 
-def score_of(scores: Floats, shares: Floats | None, test: Dataset, metric: Metric) -> float:
-    return metric.score(test.y, at_real_shares(scores, shares, metric), test.weights)
+def score_of(
+    scores: Floats, calibration: Calibration | None, test: Dataset, metric: Metric
+) -> float:
+    return metric.score(test.y, as_judged(scores, calibration, metric), test.weights)
 
 
 def _fit_and_predict(

@@ -9,15 +9,23 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, counted, listed
-from featsieve.evaluation.outer import Plan, at_real_shares
+from featsieve.evaluation.outer import Plan, as_judged
 from featsieve.models.predictor import Predictor
 from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.selection import Selection
 from featsieve.table.cells import distinct, level_codes, level_name, numbers_of
 from featsieve.table.containers import pick_columns
 from featsieve.table.dataset import Dataset
+from featsieve.table.kinds import IDENTIFIER, counter_runs, names_subject
 from featsieve.table.problem import Problem, group_codes, per_row, weights_of
-from featsieve.table.raw import as_container, as_series, container_names
+from featsieve.table.raw import (
+    RawTable,
+    as_container,
+    as_series,
+    as_text,
+    container_names,
+    read_container,
+)
 from featsieve.validation.intervals import resampled_interval
 
 
@@ -37,26 +45,23 @@ class TestSet:
         y = _targets(per_row(test[1], "the test target", X), problem)
         names = container_names(X)
         places = {} if names is None else {str(name): at for at, name in enumerate(names)}
+        identifiers = np.flatnonzero(problem.guess.kinds == IDENTIFIER).tolist()
         own = {
             position: as_series(pick_columns(X, [places[name]]), name)
-            for position in [*problem.roles.values(), *problem.guess.subject_identifiers]
+            for position in [*problem.roles.values(), *identifiers]
             if (name := str(problem.raw.names[position])) in places
         }
         group, weight = (own.get(problem.roles.get(role, -1)) for role in ("group", "weight"))
         if len(test) == 3:
             group = per_row(test[2], "the test groups", X)
-        if "group" not in problem.roles and problem.data.groups is not None and group is not None:
-            _refuse_shared(as_series(groups, "groups"), group, "groups")
-        elif problem.data.groups is not None and group is None:
-            raise InputError(
-                "The test set has no groups, so it cannot be checked for subjects that training "
-                "has too. Add the group column, or pass test=(X, y, groups)."
-            )
-        for position in {
-            problem.roles.get("group"),
-            *problem.guess.subject_identifiers,
-        } & own.keys():
-            _refuse_shared(problem.raw.cells(position), own[position], problem.raw.names[position])
+        if not _check_groups(problem, groups, group):
+            group = None
+        for position in own.keys() & identifiers:
+            if _tells_subjects_apart(problem, position, own[position]):
+                _refuse_shared(
+                    problem.raw.cells(position), own[position], problem.raw.names[position]
+                )
+        _refuse_repeated_rows(problem.raw, read_container(X))
         weights = np.ones(len(y)) if weight is None else weights_of(weight).clip(1e-12)
         return cls(X, y, None if group is None else group_codes(group), weights)
 
@@ -66,8 +71,7 @@ class TestSet:
         """The score with its interval, and notes on how the test set differs from training."""
         table, watch = selection.features(self.X), DriftWatch(selection)
         watch.see(self.X)
-        shares = data.class_shares() if data.n_classes else None
-        scores = at_real_shares(predictor.model.predict(table), shares, plan.metric)
+        scores = as_judged(predictor.model.predict(table), predictor.calibration, plan.metric)
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
         score, low, high = resampled_interval(scores, plan.metric, rows, plan.seed)
@@ -92,6 +96,51 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
     if not np.isfinite(y).all() or y.min() == y.max():
         raise InputError("The test set needs at least two different, finite outcomes to be scored.")
     return y
+
+
+def _check_groups(problem: Problem, given: Any, in_test: Any) -> bool:
+    """Refuse groups that both sets have. False if the groups' values name no subjects."""
+    position = problem.roles.get("group")
+    if problem.data.groups is None:
+        return True
+    if position is not None and counter_runs(problem.raw, problem.guess, position) is not None:
+        return False
+    if in_test is None:
+        raise InputError(
+            "The test set has no groups, so it cannot be checked for subjects that training has "
+            "too. Add the group column, or pass test=(X, y, groups)."
+        )
+    if position is None:
+        _refuse_shared(as_series(given, "groups"), in_test, "groups")
+    else:
+        _refuse_shared(problem.raw.cells(position), in_test, problem.raw.names[position])
+    return True
+
+
+def _tells_subjects_apart(problem: Problem, position: int, in_test: Any) -> bool:
+    """Not a code that many rows share, and not a row number that each file starts afresh."""
+    if names_subject(str(problem.raw.names[position])):
+        return True
+    training = problem.raw.cells(position)
+    restarts = position in problem.guess.counters and training.iloc[0] == in_test.iloc[0]
+    return not (restarts or training.nunique() < 0.9 * training.count())
+
+
+def _refuse_repeated_rows(training: RawTable, test: RawTable) -> None:
+    """Refuse a test set that is mostly training rows, where rows do not coincide by chance."""
+    _, ours, theirs = np.intersect1d(
+        as_text(training.names), as_text(test.names), return_indices=True
+    )
+    salt = np.random.default_rng(0).random(len(ours)) / max(len(ours), 1)
+    known, new = (
+        np.frexp(raw.numbers_at(columns) @ salt)[0].round(12)
+        for raw, columns in ((training, ours), (test, theirs))
+    )
+    if len(np.unique(known)) > 0.9 * len(known) > 20 and np.isin(new, known).mean() > 0.5:
+        raise InputError(
+            f"{np.isin(new, known).sum():,} of the test set's {len(new):,} rows are training rows. "
+            "That would inflate the test score. Take them out of one set."
+        )
 
 
 def _refuse_shared(training: Any, test: Any, name: object) -> None:

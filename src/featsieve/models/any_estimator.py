@@ -47,6 +47,11 @@ def checked_estimator(given: Any, data: Dataset, seed: int) -> Any:
         raise InputError(f"{name} predicts a number, but the target is classes. Give a classifier.")
     if data.is_weighted and not has_fit_parameter(_last_step(estimator), "sample_weight"):
         raise InputError(f"{name} takes no sample weights. Leave them out, or give another model.")
+    return seeded(estimator, seed)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Set every `random_state` that was left open, at any depth."""
     unseeded = [
         key
         for key, value in estimator.get_params().items()

@@ -34,7 +34,9 @@ class Calibration(msgspec.Struct, frozen=True):
 
     def refined(self, scores: Floats, y: Ints, weights: Floats, sensitivity: float | None) -> Self:
         """Fit to held-out `scores`. The threshold reaches `sensitivity`, or balances errors."""
-        slope, offsets = self._fit(np.log(scores + self.floor), y, weights / weights.mean())
+        # One confidently wrong row must not flatten every probability.
+        logs = np.log(np.maximum(scores + self.floor, VOTE_FLOOR / 2))
+        slope, offsets = self._fit(logs, y, weights / weights.mean())
         fitted = msgspec.structs.replace(self, slope=slope, offsets=offsets)
         if len(self.shares) > 2:
             return fitted

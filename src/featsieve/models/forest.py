@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels import forest as kernels
@@ -18,13 +19,15 @@ from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges, map_tasks
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled, typical_values
-from featsieve.table.table import BLOCK_CELLS, Table
+from featsieve.table.table import Table
 from featsieve.validation.folds import subsample
 
 N_TREES = 200
 MOST_ROWS = 100_000
 MOST_ROWS_PER_TREE = 20_000
 MOST_LEAVES = 2_000
+# Each tree reads the same rows, which should stay in the cache.
+VOTE_CELLS = 1 << 16
 
 
 class Forest(Model, frozen=True, tag="forest"):
@@ -53,8 +56,9 @@ class Forest(Model, frozen=True, tag="forest"):
             frozen(self.child, np.int32),
             frozen(self.value, np.float32),
         )
-        shared = (table, frozen(self.roots, np.intp), nodes)
-        seconds = len(self.roots) * 3e-8 + table.n_columns * 0.1 / BLOCK_CELLS * table.is_sparse
+        values = table.values if isinstance(table.values, np.ndarray) else table.values.tocsr()
+        shared = (values, frozen(self.roots, np.intp), nodes)
+        seconds = len(self.roots) * 3e-8 + table.n_columns * 1e-9
         votes = np.vstack(map_ranges(_vote, table.n_rows, *shared, seconds_per_item=seconds))
         if self.n_classes == 2:
             return np.hstack([1 - votes, votes])
@@ -188,10 +192,15 @@ def _grow_range(
     return _Stand(roots, Nodes(*(part[:size].copy() for part in nodes)), importances)  # type: ignore[arg-type]
 
 
-def _vote(table: Table, roots: Ints, nodes: Nodes, start: int, stop: int) -> Floats:
-    part = Table(table.values[start:stop], table.kinds, table.names)
+def _vote(
+    values: Floats | sparse.csr_array, roots: Ints, nodes: Nodes, start: int, stop: int
+) -> Floats:
     votes = np.zeros((stop - start, nodes.value.shape[1]))
-    kernels.add_votes(frozen(part.dense()), roots, nodes, votes)
+    step = max(VOTE_CELLS // max(values.shape[1], 1), 16)
+    for first in range(start, stop, step):
+        part = values[first : min(first + step, stop)]
+        rows = frozen(part if isinstance(part, np.ndarray) else part.toarray())
+        kernels.add_votes(rows, roots, nodes, votes[first - start :])
     return votes / len(roots)
 
 

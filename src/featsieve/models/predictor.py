@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.models.calibration import Calibration, floor_for
 from featsieve.models.catalogue import AnyModel
-from featsieve.models.model import Model, fit_or_baseline, for_all_classes
+from featsieve.models.model import Baseline, Model, fit_or_baseline, for_all_classes
 from featsieve.runtime.parallel import map_tasks
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
@@ -20,6 +21,9 @@ from featsieve.validation.folds import Fold, make_folds
 N_INNER_FOLDS = 3
 # Enough held-out rows to calibrate on; further inner folds are then skipped.
 ENOUGH_HELD_OUT = 5_000
+
+# What decisions aim at: a sensitivity, plain accuracy, or by default balanced accuracy.
+Aim: TypeAlias = float | Literal["accuracy"] | None
 
 
 class HeldOut(NamedTuple):
@@ -46,14 +50,12 @@ class Predictor(msgspec.Struct, frozen=True):
         kind: type[Model],
         data: Dataset,
         seed: int,
-        sensitivity: float | None = None,
+        aim: Aim = None,
         held_out: HeldOut | None = None,
     ) -> Predictor:
         """Fit on all rows, and calibrate on `held_out` or else in inner folds."""
         model = fit_or_baseline(kind, data, seed)
-        calibration = (
-            calibrate(model, data, seed, sensitivity, held_out) if data.n_classes else None
-        )
+        calibration = calibrate(model, data, seed, aim, held_out) if data.n_classes else None
         return cls(cast(AnyModel, model), data.classes, calibration)
 
     @property
@@ -78,27 +80,30 @@ def calibrate(
     model: Model,
     data: Dataset,
     seed: int,
-    sensitivity: float | None,
+    aim: Aim,
     held_out: HeldOut | None = None,
 ) -> Calibration:
     """Calibrate `model`, which was fitted on `data`."""
     calibration = Calibration.at_shares(data.class_shares(), floor_for(model))
-    if model.__struct_config__.tag == "baseline":
-        return msgspec.structs.replace(
-            calibration, slope=0.0, threshold=0.0 if sensitivity else 0.5
-        )
-    if held_out is None:
-        folds = make_folds(data, N_INNER_FOLDS, seed=seed)
-        if not folds:
-            return calibration
-        n_before = np.cumsum([0, *(len(fold.test) for fold in folds[:0:-1])])
-        needed = folds[::-1][: np.count_nonzero(n_before < ENOUGH_HELD_OUT)]
-        held_out = HeldOut.joined(map_tasks(score_fold, needed, type(model), data, seed))
-    rows = held_out.rows
-    return calibration.refined(held_out.scores, data.y[rows], data.weights[rows], sensitivity)
+    sensitivity = None if isinstance(aim, str) else aim
+    if isinstance(model, Baseline):
+        calibration = replace(calibration, slope=0.0, threshold=0.0 if sensitivity else 0.5)
+    elif held_out := held_out or _inner_scores(type(model), data, seed):
+        y, weights = data.y[held_out.rows], data.weights[held_out.rows]
+        calibration = calibration.refined(held_out.scores, y, weights, sensitivity)
+    if aim == "accuracy":
+        return replace(calibration, shares=np.ones(data.n_classes), threshold=0.5)
+    return calibration
 
 
-def score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> HeldOut:
+def _inner_scores(kind: type[Model], data: Dataset, seed: int) -> HeldOut | None:
+    folds = make_folds(data, N_INNER_FOLDS, seed=seed)[::-1]
+    n_before = np.cumsum([0, *(len(fold.test) for fold in folds)])
+    needed = folds[: np.count_nonzero(n_before < ENOUGH_HELD_OUT)]
+    return HeldOut.joined(map_tasks(_score_fold, needed, kind, data, seed)) if folds else None
+
+
+def _score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> HeldOut:
     train = data.take(fold.train)
     scores = fit_or_baseline(kind, train, seed).predict(data.table.take(fold.test))
     return HeldOut(fold.test, for_all_classes(scores, train))

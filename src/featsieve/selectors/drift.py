@@ -40,7 +40,7 @@ class DriftWatch:
                 self._new_levels[at].update(map(level_name, new))
                 self._gaps[at] -= len(new)
             elif column.low is not None and column.high is not None:
-                values = table.select(np.array([at])).dense()
+                values = table.column(at)
                 beyond = np.maximum(column.low - values, values - column.high)
                 self._outside[at] += np.count_nonzero(beyond > 0)
                 far = FAR_OUT * (column.high - column.low)

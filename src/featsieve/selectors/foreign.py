@@ -10,13 +10,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Objects
 from featsieve.errors import InputError, listed
+from featsieve.models.any_estimator import seeded
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.registry import method_named, method_of
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled
+from featsieve.table.raw import as_text
 from featsieve.validation.folds import make_folds
 
 
@@ -29,48 +31,45 @@ class Foreign(Selector):
     selector: Any = None
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        fitted = self._fitted(data)
-        last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
-        if isinstance(fitted, Pipeline):
-            kept = _positions(fitted.get_feature_names_out(), data)
-            seen = (
-                _positions(fitted[:-1].get_feature_names_out(), data) if len(fitted) > 1 else None
-            )
-        else:
-            kept, seen = np.flatnonzero(fitted.get_support()), None
-        seen = np.arange(data.n_columns) if seen is None else seen
-        scores = np.zeros(data.n_columns)
-        scores[seen] = _scores(last)
-        order = np.lexsort((-scores, ~np.isin(np.arange(data.n_columns), kept)))
-        return Ranking(scores, order, len(kept))
-
-    def _fitted(self, data: Dataset) -> Any:
-        selector = clone(self.selector)
-        last = selector[-1] if isinstance(selector, Pipeline) else selector
-        given: dict[str, Any] = {}
-        if data.is_weighted:
-            takes_extras = hasattr(last, "estimator") and has_fit_parameter(
-                last.estimator, "sample_weight"
-            )
-            if not (has_fit_parameter(last, "sample_weight") or takes_extras):
-                raise InputError(
-                    f"{type(last).__name__} takes no sample weights. Leave them out, or use one "
-                    "of featsieve's selectors."
-                )
-            given["sample_weight"] = data.weights / data.weights.mean()
-        if "cv" in last.get_params(deep=False) and not (data.groups is None and data.times is None):
-            last.set_params(cv=make_folds(data, seed=self._seed))
+        selector = seeded(clone(self.selector), self._seed)
+        steps = (
+            [step for _, step in selector.steps] if isinstance(selector, Pipeline) else [selector]
+        )
+        extras = self._extras(steps[-1], data)
         if isinstance(selector, Pipeline):
-            given = {f"{selector.steps[-1][0]}__{name}": value for name, value in given.items()}
-        table = filled(data.table)
+            extras = {f"{selector.steps[-1][0]}__{name}": value for name, value in extras.items()}
+        table, names = filled(data.table), np.array(as_text(data.table.names), object)
         if table.is_sparse and get_tags(selector).input_tags.sparse:
-            return selector.fit(sparse.csr_array(table.values), data.y, **given)
-        frame = pd.DataFrame(table.dense(), columns=table.names.astype(str))
-        return selector.fit(frame, data.y, **given)
+            selector.fit(sparse.csr_array(table.values), data.y, **extras)
+        else:
+            selector.fit(pd.DataFrame(table.dense(), columns=names), data.y, **extras)
+        seen = _passed_on(steps[:-1], names)
+        scores, kept = np.zeros(data.n_columns), np.zeros(data.n_columns, bool)
+        scores[seen], kept[seen] = _scores(steps[-1]), steps[-1].get_support()
+        return Ranking(scores, np.lexsort((-scores, ~kept)), int(kept.sum()))
+
+    def _extras(self, selector: Any, data: Dataset) -> dict[str, Any]:
+        """What `fit` is told of the rows. A selector that splits them gets our folds."""
+        known = {"groups": data.groups, "time": data.times}
+        known = {name: value for name, value in known.items() if value is not None}
+        extras: dict[str, Any] = {n: v for n, v in known.items() if has_fit_parameter(selector, n)}
+        if known and "cv" in selector.get_params(deep=False):
+            selector.set_params(cv=make_folds(data, seed=self._seed))
+        if data.is_weighted:
+            takers = (selector, getattr(selector, "estimator", None))
+            if not any(has_fit_parameter(taker, "sample_weight") for taker in takers):
+                raise InputError(
+                    f"{type(selector).__name__} takes no sample weights. Leave them out, or use "
+                    "one of featsieve's selectors."
+                )
+            extras["sample_weight"] = data.weights / data.weights.mean()
+        return extras
 
 
-def as_selector(selector: Any) -> Selector:
+def as_selector(selector: Any, task: str | None = None) -> Selector:
     """An unfitted copy of one of ours, the method of that name, or a wrapper around any other."""
+    if task is not None:
+        return as_selector(selector).set_params(task=task)  # type: ignore[no-any-return]
     if isinstance(selector, str):
         return method_named(selector).selector_class()()
     if isinstance(selector, Selector):
@@ -90,17 +89,19 @@ def method_name(selector: Selector) -> str:
     return method.name if method else type(inner).__name__
 
 
-def _positions(names: Any, data: Dataset) -> Ints:
-    own = [f"x{at}" for at in range(data.n_columns)] if data.table.is_sparse else []
-    known = {
-        name: at for labels in (own, data.table.names.astype(str)) for at, name in enumerate(labels)
-    }
-    if unknown := [name for name in names if name not in known]:
+def _passed_on(steps: list[Any], names: Objects) -> Ints:
+    """Which input columns reach the last step. A step that cannot name its output keeps them."""
+    passed = names
+    for step in steps:
+        if hasattr(step, "get_feature_names_out"):
+            passed = step.get_feature_names_out(getattr(step, "feature_names_in_", passed))
+    positions = pd.Index(names).get_indexer(pd.Index(passed))
+    if (positions < 0).any():
         raise InputError(
-            f"The pipeline makes new columns, such as {listed(unknown, 2)}. Only one that keeps "
-            "some of the input columns can be evaluated as a selector."
+            f"The pipeline makes new columns, such as {listed(list(passed[positions < 0]), 2)}. "
+            "Only one that keeps some of the input columns can be evaluated as a selector."
         )
-    return np.array([known[name] for name in names], np.intp)
+    return positions
 
 
 def _scores(selector: Any) -> Floats:

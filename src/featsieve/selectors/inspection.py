@@ -28,10 +28,14 @@ def inspect_table(
         "notes": [*problem.notes, *set_aside_notes(problem, screening)],
     }
     if y is not None:
-        target = encode_target(as_series(y, "y").dropna(), task, positive)
+        labels = as_series(y, "y").dropna()
+        if labels.nunique() == 1:
+            summary["notes"].insert(0, "The target has only one class, so nothing can be selected.")
+            return summary | {"classes": {level_name(labels.iloc[0]): len(labels)}}
+        target = encode_target(labels, task, positive)
         summary["notes"] = target.notes + summary["notes"]
         summary["classes"] = None
         if target.classes is not None:
-            labels = map(level_name, target.classes)
-            summary["classes"] = dict(zip(labels, np.bincount(target.y).tolist(), strict=True))
+            names = map(level_name, target.classes)
+            summary["classes"] = dict(zip(names, np.bincount(target.y).tolist(), strict=True))
     return summary

@@ -21,6 +21,7 @@ from featsieve.stats.equal_bins import equal_count_bins
 from featsieve.stats.mic_null import MICTest, mic_against_target
 from featsieve.stats.mic_redundancy import Twin, find_twins
 from featsieve.table.dataset import Dataset
+from featsieve.table.raw import as_text
 from featsieve.table.table import Table, side_by_side
 from featsieve.validation.permutation import null_orders
 
@@ -190,7 +191,7 @@ def _details(
 ) -> dict[str, object]:
     reached = {RELEVANCE: data.n_columns, REDUNDANCY: n_relevant, GINI: n_distinct}
     shown = order[:MOST_IN_DETAILS]
-    listed = {"name": data.table.names[shown].astype(str).tolist()}
+    listed = {"name": as_text(data.table.names[shown])}
     listed |= {name: values[shown].tolist() for name, values in facts.items()}
     listed["gini"] = [None if np.isnan(value) else value for value in listed["gini"]]
     return {

@@ -16,6 +16,8 @@ from featsieve.errors import InputError
 from featsieve.models.predictor import Predictor
 from featsieve.runtime.packing import pack, plain, unpack
 from featsieve.selectors.selection import Selection
+from featsieve.table.kinds import IDENTIFIER
+from featsieve.table.raw import as_text
 
 FORMAT = "featsieve-selection"
 FORMAT_VERSION = 1
@@ -41,6 +43,14 @@ class Saved(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, selector: Any, selection: Selection) -> Saved:
         return cls(type(selector).__name__, selector.get_params(deep=False), selection)
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that say which row is which."""
+        if self.origin:
+            return self.origin.identifiers
+        inputs = self.selection.inputs
+        return as_text(inputs.names[inputs.kinds == IDENTIFIER])
 
     def predict(self, X: Any) -> tuple[np.ndarray, Floats]:
         """Predictions, and probabilities for the predictor's `sorted_classes`."""

@@ -40,7 +40,7 @@ def rescued_weights(data: Dataset, own: Ints, neighbour: Ints) -> dict[int, floa
     y = data.y if data.n_classes else (data.y > data.y.mean()).astype(np.intp)
     rescued = {}
     for at in np.flatnonzero(near < BLIND_BELOW * far):
-        weight, p_value = _over_all_pairs(table.select(np.array([at])).dense()[:, 0], y, data)
+        weight, p_value = _over_all_pairs(table.column(int(at)), y, data)
         if p_value < FALSE_RESCUES / len(candidates):
             rescued[int(candidates[at])] = weight
     return rescued

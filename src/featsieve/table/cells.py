@@ -20,11 +20,14 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*)?")
 
 
 def level_name(value: Any) -> str:
-    """The text by which a level or label is known, the same for 1, 1.0 and "1.0"."""
-    text = str(value)
-    if "." in text and _PLAIN_NUMBER.fullmatch(text):
-        return text.rstrip("0").rstrip(".")
-    return text
+    """The text by which a level or label is known, the same for 1 and 1.0."""
+    return str(value) if isinstance(value, str) else str(value).removesuffix(".0")
+
+
+def loosely(name: str) -> str:
+    """A level's name without its case, padding or trailing decimal zeros."""
+    name = name.strip().casefold()
+    return name.rstrip("0").rstrip(".") if "." in name and _PLAIN_NUMBER.fullmatch(name) else name
 
 
 def distinct(cells: pd.Series[Any]) -> tuple[Ints, Objects]:
@@ -45,13 +48,13 @@ def learn_levels(cells: pd.Series[Any]) -> list[str]:
 def level_codes(cells: pd.Series[Any], levels: Sequence[str]) -> Floats:
     """Each cell's index into `levels`. A gap or an unknown level is NaN.
 
-    A spelling that is not a level still matches one that differs in case or padding alone.
+    A spelling that is not a level still matches one that is `loosely` the same.
     """
     codes, values = distinct(cells)
-    known = {name.strip().casefold(): code for code, name in enumerate(levels)}
+    known = {loosely(name): code for code, name in enumerate(levels)}
     known |= {name: code for code, name in enumerate(levels)}
     names = (level_name(value) for value in values)
-    found = [known.get(name, known.get(name.strip().casefold(), np.nan)) for name in names]
+    found = [known.get(name, known.get(loosely(name), np.nan)) for name in names]
     return np.array([*found, np.nan], np.float64)[codes]
 
 
@@ -88,6 +91,11 @@ def _decimal(value: Any) -> Decimal | None:
         return Decimal(int(value) if isinstance(value, bool | np.bool_) else str(value))
     except InvalidOperation:
         return None
+
+
+def count_words(text: str) -> float:
+    """Roughly: two characters make a word where there are no spaces."""
+    return len(text.split()) + sum(len(run) for run, _ in _TOKEN.findall(text)) / 2
 
 
 def terms_in(text: str) -> list[str]:

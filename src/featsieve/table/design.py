@@ -14,8 +14,9 @@ MOST_LEVELS = 32
 
 def typical_values(table: Table) -> Floats:
     """What fills a gap in each column: the median, or the commonest level. 0 for an empty one."""
-    typical = np.zeros(table.n_columns)
-    for block in table.column_blocks():
+    typical, profile = np.zeros(table.n_columns), table.profile
+    not_zero = np.flatnonzero(2 * profile.zeros <= table.n_rows - profile.gaps)
+    for block in (not_zero[part] for part in table.column_blocks(len(not_zero))):
         ordered = np.sort(np.ascontiguousarray(table.select(block).dense().T))
         known = table.n_rows - table.profile.gaps[block].astype(np.intp)
         at = np.arange(len(block))
@@ -26,7 +27,7 @@ def typical_values(table: Table) -> Floats:
 
 
 def level_counts(table: Table, column: int) -> Ints:
-    codes = table.select(np.array([column])).dense()[:, 0]
+    codes = table.column(column)
     return np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=1)
 
 
@@ -71,9 +72,9 @@ class Design(msgspec.Struct, frozen=True):
         level = np.full(len(source), np.nan)
         level[table.categorical[source]] = [code for codes in common.values() for code in codes]
         centre, scale = (moment[source] for moment in _mean_and_spread(table))
-        for column, levels in common.items():
-            centre[source == column] = level_counts(table, column)[levels] / table.n_rows
-            scale[source == column] = 1.0
+        shares = [level_counts(table, j)[levels] / table.n_rows for j, levels in common.items()]
+        centre[table.categorical[source]] = np.concatenate([np.empty(0), *shares])
+        scale[table.categorical[source]] = 1.0
         return cls(fill, source, level, centre, scale)
 
     def apply(self, table: Table) -> Floats:
@@ -108,7 +109,16 @@ def _common_levels(table: Table, column: int) -> Ints:
 def _mean_and_spread(table: Table) -> tuple[Floats, Floats]:
     """Computed on the 0..1 scale, where squares cannot overflow."""
     mean, spread = np.zeros(table.n_columns), np.ones(table.n_columns)
-    for block in table.column_blocks():
+    todo = np.arange(table.n_columns)
+    if not isinstance(table.values, np.ndarray):
+        # Among many zeros, plain sums of squares cannot cancel.
+        unit = table.values @ sparse.diags_array(1 / table.profile.half_range)
+        first, second = unit.mean(axis=0), (unit * unit).mean(axis=0)
+        mean, spread = (
+            np.array([first, np.sqrt(np.abs(second - first**2))]) * table.profile.half_range
+        )
+        todo = np.flatnonzero(2 * table.profile.zeros < table.n_rows)
+    for block in (todo[part] for part in table.column_blocks(len(todo))):
         part = table.select(block)
         scaled, half_range = part.scaled(), part.profile.half_range
         mean[block] = 2 * (part.profile.low / 2 + scaled.mean(axis=0) * half_range)

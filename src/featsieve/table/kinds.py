@@ -11,18 +11,21 @@ import pandas as pd
 
 from featsieve.arrays import Ints, Mask, Objects
 from featsieve.errors import InputError, counted, listed
-from featsieve.table.cells import distinct, is_dated
+from featsieve.table.cells import count_words, distinct, is_dated
 from featsieve.table.patterns import match_columns
 from featsieve.table.raw import RawTable
 
 NUMERIC, CATEGORICAL, COUNT, TEXT = "numeric", "categorical", "count", "text"
 DATETIME, IDENTIFIER, CONSTANT = "datetime", "identifier", "constant"
 
-ID_WORDS = {"id", "identifier", "uuid", "guid", "mrn", "编号"}
+ID_WORDS = {"id", "ids", "identifier", "uid", "uuid", "guid", "mrn", "pid", "usubjid", "编号"}
 SUBJECT_WORDS = {"patient", "subject", "subj", "participant", "speaker", "donor", "customer"}
+SUBJECT_WORDS |= {"person", "user", "animal", "mouse", "respondent", "usubjid", "患者", "受试者"}
+# These name an identifier only with "id" joined on, as in PTID.
+ID_PREFIXES = {"pt", "pat", "sub", "record", "sample", "case", "row", "study"}
 LABEL_WORDS = {"no", "nr", "nbr", "num", "number", "code", "name", "key"}
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|编号|[^\W\d_]")
-_MAY_BE_IDENTIFIER = re.compile("|".join(ID_WORDS | SUBJECT_WORDS), re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|编号|患者|受试者|[^\W\d_]")
+_MAY_BE_IDENTIFIER = re.compile("|".join(ID_WORDS | SUBJECT_WORDS | {"unnamed"}), re.IGNORECASE)
 
 MANY_LEVELS = 10
 FEWEST_SUBJECTS = 5
@@ -53,6 +56,7 @@ class Guess:
 
     kinds: Objects
     set_aside: dict[int, str] = field(default_factory=dict)
+    counters: set[int] = field(default_factory=set)
     subject_identifiers: list[int] = field(default_factory=list)
     repeating_identifiers: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -117,8 +121,8 @@ def _kind_of_cells(cells: pd.Series[Any], may_set_aside: bool) -> str:
     nearly_unique = len(values) >= max(MANY_LEVELS, 0.9 * np.count_nonzero(codes >= 0))
     if not may_set_aside or len(values) < MANY_LEVELS:
         return CATEGORICAL
-    words = np.mean([len(str(value).split()) + len(str(value)) / 12 for value in values[:200]])
-    if words >= (4 if nearly_unique else 8) and len(values) > len(codes) / 10:
+    words = np.mean([count_words(str(value)) for value in values[:200]])
+    if words >= (3 if nearly_unique else 6) and len(values) > len(codes) / 10:
         return TEXT
     return IDENTIFIER if nearly_unique else CATEGORICAL
 
@@ -148,13 +152,14 @@ def _guess_counters(raw: RawTable, guess: Guess, free: Mask) -> None:
         return
     head = raw.numbers[:SHORTEST_COUNTER][:, candidates]
     head = head if isinstance(head, np.ndarray) else head.toarray()
-    for position in candidates[(head[1:] == head[:-1] + 1).mean(axis=0) > 0.5].tolist():
+    for position in candidates[(head[1:] == head[:-1] + 1).mean(axis=0) > 0.3].tolist():
         steps = np.diff(raw.cells(position).to_numpy())
         restarts = int(np.count_nonzero(steps <= 0))
         cyclic = restarts and profile.high[position] <= LONGEST_CALENDAR_CYCLE
-        if np.mean(steps == 1) < 0.9 or cyclic:
+        if np.mean(steps > 0) < 0.9 or np.mean(steps == 1) <= 0.5 or cyclic:  # it may skip
             continue
         guess.kinds[position] = IDENTIFIER
+        guess.counters.add(position)
         guess.set_aside[position] = "a running counter; to use it, declare it numeric (--numeric)"
         if restarts:
             guess.notes.append(
@@ -166,7 +171,7 @@ def _guess_counters(raw: RawTable, guess: Guess, free: Mask) -> None:
 
 def counter_runs(raw: RawTable, guess: Guess, position: int) -> Ints | None:
     """The run that each row belongs to, if the column is a counter that restarts."""
-    if not guess.set_aside.get(position, "").startswith("a running counter"):
+    if position not in guess.counters or position in guess.subject_identifiers:
         return None
     runs = np.cumsum(np.diff(raw.cells(position).to_numpy(), prepend=np.inf) <= 0, dtype=np.intp)
     return runs if runs[-1] > 1 else None
@@ -178,7 +183,7 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
         if not (free[position] and names_identifier(str(name)) and _holds_codes(raw, position)):
             continue
         words = _words(str(name))
-        about_subject = bool(SUBJECT_WORDS.intersection(words))
+        about_subject = names_subject(str(name))
         n_levels = len(distinct(raw.cells(position))[1])
         fewest = FEWEST_SUBJECTS if about_subject or words == ["id"] else MANY_LEVELS
         if n_levels >= min(fewest, max(raw.n_rows, 3)):
@@ -194,9 +199,8 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
 
 def _words(name: str) -> list[str]:
     words = [word.casefold() for word in _WORD.findall(name)]
-    if len(words) == 1 and words[0].removesuffix("id") in {*SUBJECT_WORDS, "user", "sample"}:
-        return [words[0].removesuffix("id"), "id"] if words[0].endswith("id") else words
-    return words
+    stem = words[0].removesuffix("id") if len(words) == 1 else ""
+    return [stem, "id"] if stem in SUBJECT_WORDS | ID_PREFIXES and stem != words[0] else words
 
 
 def names_identifier(name: str) -> bool:
@@ -205,8 +209,14 @@ def names_identifier(name: str) -> bool:
     words = [word for at, word in enumerate(words) if at == 0 or word not in LABEL_WORDS]
     if not words:
         return False
-    leads = words[0] in ID_WORDS and len(words) == 2 and words[1] in SUBJECT_WORDS
-    return words[-1] in ID_WORDS or leads or (len(words) == 1 and words[0] in SUBJECT_WORDS)
+    if words[:-1] in ([], ["study"], ["trial"]) and words[-1] in SUBJECT_WORDS:
+        return True
+    leads = len(words) == 2 and words[0] == "id" and len(words[1]) > 2 and words[1].isalpha()
+    return words[-1] in ID_WORDS or leads or words == ["unnamed", "0"]  # a pandas index
+
+
+def names_subject(name: str) -> bool:
+    return bool(SUBJECT_WORDS.intersection(_words(name)))
 
 
 def _holds_codes(raw: RawTable, position: int) -> bool:

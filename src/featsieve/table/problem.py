@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import Encoded, encode
 from featsieve.table.kinds import Declared, Guess, counter_runs, guess_kinds
 from featsieve.table.patterns import index_of, match_columns, match_in
-from featsieve.table.raw import RawTable, as_series, read_container
+from featsieve.table.raw import RawTable, as_series, as_text, read_container
 from featsieve.table.target import encode_target
 
 ROW_ORDER = "row"
@@ -84,7 +85,7 @@ def describe_table(
     roles = _roles(raw, rows, guess)
     given = {role: raw.cells(position) for role, position in roles.items()}
     for role, values in rows.by_role().items():
-        if not (values is None or values is False or isinstance(values, str)):
+        if not (values is None or values is False or _is_name(values)):
             given[role] = per_row(values, role, X)
     groups = counter_runs(raw, guess, roles["group"]) if "group" in roles else None
     if groups is None and "group" in given:
@@ -135,12 +136,14 @@ def _counts_rows(index: pd.Index[Any]) -> bool:
     return bool(index.equals(pd.RangeIndex(len(index))))
 
 
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
+
+
 def _roles(raw: RawTable, rows: Rows, guess: Guess) -> dict[str, int]:
     roles = {}
     for role, name in rows.by_role().items():
-        if not isinstance(name, str) or (
-            (role, name) == ("time", ROW_ORDER) and name not in raw.names
-        ):
+        if not _is_name(name) or ((role, name) == ("time", ROW_ORDER) and name not in raw.names):
             continue
         found = match_columns(name, raw.names)
         if len(found) > 1:
@@ -177,12 +180,18 @@ def group_codes(cells: pd.Series[Any]) -> Ints:
 
 
 def _times(cells: pd.Series[Any]) -> Ints:
-    numbers = cells.to_numpy() if cells.dtype.kind in "fiu" else None
-    if numbers is None:
-        try:
-            numbers = numbers_of(cells, "time")
-        except InputError as error:
-            raise InputError(f"{error} Time is a number or a date, not text.") from None
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.start_time
+    if cells.dtype.kind not in "fiu":
+        with suppress(ValueError, TypeError):
+            cells = pd.to_datetime(cells, format="ISO8601", utc=True)
+    try:
+        numbers = cells.to_numpy() if cells.dtype.kind in "fiu" else numbers_of(cells, "time")
+    except InputError:
+        raise InputError(
+            f"The time must be a number or a date, not text such as {listed(list(cells[:1]))}. "
+            "Convert it, for example with pandas.to_datetime."
+        ) from None
     if pd.isna(numbers).any():
         raise InputError(
             f"The time is missing in row {np.argmax(pd.isna(numbers)) + 1}. Fill it in or leave "
@@ -197,7 +206,7 @@ def _feature_positions(raw: RawTable, guess: Guess) -> Ints:
     usable[list(guess.set_aside)] = False
     order = np.arange(len(raw.names))
     if raw.named and not all(isinstance(name, int) for name in raw.names):
-        order = np.argsort(raw.names.astype(str), kind="stable")
+        order = np.argsort(np.array(as_text(raw.names)), kind="stable")
     elif raw.named:
         order = np.argsort(raw.names)
     return order[usable[order]]

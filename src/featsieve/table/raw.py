@@ -75,6 +75,10 @@ def container_names(X: Any) -> Objects | None:
     return np.fromiter(list(labels), object, len(labels))
 
 
+def as_text(names: Objects) -> list[str]:
+    return list(map(str, names))
+
+
 def read_container(X: Any) -> RawTable:
     X = as_container(X)
     for size, noun in zip(X.shape, ("sample", "feature"), strict=True):
@@ -86,7 +90,7 @@ def read_container(X: Any) -> RawTable:
     names = container_names(X)
     if names is None:
         return RawTable(numbered_names(X.shape[1]), False, *_split_array(X))
-    texts = pd.Index(names.astype(str), dtype=object)
+    texts = pd.Index(as_text(names), dtype=object)
     if texts.has_duplicates:
         repeated = listed(list(texts[texts.duplicated()].unique()))
         raise InputError(f"More than one column is named {repeated}. Give each its own name.")

@@ -86,6 +86,11 @@ class Table:
         )
         return self.values.toarray(order="C")
 
+    def column(self, column: int) -> Floats:
+        if isinstance(self.values, np.ndarray):
+            return self.values[:, column]
+        return self.values[:, [column]].toarray()[:, 0]
+
     def scaled(self) -> Floats:
         """A dense copy with numbers mapped to 0..1, where no magnitude can overflow or cancel.
 
@@ -98,11 +103,12 @@ class Table:
         scaled /= half_range
         return scaled
 
-    def column_blocks(self) -> Iterator[Ints]:
+    def column_blocks(self, n_columns: int | None = None) -> Iterator[Ints]:
         """Runs of columns that are small enough to be made dense one at a time."""
         width = max(1, BLOCK_CELLS // max(self.n_rows, 1))
-        for start in range(0, self.n_columns, width):
-            yield np.arange(start, min(start + width, self.n_columns))
+        n_columns = self.n_columns if n_columns is None else n_columns
+        for start in range(0, n_columns, width):
+            yield np.arange(start, min(start + width, n_columns))
 
 
 def side_by_side(tables: Sequence[Table]) -> Table:

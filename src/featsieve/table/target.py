@@ -10,7 +10,7 @@ import pandas as pd
 
 from featsieve.arrays import Objects
 from featsieve.errors import InputError, counted, listed
-from featsieve.table.cells import distinct, level_name, numbers_of
+from featsieve.table.cells import distinct, level_codes, level_name, loosely, numbers_of
 
 MOST_GUESSED_CLASSES = 30
 MOST_CLASSES = 1000
@@ -82,7 +82,7 @@ def _classes(codes: np.ndarray, values: Objects, positive: Any) -> Target:
         return _with_stated_positive(codes, classes, positive)
     if len(classes) > 2:
         return Target(codes, classes, [])
-    names = [level_name(label).casefold() for label in classes]
+    names = [loosely(level_name(label)) for label in classes]
     conventional = [at for at in (0, 1) if names[1 - at] in _YES_AND_NO.get(names[at], ())]
     chosen = conventional[0] if conventional else int(codes.mean() <= 0.5)
     why = "" if conventional else ", the rarer one" if codes.mean() != 0.5 else ""
@@ -100,13 +100,12 @@ def sorted_labels(labels: Objects) -> list[int]:
 def _with_stated_positive(codes: np.ndarray, classes: Objects, positive: Any) -> Target:
     several = isinstance(positive, Iterable) and not isinstance(positive, str)
     names = [level_name(label) for label in classes]
-    known = {name.casefold(): at for at, name in enumerate(names)}
-    known |= {name: at for at, name in enumerate(names)}
-    is_positive = np.zeros(len(classes), bool)
-    for label in map(level_name, positive if several else [positive]):
-        if label not in known and label.casefold() not in known:
-            raise InputError(f"There is no class {label!r}. Use one of {listed(names, 20)}.")
-        is_positive[known[label if label in known else label.casefold()]] = True
+    wanted = list(positive) if several else [positive]
+    found = level_codes(pd.Series(wanted, dtype=object), names)
+    if np.isnan(found).any():
+        label = level_name(wanted[np.argmax(np.isnan(found))])
+        raise InputError(f"There is no class {label!r}. Use one of {listed(names, 20)}.")
+    is_positive = np.isin(np.arange(len(classes)), found)
     if is_positive.all() or not is_positive.any():
         raise InputError("Name some classes as positive, and leave at least one as negative.")
     merged = np.empty(2, object)

@@ -1,5 +1,6 @@
 """Split rows for cross-validation, keeping groups whole and the past before the future."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,13 @@ def units_per_class(data: Dataset) -> Ints:
     n_strata = max(data.n_classes, 1)
     pairs = np.unique(data.units * n_strata + data.strata)
     return np.bincount(pairs % n_strata, minlength=n_strata)
+
+
+def tested_rows(data: Dataset, folds: Sequence[Fold]) -> Dataset:
+    """The rows that some fold tests, without their columns."""
+    return data.select(np.empty(0, np.intp)).take(
+        np.unique(np.concatenate([f.test for f in folds]))
+    )
 
 
 def possible_folds(data: Dataset, wanted: int) -> int:

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from featsieve.arrays import Floats
 from featsieve.table.dataset import Dataset
-from featsieve.validation.folds import Fold, units_per_class
+from featsieve.validation.folds import Fold, tested_rows, units_per_class
 from featsieve.validation.metrics import Metric
 
 Z = 1.959964
@@ -27,8 +27,6 @@ def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
     Repeats see no new rows, so they add no degrees of freedom.
     """
     mean = float(scores.mean())
-    if len(scores) < 2:
-        return Interval(mean, mean, mean)
     n_tested = sum(len(fold.test) for fold in folds)
     overlap = n_tested / sum(len(fold.train) for fold in folds)
     repeats = n_tested / len(np.unique(np.concatenate([fold.test for fold in folds])))
@@ -38,7 +36,7 @@ def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
 
 
 def fold_interval(scores: Floats, folds: Sequence[Fold], metric: Metric, data: Dataset) -> Interval:
-    return _with_floor(corrected_interval(scores, folds), metric, data)
+    return _with_floor(corrected_interval(scores, folds), metric, tested_rows(data, folds))
 
 
 def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: int) -> Interval:

@@ -20,6 +20,10 @@ class Metric(NamedTuple):
     lowest: float = 0.0
     highest: float = 1.0
 
+    @property
+    def judges_decisions(self) -> bool:
+        return self.name in ("accuracy", "balanced_accuracy")
+
 
 def cumulative_counts(is_positive: Mask, scores: Floats, weights: Floats) -> tuple[Floats, ...]:
     """Each distinct score, falling, with the weight of positives and negatives at or above it."""
