@@ -36,7 +36,8 @@ def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
 
 
 def fold_interval(scores: Floats, folds: Sequence[Fold], metric: Metric, data: Dataset) -> Interval:
-    return _with_floor(corrected_interval(scores, folds), metric, tested_rows(data, folds))
+    """Folds show how splits differ, not how lucky the whole sample is, so the two add up."""
+    return _widened(corrected_interval(scores, folds), np.hypot, metric, tested_rows(data, folds))
 
 
 def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: int) -> Interval:
@@ -47,7 +48,7 @@ def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: i
         for _ in range(int(np.clip(5e6 / predicted.size, 50, 500)))
     ]
     score, margin = metric.score(data.y, predicted, data.weights), Z * float(np.std(scores))
-    return _with_floor(Interval(score, score - margin, score + margin), metric, data)
+    return _widened(Interval(score, score - margin, score + margin), np.maximum, metric, data)
 
 
 def share_interval(share: float, n_cases: float) -> Interval:
@@ -58,23 +59,28 @@ def share_interval(share: float, n_cases: float) -> Interval:
     return Interval(share, max(centre - margin, 0.0), min(centre + margin, 1.0))
 
 
-def _with_floor(interval: Interval, metric: Metric, data: Dataset) -> Interval:
-    """Widen to what so few rows can show, however well folds agree, within the metric's range."""
-    mean, counts = interval.mean, units_per_class(data)
+def _sampling_interval(mean: float, metric: Metric, data: Dataset) -> Interval:
+    """What so few independent cases leave open, however well any resamples agree."""
+    counts = units_per_class(data)
     counts = counts[counts > 0]
     if metric.name == "roc_auc" and len(counts) == 2:
-        floor = _auc_interval(mean, *counts)
-    elif metric.name == "accuracy":
-        floor = share_interval(mean, counts.sum())
-    elif metric.name == "roc_auc":  # at most 1/3 of a proportion's variance, in every class
-        floor = share_interval(mean, 3 * len(counts) ** 2 / (1 / counts).sum())
-    elif metric.for_classes:
-        floor = share_interval(mean, len(counts) ** 2 / (1 / counts).sum())
-    else:
-        margin = 3 / counts.sum() * (1.0 if metric.name == "r2" else abs(mean))
-        floor = Interval(mean, mean - margin, mean + margin)
-    low, high = min(interval.low, floor.low), max(interval.high, floor.high)
-    return Interval(mean, float(max(low, metric.lowest)), float(min(high, metric.highest)))
+        return _auc_interval(mean, *counts)
+    if metric.name == "accuracy":
+        return share_interval(mean, counts.sum())
+    if metric.for_classes:
+        # Against the many rows of all other classes, an AUC has a third of a rate's variance.
+        gain = 3 if metric.name == "roc_auc" else 1
+        return share_interval(mean, gain * len(counts) ** 2 / (1 / counts).sum())
+    margin = 3 / counts.sum() * (1.0 if metric.name == "r2" else abs(mean))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def _widened(interval: Interval, combine: np.ufunc, metric: Metric, data: Dataset) -> Interval:
+    """Combine each margin with that of `_sampling_interval`, within the metric's range."""
+    mean = interval.mean
+    margins = np.abs(np.array([interval, _sampling_interval(mean, metric, data)])[:, 1:] - mean)
+    below, above = combine(*margins).tolist()
+    return Interval(mean, max(mean - below, metric.lowest), min(mean + above, metric.highest))
 
 
 def _auc_interval(auc: float, first: int, second: int) -> Interval:
