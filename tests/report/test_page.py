@@ -101,6 +101,13 @@ def test_the_page_stays_under_2_mb(odd, n_columns, letters):
     assert f"of {n_columns + 8:,} columns." in html
 
 
+def test_what_the_file_says_about_a_column_is_in_the_table(numeric):
+    summary = numeric.to_dict() | {"command": "featsieve", "annotations": ["about"]}
+    features = numeric.selector.explain()
+    features.loc[0, "about"] = "<Zyxin>"
+    assert "<Zyxin>" in Page(selection_page(summary, features)).texts["td"]
+
+
 def test_a_comparison_lists_the_methods_and_their_agreement(comparison, tmp_path):
     page = Page.of(comparison, tmp_path)
     assert page.texts["h1"] == [f"{comparison.best} scored highest of 2 methods"]

@@ -48,7 +48,7 @@ def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchT
         "Why": _clipped(
             shown["reason"] + ("; interchangeable with " + copies).where(copies != "", "")
         ),
-        "Score": _formatted(shown["score"], "z#.3g"),
+        "Score": _formatted(shown["score"], "z.3g"),
         "Folds": _formatted(shown["chosen_in_folds"], ".0%"),
         "Kind": shown["kind"].fillna("").tolist(),
     }

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from featsieve.report.drawing import Chart
 
-MOST_RANKED = 100
+FEWEST_RANKED, MOST_RANKED = 18, 100
 RUNNERS_UP = 5
 # Of JSON, for each list or mapping in a method's details.
 MOST_DETAIL_BYTES = 50_000
@@ -93,7 +93,7 @@ def selection_charts(saved: Saved) -> dict[str, Any]:
     return {
         "unit": "column" if blocks is None else "block",
         "n_kept": n_kept,
-        "ranking": list(islice(rows, min(n_kept + RUNNERS_UP, MOST_RANKED))),
+        "ranking": list(islice(rows, min(max(n_kept + RUNNERS_UP, FEWEST_RANKED), MOST_RANKED))),
         "inner_curve": selection.curve,
         "details": _bounded(selection.details),
     }

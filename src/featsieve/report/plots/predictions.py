@@ -90,7 +90,9 @@ def _draw_rates(
         ax.fill_between(curve["x"], curve["low"], curve["high"], color=BLUE, alpha=0.14, lw=0)
         ax.plot(curve["x"], curve["mean"], color=BLUE, linewidth=2)
     if point:
-        ax.plot(*point, "o", color=RED, markeredgecolor="white", ms=8, label="chosen threshold")
+        ax.plot(
+            *point, "o", color=RED, markeredgecolor="white", ms=8, label="threshold set in training"
+        )
     ax.plot([0, 1], chance, ":", color=GREY, label="guessing")
     ticks = [0, 0.25, 0.5, 0.75, 1]
     for axis in (ax.xaxis, ax.yaxis):

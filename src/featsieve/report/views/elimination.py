@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CAUSES = {
-    "dropped": ("the last", BLUE),
-    "dropped_with": ("like the last", ORANGE),
-    "topped_up": ("weak", GREY),
+    "dropped": ("weakest", BLUE),
+    "dropped_with": ("similar to it", ORANGE),
+    "topped_up": ("also weak", GREY),
 }
 
 
@@ -28,7 +28,7 @@ def view(details: Json, summary: Json) -> View:
     rounds, best = details["history"], details["best_round"]
     chosen = next(this for this in rounds if this["round"] == best)
     introduction = (
-        "Each round ranks the columns by a model, and drops the last one, weak ones that are like "
+        "Each round ranks the columns by a model, and drops the weakest, weak ones similar to "
         f"it, and enough other weak ones to make headway. {counted(best, 'round')} led from "
         f"{counted(rounds[0]['size'], 'column')} to the {chosen['size']:,} that were chosen."
     )
