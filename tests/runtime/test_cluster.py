@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.base import clone
 
-from featsieve import FusedReliefF, InputError, LocalLDA, MICGini, ReliefF, evaluate, load
+from featsieve import FusedReliefF, InputError, LocalLDA, MICGini, ReliefF, compare, evaluate, load
 from featsieve.cli.main import main
 from featsieve.runtime.parallel import library_threads, map_ranges, map_tasks, thread_count
 from featsieve.runtime.progress import shown_on
@@ -150,7 +150,7 @@ def test_the_statistics_give_the_local_answer(client):
 
 
 def test_folds_give_the_local_answer_though_a_worker_is_killed_midway(client):
-    X, y = planted(400, 20, shift=0.6)
+    (X, y), selector = planted(400, 20, shift=0.6), ReliefF(n_features_to_select=4)
     processes = list(client.run(os.getpid).values())
     victim = processes[:1]
 
@@ -159,10 +159,10 @@ def test_folds_give_the_local_answer_though_a_worker_is_killed_midway(client):
             os.kill(victim.pop(), 9)
 
     with watching(kill_once), sent_calls(client) as sizes:
-        remote = evaluate(ReliefF(), X, y, client=client)
+        remote = evaluate(selector, X, y, client=client)
     assert sizes[0] == 6
     assert processes[0] not in client.run(os.getpid, on_error="ignore").values()
-    assert remote.summary() == evaluate(ReliefF(), X, y).summary()
+    assert remote.summary() == evaluate(selector, X, y).summary()
 
 
 def test_work_goes_on_when_the_last_copy_of_the_data_is_lost(client):
@@ -197,6 +197,16 @@ def test_an_interrupt_or_a_failure_frees_the_workers(client, failure):
         map_tasks(endless, range(2), failure is InputError, label="Work")
     for worker in client.nthreads():
         assert client.submit(abs, -1, workers=[worker], pure=False).result(timeout=60) == 1
+
+
+def test_every_method_compares_on_the_workers_as_it_does_here(client, method):
+    X, y = planted(80, 5)
+    selectors = [method.selector_class()(n_features_to_select=2)]
+    options = {"n_folds": 2, "repeats": 1, "model": "logistic"}
+    with sent_calls(client) as sizes:
+        (remote,) = compare(selectors, X, y, client=client, **options).evaluations.values()
+    assert sizes[0] == 3
+    assert remote.summary() == evaluate(selectors[0], X, y, **options).summary()
 
 
 def test_a_client_survives_cloning_pickling_and_saving(client, tmp_path):

@@ -2,10 +2,19 @@
 
 import numpy as np
 import pytest
+import xgboost
 from click.testing import CliRunner
 from scipy import sparse
 
-from featsieve import FusedReliefF, InputError, ReliefF, Univariate, evaluate
+from featsieve import (
+    FusedReliefF,
+    InputError,
+    ReliefF,
+    Univariate,
+    XGBoostElimination,
+    compare,
+    evaluate,
+)
 from featsieve.cli.main import main
 from featsieve.runtime import device
 from featsieve.runtime.resources import resources
@@ -15,7 +24,7 @@ from featsieve.stats.relief_space import Space
 from tests.samples import clinic, dataset, planted, subjects
 
 RNG = np.random.default_rng(0)
-WEIGHED = {"n_features_to_select": 2}
+KEEP_TWO = {"n_features_to_select": 2}
 
 
 @pytest.fixture
@@ -52,7 +61,7 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_relieff_gives_the_weights_of_the_cpu(stand_in, name):
-    on_gpu, on_cpu = (ReliefF(device=d, **WEIGHED).fit(*TABLES[name]) for d in ("gpu", "cpu"))
+    on_gpu, on_cpu = (ReliefF(device=d, **KEEP_TWO).fit(*TABLES[name]) for d in ("gpu", "cpu"))
     np.testing.assert_allclose(on_gpu.scores_, on_cpu.scores_, rtol=0, atol=1e-12)
 
 
@@ -106,7 +115,7 @@ def test_the_device_reaches_every_fold(stand_in, monkeypatch):
         return search(space, *arguments)
 
     monkeypatch.setattr(relief_gpu, "nearest_on_gpu", recording)
-    evaluate(ReliefF(**WEIGHED), *planted(), n_folds=2, repeats=1, device="gpu")
+    evaluate(ReliefF(**KEEP_TWO), *planted(), n_folds=2, repeats=1, device="gpu")
     assert sorted(sizes) == [60, 60, 120]
 
 
@@ -115,6 +124,29 @@ def test_a_method_without_a_gpu_path_says_so(stand_in):
         Univariate(device="gpu").fit(*planted())
     with pytest.raises(InputError, match="no GPU path for 'univariate'"):
         evaluate(Univariate(), *planted(), device="gpu")
+
+
+def test_a_comparison_names_the_methods_that_stayed_on_the_cpu(stand_in):
+    selectors = [ReliefF(**KEEP_TWO), Univariate(**KEEP_TWO)]
+    notes = compare(selectors, *planted(), n_folds=2, repeats=1, device="gpu").to_dict()["notes"]
+    assert "There is no GPU path for 'univariate', which selected on the CPU." in notes
+
+
+def test_xgboost_is_given_the_device_and_must_be_built_for_it(stand_in, monkeypatch):
+    devices, booster = [], xgboost.Booster
+
+    def recording(parameters, *arguments):
+        devices.append(parameters["device"])
+        return booster(parameters | {"device": "cpu"}, *arguments)
+
+    monkeypatch.setattr(xgboost, "Booster", recording)
+    selector = XGBoostElimination(device="gpu", **KEEP_TWO)
+    monkeypatch.setattr(xgboost, "build_info", lambda: {"USE_CUDA": False})
+    with pytest.raises(InputError, match="This build of XGBoost cannot use a GPU"):
+        selector.fit(*planted())
+    monkeypatch.setattr(xgboost, "build_info", lambda: {"USE_CUDA": True})
+    assert sorted(selector.fit(*planted()).selected_) == ["x0", "x1"]
+    assert set(devices) == {"cuda"}
 
 
 def test_a_gpu_and_a_cluster_are_refused_together(stand_in):

@@ -23,7 +23,7 @@ from featsieve.selectors.foreign import as_selector, method_name
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.table.problem import Rows
 from featsieve.table.table import Table
-from featsieve.validation.intervals import Interval, corrected_interval
+from featsieve.validation.intervals import Interval, difference_interval
 
 if TYPE_CHECKING:
     from featsieve.report.drawing import Chart
@@ -45,7 +45,7 @@ class Comparison(Plots):
     def difference(self, first: str, second: str) -> Interval:
         """The first method's score less the second's, paired by fold."""
         one, other = self.validations[first], self.validations[second]
-        return corrected_interval(one.scores - other.scores, one.folds)
+        return difference_interval(one.scores - other.scores, one.folds, one.metric)
 
     @property
     def tied_with_best(self) -> list[str]:
@@ -160,7 +160,8 @@ def compare(
     judged by the same `model`, by default the forest. The other parameters are those of `evaluate`.
     """
     named, rows = _named(selectors, task), Rows(groups, sample_weight, time)
-    evaluations, validations, references = {}, {}, None
+    evaluations, validations = {}, {}
+    references: np.ndarray | None = None
     first = next(iter(named.values()))
     with (
         study_resources(named.values(), n_jobs, client, device),

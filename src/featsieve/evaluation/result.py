@@ -22,7 +22,7 @@ from featsieve.selectors.foreign import method_name
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import Fold
-from featsieve.validation.intervals import Interval, corrected_interval, fold_interval
+from featsieve.validation.intervals import Interval, difference_interval, fold_interval
 from featsieve.validation.metrics import Metric
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class CrossValidation:
         return self.selected.low > self.chance
 
     def to_dict(self) -> dict[str, Any]:
-        gain = corrected_interval(self.scores - self.references[:, 0], self.folds)
+        gain = difference_interval(self.scores - self.references[:, 0], self.folds, self.metric)
         sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
         curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
         order = "time" if self.data.times is not None else "rows"

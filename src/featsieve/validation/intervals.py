@@ -21,7 +21,7 @@ class Interval(NamedTuple):
     high: float
 
 
-def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
+def corrected_interval(scores: Floats, folds: Sequence[Fold], least_freedom: int = 1) -> Interval:
     """Nadeau and Bengio's (2003) interval, which allows for folds sharing their training rows.
 
     Repeats see no new rows, so they add no degrees of freedom.
@@ -31,13 +31,26 @@ def corrected_interval(scores: Floats, folds: Sequence[Fold]) -> Interval:
     overlap = n_tested / sum(len(fold.train) for fold in folds)
     repeats = n_tested / len(np.unique(np.concatenate([fold.test for fold in folds])))
     error = scores.std(ddof=1) * math.sqrt(1 / len(scores) + overlap)
-    margin = float(stdtrit(max(round(len(scores) / repeats) - 1, 1), 0.975) * error)
+    margin = float(stdtrit(max(round(len(scores) / repeats) - 1, least_freedom), 0.975) * error)
     return Interval(mean, mean - margin, mean + margin)
 
 
 def fold_interval(scores: Floats, folds: Sequence[Fold], metric: Metric, data: Dataset) -> Interval:
-    """Folds show how splits differ, not how lucky the whole sample is, so the two add up."""
-    return _widened(corrected_interval(scores, folds), np.hypot, metric, tested_rows(data, folds))
+    """Folds show how splits differ, not how lucky the whole sample is, so the two add up.
+
+    That second margin also guards against two or three folds agreeing by luck, so they are not
+    charged for it twice.
+    """
+    return _widened(
+        corrected_interval(scores, folds, 4), np.hypot, metric, tested_rows(data, folds)
+    )
+
+
+def difference_interval(differences: Floats, folds: Sequence[Fold], metric: Metric) -> Interval:
+    """For two procedures' scores on the same folds."""
+    mean, low, high = corrected_interval(differences, folds)
+    widest = metric.highest - metric.lowest
+    return Interval(mean, max(low, -widest), min(high, widest))
 
 
 def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: int) -> Interval:
