@@ -84,11 +84,12 @@ def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, A
     screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
     n_fitting = (options["max_memory"] or DEFAULT_BUDGET) / (BYTES_PER_CELL * table.n_rows)
     screened = _run(screen, candidates, table.n_rows, n_fitting)
-    close_parquet()
     lists = [[*own, *spared] for own in screened.shortlists.names]
     wanted = {target, *screened.carried, candidates[0]}.union(*lists)
     needed = [name for name in table.stored if name in wanted]
-    source = read_source(options["data"], within(layout, needed), target=target, only=needed)
+    part = table.raw(needed)
+    close_parquet()
+    source = read_source(options["data"], within(layout, needed), target=target, part=part)
     notes = [*header.source.notes, *source.notes, *_notes(table, screened, len(candidates))]
     passed = {*lists[0], *screened.carried}
     outcome = ScreenedFile(

@@ -1,6 +1,6 @@
 """Hand a file to the reader of its format. Each is imported only when its format turns up."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from featsieve.errors import InputError
 from featsieve.files.delimited import read_delimited
@@ -18,16 +18,9 @@ OPTION_APPLIES_TO = {
 
 
 def raw_batches(
-    file: File,
-    layout: Layout,
-    expected: Collection[str],
-    notes: list[str],
-    only: Sequence[str] = (),
+    file: File, layout: Layout, expected: Collection[str], notes: list[str]
 ) -> Iterator[Raw]:
-    """The file's rows, in one or more runs. `expected` are names that its columns should have.
-
-    Of a Parquet file, `only` some columns can be read.
-    """
+    """The file's rows, in one or more runs. `expected` are names that its columns should have."""
     _check_options(file, layout)
     match file.format:
         case Format.DELIMITED:
@@ -39,8 +32,8 @@ def raw_batches(
         case Format.PARQUET:
             from featsieve.files.parquet import read_parquet
 
-            needed = expected if layout.seen and not (layout.transpose or layout.labels) else None
-            yield from read_parquet(file, only or needed, notes)
+            only = expected if layout.seen and not (layout.transpose or layout.labels) else None
+            yield from read_parquet(file, only, notes)
         case Format.MATLAB:
             from featsieve.files.matrices import read_matlab
 

@@ -19,7 +19,7 @@ from featsieve.files.names import unique_names
 from featsieve.files.opening import Format
 from featsieve.files.parquet import as_frame, column_names
 from featsieve.files.parsing import column_reader, parse
-from featsieve.files.raw import from_frame
+from featsieve.files.raw import Raw, from_frame
 
 SIGNATURE = b"PAR1"
 
@@ -56,6 +56,10 @@ class ParquetColumns:
 
     def read(self, names: Sequence[str], layout: Layout, target: str | None = None) -> pd.DataFrame:
         """These columns, as `read_table` gives them."""
+        raw = self.raw(names)
+        return parse(raw, column_reader(Format.PARQUET, raw, within(layout, names), target, []))
+
+    def raw(self, names: Sequence[str]) -> Raw:
         try:
             with _one_reader:
                 stored = [self.stored[name] for name in names]
@@ -65,8 +69,7 @@ class ParquetColumns:
                 f"Cannot read {self.path}: {error}. Check that it is whole, and that any Dask "
                 "workers see it at this path."
             ) from None
-        raw = from_frame(as_frame(table.rename_columns(list(names))), [])
-        return parse(raw, column_reader(Format.PARQUET, raw, within(layout, names), target, []))
+        return from_frame(as_frame(table.rename_columns(list(names))), [])
 
 
 def within(layout: Layout, names: Sequence[str]) -> Layout:

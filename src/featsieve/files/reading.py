@@ -1,7 +1,7 @@
 """Read a table from a file, in whatever format and form it was saved."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from featsieve.files.formats import raw_batches
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
+from featsieve.files.raw import Raw
 from featsieve.files.source import Source
 
 LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
@@ -41,13 +42,13 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
 
 
 def read_source(
-    path: str | Path, layout: Layout, *, target: str | None = None, only: Sequence[str] = ()
+    path: str | Path, layout: Layout, *, target: str | None = None, part: Raw | None = None
 ) -> Source:
-    """Read a whole table, or `only` some columns of a Parquet file, and guess what they hold."""
+    """Read a whole table, or take a `part` that is already read, and guess what it holds."""
     notes: list[str] = []
     expected = [name for name in (target, layout.names) if name and name != LAST]
     with opened(path, layout) as file:
-        raw = whole(file, raw_batches(file, layout, expected, notes, only), notes)
+        raw = whole(file, [part] if part else raw_batches(file, layout, expected, notes), notes)
         with _guesses_named(notes):
             table = arranged(file, raw, layout, target, notes)
         if layout.labels is not None:

@@ -14,6 +14,7 @@ from featsieve.errors import InputError
 from featsieve.models.bins import Bins
 from featsieve.models.boosted_settings import objectives_for
 from featsieve.models.model import Model
+from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import library_threads
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
@@ -86,6 +87,7 @@ class Trainer:
             "num_class": self.n_classes if self.n_classes > 2 else 0,
             "seed": self.seed,
             "nthread": _threads_for(n_entries),
+            "device": "cuda" if wants_gpu() else "cpu",
         }
         given = {name: value for name, value in self.settings.items() if name not in WRAPPER_ONLY}
         # XGBoost must keep every bin that it is given, the one for gaps too.
@@ -104,6 +106,8 @@ class Trainer:
         except xgboost.core.XGBoostError as error:
             cause = str(error).partition("\n")[0].rstrip(". ")
             raise InputError(f"XGBoost refused to train: {cause}. Check its parameters.") from error
+        if wants_gpu():
+            booster.set_param("device", "cpu")  # where the rows to predict are
         return booster
 
     def _matrix(
@@ -124,6 +128,17 @@ class Trainer:
         # Given to the constructor, these would be copied on all cores, whatever `nthread` says.
         matrix.set_info(label=self.labels, weight=self.weights)
         return matrix
+
+
+def require_gpu_build() -> None:
+    """A CPU build would take the device and train on the CPU all the same."""
+    import xgboost
+
+    if not xgboost.build_info()["USE_CUDA"]:
+        raise InputError(
+            "This build of XGBoost cannot use a GPU. Replace it with `pip uninstall xgboost-cpu && "
+            "pip install xgboost`, or leave out --device (device=)."
+        )
 
 
 def predictions(booster: Booster, codes: sparse.csc_array, source: Boosted | Trainer) -> Floats:
