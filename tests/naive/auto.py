@@ -7,7 +7,7 @@ def vote_nats(places, is_category, y, weights, units, nats_per_row, width, sharp
     n_classes, total = y.max() + 1, 0.0
     for row in range(len(y)):
         apart = np.abs(places - places[row])
-        distances = np.where(is_category, 0.75 * (apart > 0), apart).sum(axis=1)
+        distances = np.where(is_category, 0.5 * (apart > 0), apart).sum(axis=1)
         means = []
         for label in range(n_classes):
             voters = (y == label) & (units != units[row])

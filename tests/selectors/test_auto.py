@@ -6,7 +6,6 @@ import pytest
 
 from featsieve import AutoSelector, read_table
 from featsieve.selectors.auto import SHORTLIST
-from featsieve.stats import vote
 from tests.samples import clinic, planted, planted_frame, subjects
 
 
@@ -102,11 +101,9 @@ def test_time_order_and_mixed_kinds():
     assert kept(*clinic(), time="row") == {"marker", "smoker"}
 
 
-def test_tall_tables_are_sampled_and_keep_a_rare_class(monkeypatch):
-    monkeypatch.setattr(vote, "MOST_VOTERS", 200)
-    monkeypatch.setattr(vote, "MOST_ROWS", 500)
-    X, _ = planted(6000, 6, 0)
-    assert kept(X, X[:, 1] * X[:, 4] > 3.5, 2) == {"x1", "x4"}
+def test_tall_tables_are_sampled_and_keep_a_rare_class():
+    X, _ = planted(25_000, 6, 0)
+    assert kept(X, X[:, 1] * X[:, 4] > 5, 2) == {"x1", "x4"}
 
 
 def test_counts_nest_and_scores_follow_ranks():

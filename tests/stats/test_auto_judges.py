@@ -30,10 +30,9 @@ def pairs_of(data):
     return [{data.table.names[column] for column in pair[1:]} for pair in found]
 
 
-def test_positions_average_range_and_rank():
+def test_positions_are_ranks_that_ties_share():
     data = dataset(np.array([[0.0], [1.5], [1.5], [6.0]]), [0, 1, 0, 1])
-    expected = (np.array([0, 0.25, 0.25, 1]) + np.array([0.125, 0.5, 0.5, 0.875])) / 2
-    np.testing.assert_allclose(positions(data.table), [expected])
+    np.testing.assert_allclose(positions(data.table), [[0.125, 0.5, 0.5, 0.875]])
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -63,7 +62,8 @@ def test_the_vote_matches_its_slow_twin(n_classes):
 def test_a_sample_of_voters_judges_all_rows_much_alike(monkeypatch):
     data, columns = dataset(*planted(900, 3)), np.arange(3)
     by_all = vote.Vote.of(data, np.random.default_rng(0)).fit(columns)
-    monkeypatch.setattr(vote, "MOST_VOTERS", 400)
+    monkeypatch.setattr(vote, "MOST_PAIRS", 0)
+    monkeypatch.setattr(vote, "FEWEST_VOTERS", 400)
     by_some = vote.Vote.of(data, np.random.default_rng(0)).fit(columns)
     assert by_some.nats == pytest.approx(by_all.nats, rel=0.05)
 

@@ -19,7 +19,7 @@ from featsieve.table.dataset import Dataset
 SHORTLIST = 60
 # The head start, in nats, of a column with e times the support of another. Gains grow with the
 # number of rows and this does not, so the rankers decide when rows are few.
-TRUST = 3.0
+TRUST = 6.0
 # A table passes as more than noise at the first level. Its columns are then let in at the second.
 FALSE_ALARMS, FALSE_DISCOVERIES = 0.01, 0.1
 # What a set of columns must earn beyond log(number of columns) for each, in nats.

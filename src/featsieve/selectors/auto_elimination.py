@@ -9,7 +9,10 @@ from featsieve.selectors.auto_shortlist import falling
 from featsieve.stats.ridge_gains import Ridge
 from featsieve.stats.vote import Vote
 from featsieve.table.dataset import Dataset
+from featsieve.validation.folds import subsample
 
+# Both judges see the same sample, so that their gains are on one scale.
+MOST_ROWS = 8_000
 # Each round drops one column in this many, and at least one.
 DROP_ONE_IN = 8
 
@@ -28,7 +31,9 @@ class Elimination(NamedTuple):
 
 def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Elimination:
     """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
-    vote, ridge = Vote.of(data, np.random.default_rng(seed)), Ridge.of(data)
+    rng = np.random.default_rng(seed)
+    data = data.take(subsample(data, MOST_ROWS, rng))
+    vote, ridge = Vote.of(data, rng), Ridge.of(data)
     head_starts = np.where(data.forced, np.inf, head_starts)
     order, gains, n_left = np.arange(data.n_columns), np.zeros(data.n_columns), data.n_columns
     sizes, nats = [], []

@@ -12,12 +12,13 @@ from featsieve.stats.pairs import Pair, interacting_pairs
 from featsieve.stats.relief import relieff
 from featsieve.stats.ridge_gains import Ridge
 from featsieve.table.dataset import Dataset
+from featsieve.table.design import MOST_LEVELS
 from featsieve.validation.folds import subsample
 
 RANKERS = ("trees", "f_test", "ridge", "relieff")
 # The F-test counts as much as the trees at this many rows, and more with fewer.
-FEW_ROWS = 50
-LEAST_F_WEIGHT, RIDGE_WEIGHT, RELIEF_WEIGHT = 0.2, 0.5, 0.2
+FEW_ROWS = 70
+LEAST_F_WEIGHT, RIDGE_WEIGHT, RELIEF_WEIGHT = 0.1, 0.3, 0.2
 # Place r in a ranking, from 0, earns the credit 1 / (r + this).
 FIRST_PLACE = 5
 N_PAIRS = 5
@@ -25,10 +26,11 @@ N_PAIRS = 5
 MOST_ROWS = 20_000
 MOST_RELIEF_ROWS = 3_000
 MOST_CELLS = 50_000_000
-RIDGE_COLUMNS = 400
+RIDGE_TERMS = 400
 # Trees on few rows are cheap and erratic, so there are more of them.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 30_000, 60, 500
 ROWS_PER_LEAF_ROW = 200
+HALVING_ABOVE, LAST_ROUND = 100, 8
 
 
 class Nominations(NamedTuple):
@@ -42,7 +44,7 @@ class Nominations(NamedTuple):
 def nominate(data: Dataset, evidence: Floats, seed: int) -> Nominations:
     """Rank all columns, given the `evidence` of their F-tests."""
     rng = np.random.default_rng(seed)
-    f_weight = max(FEW_ROWS / effective_rows(data), LEAST_F_WEIGHT)
+    f_weight = max((FEW_ROWS / effective_rows(data)) ** 2, LEAST_F_WEIGHT)
     weights = np.array([1.0, f_weight, RIDGE_WEIGHT, RELIEF_WEIGHT])
     stored = data.table.values.size / data.n_rows
     sample = data.take(subsample(data, min(MOST_ROWS, max(int(MOST_CELLS / stored), 1000)), rng))
@@ -72,7 +74,7 @@ def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator) -> Ints:
     """Drop the columns that extra trees use least, and regrow. Ties keep their order."""
     nursery, order, n_left = Nursery.of(data), start.copy(), len(start)
     n_trees = min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES)
-    while n_left > 1:
+    while True:
         grown = nursery.grow(
             order[:n_left],
             n_trees=n_trees,
@@ -82,14 +84,15 @@ def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator) -> Ints:
             seed=int(rng.integers(2**31)),
         )
         order[:n_left] = order[falling(grown.importances)]
-        n_left = n_left // 2 if n_left > 100 else n_left * 2 // 3 if n_left > 8 else 0
-    return order
+        if n_left <= LAST_ROUND:
+            return order
+        n_left = n_left // 2 if n_left > HALVING_ABOVE else n_left * 2 // 3
 
 
 def _by_ridge(data: Dataset, start: Ints) -> Ints:
     """Eliminate backwards among the first columns of `start`."""
-    widths = np.where(data.table.categorical, data.table.profile.high.clip(1, 8), 1)[start]
-    columns = np.sort(start[np.cumsum(widths) <= RIDGE_COLUMNS])
+    terms = np.where(data.table.categorical, data.table.profile.high.clip(1, MOST_LEVELS), 1)
+    columns = np.sort(start[np.cumsum(terms[start]) <= RIDGE_TERMS])
     ridge, order, n_left = Ridge.of(data.select(columns)), np.arange(len(columns)), len(columns)
     while n_left > 1:
         alive = np.sort(order[:n_left])

@@ -1,4 +1,4 @@
-"""Put all columns on one scale for measuring distance between rows."""
+"""Put all columns on one scale, which no outlier or unit can bend."""
 
 import numpy as np
 from scipy.stats import rankdata
@@ -9,12 +9,10 @@ from featsieve.table.table import Table
 
 
 def positions(table: Table) -> Floats:
-    """A line per column, within 0..1: the mean of each value's place in the range and in rank.
+    """A line per column with its ranks, within 0..1. Equal values share their mean rank.
 
-    Ranks keep an outlier from flattening the rest, and the range keeps real gaps wide. A category
-    keeps its codes, and a missing value takes the typical one.
+    A category keeps its codes, and a gap takes the typical value.
     """
-    table = filled(table)
-    scaled = np.ascontiguousarray(table.scaled().T)
-    ranks = (rankdata(scaled, axis=1) - 0.5) / table.n_rows
-    return np.where(table.categorical[:, None], scaled, (scaled + ranks) / 2)
+    values = np.ascontiguousarray(filled(table).dense().T)
+    ranks = (rankdata(values, axis=1) - 0.5) / table.n_rows
+    return np.where(table.categorical[:, None], values, ranks)

@@ -55,7 +55,7 @@ class Ridge:
         for column in np.flatnonzero(widths > 1):
             own = owners == column
             wald[column] = np.vdot(scaled[own], np.linalg.solve(inverse[own][:, own], scaled[own]))
-        return np.asarray(self.n_rows * np.log1p(wald) - widths * links.shape[1]) / 2
+        return np.asarray((self.n_rows * np.log1p(wald) - widths * links.shape[1]) / 2)
 
 
 def _centred(values: Floats, weights: Floats) -> Floats:

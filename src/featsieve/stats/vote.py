@@ -23,13 +23,12 @@ from featsieve.stats.positions import positions
 from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import subsample
 
-MOST_VOTERS = 2_000
-MOST_ROWS = 8_000
-MOST_ROWS_TIMES_CLASSES = 100_000
-# The widest kernel, per square root of the number of columns, each of which spans about 1.
-WIDEST, N_WIDTHS = 0.18, 4
-# Two levels of a category are as far apart as the two values of a flag are.
-LEVEL_DISTANCE = 0.75
+# Past this many pairs of rows only a sample votes.
+MOST_PAIRS, FEWEST_VOTERS = 4_000_000, 1_000
+# The widest kernel, per square root of the number of columns, whose ranks span 1.
+WIDEST, N_WIDTHS = 0.2, 4
+# Two levels of a category are as far apart as the two values of a flag are in rank.
+LEVEL_DISTANCE = 0.5
 SHARPNESSES = 2 ** np.arange(-2, 5.5, 0.5, dtype=np.float32)
 # This share of each prediction is a blind guess, which bounds the cost of a wrong label.
 DOUBT = 0.02
@@ -59,9 +58,8 @@ class Vote:
     @classmethod
     def of(cls, data: Dataset, rng: np.random.Generator) -> Vote:
         data = data if data.n_classes else _with_binned_target(data)
-        most_rows = min(MOST_ROWS, max(MOST_ROWS_TIMES_CLASSES // data.n_classes, MOST_VOTERS))
-        data = data.take(subsample(data, most_rows, rng))
-        votes = np.isin(np.arange(data.n_rows), subsample(data, MOST_VOTERS, rng))
+        most_voters = max(MOST_PAIRS // data.n_rows, FEWEST_VOTERS)
+        votes = np.isin(np.arange(data.n_rows), subsample(data, most_voters, rng))
         data, n_voters = data.take(np.lexsort((data.y, ~votes))), int(votes.sum())
         table, units = data.table, data.units
         places = positions(table).astype(np.float32)
