@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import contextmanager
 
+import distributed
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -15,13 +16,13 @@ from sklearn.base import clone
 
 from featsieve import FusedReliefF, InputError, LocalLDA, MICGini, ReliefF, compare, evaluate, load
 from featsieve.cli.main import main
+from featsieve.runtime.cluster import Cluster
 from featsieve.runtime.parallel import library_threads, map_ranges, map_tasks, thread_count
 from featsieve.runtime.progress import shown_on
 from featsieve.runtime.resources import resources
 from featsieve.stats import distance_correlation_matrix, mic_scores
 from tests.samples import planted, planted_frame
 
-distributed = pytest.importorskip("distributed")
 LOOPBACK = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
@@ -55,16 +56,16 @@ def watching(on_step):
 
 
 @contextmanager
-def sent_calls(client):
+def sent_calls():
     """The number of tasks in each call that reaches the cluster."""
-    sizes, submit = [], client.map
+    sizes, send = [], Cluster.map
 
-    def recording(function, batches, **options):
-        sizes.append(sum(len(batch.value) for batch in batches))
-        return submit(function, batches, **options)
+    def recording(cluster, function, tasks, *arguments):
+        sizes.append(len(tasks))
+        return send(cluster, function, tasks, *arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(client, "map", recording)
+        patch.setattr(Cluster, "map", recording)
         yield sizes
 
 
@@ -84,7 +85,7 @@ def test_tasks_run_on_both_workers_with_one_thread_each(client):
 
 
 def test_tiny_work_stays_here(client):
-    with resources(None, client), sent_calls(client) as sizes:
+    with resources(None, client), sent_calls() as sizes:
         map_ranges(range, 10, seconds_per_item=1e-4, label="Short")
         map_ranges(range, 10, seconds_per_item=0.1)
         map_tasks(abs, range(10))
@@ -95,7 +96,8 @@ def test_folds_too_few_for_the_cluster_send_their_ranges_instead(client, monkeyp
     def fold(_):
         return os.getpid(), map_tasks(lambda _: os.getpid(), range(7), label="Ranges")
 
-    monkeypatch.setattr(client, "nthreads", lambda: {"large worker": 100})
+    large = dict.fromkeys(client.nthreads(), 50)
+    monkeypatch.setattr(client, "nthreads", lambda: large)
     with resources(None, client):
         results = map_tasks(fold, range(3), label="Folds", divisible=True)
     assert {own for own, _ in results} == {os.getpid()}
@@ -130,7 +132,7 @@ def test_a_table_is_sent_once_for_consecutive_steps(client, monkeypatch):
 )
 def test_kernel_ranges_give_the_local_answer(client, selector):
     X, y = planted(1200, 300)
-    with sent_calls(client) as sizes:
+    with sent_calls() as sizes:
         remote = clone(selector).set_params(client=client).fit(X, y)
     assert sizes
     assert remote.selected_ == selector.fit(X, y).selected_
@@ -139,7 +141,7 @@ def test_kernel_ranges_give_the_local_answer(client, selector):
 
 def test_the_statistics_give_the_local_answer(client):
     X, y = planted(200, 300)
-    with sent_calls(client) as sizes:
+    with sent_calls() as sizes:
         scores, matrix = (
             mic_scores(X, y, client=client),
             distance_correlation_matrix(X, client=client),
@@ -158,7 +160,7 @@ def test_folds_give_the_local_answer_though_a_worker_is_killed_midway(client):
         if victim:
             os.kill(victim.pop(), 9)
 
-    with watching(kill_once), sent_calls(client) as sizes:
+    with watching(kill_once), sent_calls() as sizes:
         remote = evaluate(selector, X, y, client=client)
     assert sizes[0] == 6
     assert processes[0] not in client.run(os.getpid, on_error="ignore").values()
@@ -203,7 +205,7 @@ def test_every_method_compares_on_the_workers_as_it_does_here(client, method):
     X, y = planted(80, 5)
     selectors = [method.selector_class()(n_features_to_select=2)]
     options = {"n_folds": 2, "repeats": 1, "model": "logistic"}
-    with sent_calls(client) as sizes:
+    with sent_calls() as sizes:
         (remote,) = compare(selectors, X, y, client=client, **options).evaluations.values()
     assert sizes[0] == 3
     assert remote.summary() == evaluate(selectors[0], X, y, **options).summary()

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from contextvars import Context
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, count
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -27,7 +29,7 @@ WORKER_WAIT_SECONDS = 15
 POLL_SECONDS = 0.1
 # Enough that threads end together, and few enough that the scheduler keeps up.
 BATCHES_PER_THREAD = 32
-MOST_ATTEMPTS = 3
+MOST_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,13 @@ class Sealed:
 
 
 class Cluster:
-    """A back end for `map_tasks`. Shared arguments are sent once to each worker."""
+    """A back end for `map_tasks`. Shared arguments reach each worker once."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._last_sent: dict[str, Future[Sealed]] = {}
-        self.n_threads = self._count_threads()
+        self._turns = count()
+        self.n_threads = len(self._seats())
         _check_versions(client)
 
     def map(
@@ -65,65 +68,66 @@ class Cluster:
                     "One task killed several Dask workers, most likely for lack of memory. Give "
                     "them a higher --memory-limit, or fewer threads."
                 ) from error
-            except _Lost:
+            except CancelledError:
+                raise_if_stopped()
                 # Dask redoes a lost worker's tasks, but not data of which it held the last copy.
                 self._last_sent = {}
-                self.n_threads = self._count_threads()
         raise InputError("The Dask cluster keeps losing the data. See its workers' logs for why.")
 
     def _run(self, batches: dict[int, Sealed], call: list[Any]) -> Iterator[tuple[int, list[Any]]]:
         """Each batch's number and results, as they come. Whatever ends this cancels the rest."""
-        name = f"featsieve-{uuid.uuid4().hex}"
-        sent = self._send(call)
-        keys = [f"{name}-{at}" for at in batches]
-        futures = self._client.map(_run_batch, list(batches.values()), key=keys, call=sent)
-        numbers = dict(zip(keys, batches, strict=True))
+        seats, name = self._seats(), f"featsieve-{uuid.uuid4().hex}"
+        submit = partial(self._client.submit, _run_batch, call=self._send(call))
+        numbers: dict[Future[Sealed], int] = {}
         finished: SimpleQueue[Future[Sealed]] = SimpleQueue()
         try:
-            for future in futures:
+            for at, batch in batches.items():
+                # Only a suggestion. Without it, Dask piles tasks on the worker that has the data.
+                seat = seats[next(self._turns) % len(seats)]
+                future = submit(batch, key=(name, at), workers=[seat], allow_other_workers=True)
+                numbers[future] = at
                 future.add_done_callback(finished.put)
-            for _ in futures:
+            for _ in batches:
                 future = _next_of(finished)
-                yield numbers[str(future.key)], _results_of(future)
+                yield numbers[future], future.result().value
+                future.release()
         finally:
-            for future in futures:
+            for future in numbers:
                 future.release()
 
     def _send(self, values: list[Any]) -> list[Future[Sealed]]:
-        """What the last call sent is still there, which spares the next step its table."""
+        """What the last call sent is still there, which spares the next step its table.
+
+        Workers fetch from each other. Dask's broadcast would never end if one died during it.
+        """
         tokens, held = [tokenize(value) for value in values], self._last_sent
         new = {t: Sealed(value) for t, value in zip(tokens, values, strict=True) if t not in held}
         if new:
-            held = held | dict(zip(new, self._broadcast(list(new.values())), strict=True))
+            try:
+                sent = self._client.scatter(
+                    [*new.values()], hash=False, timeout=WORKER_WAIT_SECONDS
+                )
+            except OSError as error:
+                raise CancelledError from error
+            held = held | dict(zip(new, sent, strict=True))
         self._last_sent = {token: held[token] for token in tokens}
         return [held[token] for token in tokens]
 
-    def _broadcast(self, values: list[Sealed]) -> list[Future[Sealed]]:
-        try:
-            return list(
-                self._client.scatter(
-                    values, broadcast=True, hash=False, timeout=WORKER_WAIT_SECONDS
-                )
-            )
-        except OSError as error:
-            raise _Lost from error
-
-    def _count_threads(self) -> int:
+    def _seats(self) -> list[str]:
+        """A worker's address for each thread: all first threads, then all second ones."""
         if self._client.status != "running":
             raise InputError("The Dask client is closed, or has lost its scheduler. Connect again.")
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            address = address_of(self._client)
-            raise InputError(
-                f"The Dask scheduler at {address} has no workers. Start some with "
-                f"`dask worker {address}`."
-            ) from None
-        return max(1, sum(self._client.nthreads().values()))
-
-
-class _Lost(Exception):
-    """The cluster dropped data or tasks, through no fault of theirs."""
+        deadline = time.monotonic() + WORKER_WAIT_SECONDS
+        while not (workers := self._client.nthreads()):
+            if time.monotonic() > deadline:
+                address = address_of(self._client)
+                raise InputError(
+                    f"The Dask scheduler at {address} has no workers. Start some with "
+                    f"`dask worker {address}`."
+                )
+            time.sleep(POLL_SECONDS)
+        most = max(workers.values())
+        return [worker for at in range(most) for worker, size in workers.items() if at < size]
 
 
 @contextmanager
@@ -171,13 +175,6 @@ def _next_of(finished: SimpleQueue[Future[Sealed]]) -> Future[Sealed]:
             return finished.get(timeout=POLL_SECONDS)
         except Empty:
             continue
-
-
-def _results_of(future: Future[Sealed]) -> list[Any]:
-    try:
-        return list(future.result().value)
-    except CancelledError as error:
-        raise _Lost from error
 
 
 def _run_batch(batch: Sealed, call: list[Sealed]) -> Sealed:
