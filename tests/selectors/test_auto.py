@@ -91,6 +91,11 @@ def test_nothing_beats_chance_in_noise(n_rows, n_columns, target):
     assert selector.explain()["reason"].str.contains("chance").all()
 
 
+def test_a_small_class_raises_few_false_alarms():
+    y = np.arange(300) < 20
+    assert sum(bool(kept(planted(300, 12, 0, seed=seed)[0], y)) for seed in range(20)) <= 1
+
+
 def test_columns_that_only_identify_subjects_are_noise():
     X, y, groups = subjects()
     assert kept(X, y, groups=groups) == set()

@@ -23,7 +23,7 @@ TRUST = 6.0
 # A table passes as more than noise at the first level. Its columns are then let in at the second.
 FALSE_ALARMS, FALSE_DISCOVERIES = 0.01, 0.1
 # What a set of columns must earn beyond log(number of columns) for each, in nats.
-MARGIN = 5.0
+MARGIN = 4.0
 
 CHANCE = "no better than chance, alone or with the other columns"
 NOTHING = (
@@ -79,16 +79,16 @@ def _beats_chance(
 ) -> Mask:
     """The columns with a link to the target: alone, in a pair, or as one of the leading set."""
     q = q_values(np.exp(-evidence / design_effect(data)))
-    is_real = np.zeros(data.n_columns, bool)
-    surplus = path.nats - path.sizes * math.log(data.n_columns) - MARGIN
+    bar = math.log(max(math.comb(data.n_columns, 2), 1) / FALSE_ALARMS)
+    paired = [column for pair in nominations.pairs if pair.evidence > bar for column in pair[1:]]
+    price = path.sizes * math.log(data.n_columns) + MARGIN
+    # Two near rows each vote for the other, so the vote counts a coincidence twice.
+    if not (paired or q.min() <= FALSE_ALARMS or (path.nats / 2 > price).any()):
+        return np.zeros(data.n_columns, bool)
+    is_real, surplus = q <= FALSE_DISCOVERIES, path.nats - price
+    is_real[paired] = True
     if surplus.max() > 0:
         is_real[order[: path.sizes[np.argmax(surplus)]]] = True
-    n_pairs = math.comb(data.n_columns, 2)
-    for pair in nominations.pairs:
-        if pair.evidence > math.log(n_pairs / FALSE_ALARMS):
-            is_real[[pair.first, pair.second]] = True
-    if is_real.any() or q.min() <= FALSE_ALARMS:
-        is_real |= q <= FALSE_DISCOVERIES
     return is_real
 
 

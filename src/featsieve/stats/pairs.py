@@ -95,10 +95,21 @@ def _best_partners(contrasts: Singles, pulls: Singles, start: int) -> Floats:
 
 
 def _statistic(first: Singles, second: Singles, targets: Floats, weights: Floats) -> float:
-    """A score test whose variance is taken from the rows, so that a few rows cannot pass it."""
+    """The lower of two score tests, both beyond the columns' own effects.
+
+    One takes the variance row by row, which resists a few extreme rows. The other pools it over all
+    rows, which resists a small class.
+    """
     n_rows, roots = len(weights), np.sqrt(weights)[:, None]
     alone = np.vstack([np.ones(n_rows), first, second]).T * roots
     others = np.hstack([(first[:, None] * second).reshape(4, n_rows).T, targets]) * roots
-    others -= alone @ np.linalg.lstsq(alone, others, rcond=1e-5)[0]
-    terms = (others[:, :4, None] * others[:, None, 4:]).reshape(n_rows, -1)
-    return float(terms.sum(axis=0) @ np.linalg.lstsq(terms, np.ones(n_rows), rcond=1e-5)[0])
+    others -= _fitted(alone, others)
+    products, pulls = others[:, :4] / roots, others[:, 4:] * roots
+    terms = (products[:, :, None] * pulls[:, None]).reshape(n_rows, -1)
+    row_by_row = _fitted(terms, np.ones(n_rows)).sum()
+    pooled = n_rows * (_fitted(products, np.linalg.qr(pulls).Q) ** 2).sum()
+    return float(min(row_by_row, pooled))
+
+
+def _fitted(predictors: Floats, responses: Floats) -> Floats:
+    return np.asarray(predictors @ np.linalg.lstsq(predictors, responses, rcond=1e-5)[0])
