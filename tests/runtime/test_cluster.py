@@ -221,7 +221,7 @@ def test_a_client_survives_cloning_pickling_and_saving(client, tmp_path):
     assert pickle.loads(pickle.dumps(fitted)).client == address
     fitted.save(tmp_path / "selection.json")
     loaded = load(tmp_path / "selection.json")
-    assert loaded.client == address
+    assert loaded.client is None
     assert loaded.fit(X, y).selected_ == fitted.selected_
     assert client.status == "running"
 

@@ -140,6 +140,12 @@ def test_a_near_tie_goes_to_the_smaller_set(means, tolerance, metric, expected):
     assert best_round(np.array(means)[:, None], tolerance, METRICS[metric]) == expected
 
 
+def test_a_lone_lucky_round_does_not_win():
+    scores = np.array([[0.95, 0.95]] * 3 + [[0.9, 0.9]] * 2 + [[0.92, 1.0], [0.6, 0.6]])
+    assert best_round(scores, 0.001, METRICS["roc_auc"]) == 2
+    assert best_round(scores, 0.0, METRICS["roc_auc"]) == 5
+
+
 @pytest.mark.parametrize("count", ["auto", 1, 7, 19, 20])
 def test_the_history_accounts_for_every_column(count):
     X, y = planted_frame(n_columns=20)

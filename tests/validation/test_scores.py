@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from featsieve.evaluation.stability import stability_index
-from featsieve.selectors.count import smallest_within_one_error
+from featsieve.selectors.count import within_one_error
 from featsieve.validation.folds import Fold
 from featsieve.validation.intervals import corrected_interval, share_interval
 from featsieve.validation.metrics import METRICS
@@ -62,9 +62,9 @@ def test_stability_equals_kunchevas_index_for_sets_of_one_size():
     assert stability_index([np.arange(20)] * 3, 20) is None
 
 
-def test_the_smallest_size_within_one_standard_error():
+def test_the_sizes_within_one_standard_error():
     luck = np.array([-0.1, 0.0, 0.1, 0.05])
     scores = luck + np.array(
         [[0.7] * 4, [0.78] * 4, [0.83, 0.76, 0.82, 0.77], [0.8] * 4, [0.79] * 4]
     )
-    assert smallest_within_one_error(scores) == 2
+    assert within_one_error(scores).tolist() == [False, False, True, True, False]

@@ -12,10 +12,17 @@ from numba import types
 from numpy.typing import NDArray
 
 from featsieve.arrays import Floats, Ints
-from featsieve.runtime.jit import checked_kernel, inner_kernel, instruction, kernel
+from featsieve.runtime.jit import (
+    checked_kernel,
+    inner_kernel,
+    inner_vector_kernel,
+    instruction,
+    kernel,
+)
 
 N_BINS = 256
 DEEPEST = 200
+TOGETHER = 16
 LARGEST_DRAW = 4.0
 WEIGHT, SIZE, FIRST_OUTPUT = range(3)
 Bytes = NDArray[np.uint8]
@@ -199,7 +206,7 @@ def _list_used(bins: Bins) -> int:
     return n_used
 
 
-@inner_kernel
+@inner_vector_kernel
 def _best_cut(bins: Bins, n_used: int, min_leaf: int, only_cut: int) -> tuple[float, int]:
     """The best fit of a cut after one of the used bins, and its place. Empties the bins."""
     sums, total, left = bins.sums, bins.total, bins.left
@@ -214,16 +221,19 @@ def _best_cut(bins: Bins, n_used: int, min_leaf: int, only_cut: int) -> tuple[fl
         size += sums[code, SIZE]
         first += sums[code, FIRST_OUTPUT]
         sums[code, WEIGHT] = sums[code, SIZE] = sums[code, FIRST_OUTPUT] = 0.0
+        for k in range(np.uint64(FIRST_OUTPUT + 1), np.uint64(len(total) if several else 0)):
+            left[k] += sums[code, k]
+            sums[code, k] = 0.0
+        if only_cut >= 0 and only_cut != at:
+            continue
         below, above = first * first, (whole - first) * (whole - first)
         if several:
-            for k in range(FIRST_OUTPUT + 1, len(total)):
-                left[k] += sums[code, k]
-                sums[code, k] = 0.0
+            for k in range(np.uint64(FIRST_OUTPUT + 1), np.uint64(len(total))):
                 below += left[k] * left[k]
                 above += (total[k] - left[k]) * (total[k] - left[k])
         rest = whole_weight - weight
         fit = (below * rest + above * weight) / (rest * weight)
-        allowed = (size >= min_leaf) & (size <= largest) & ((only_cut < 0) | (only_cut == at))
+        allowed = (size >= min_leaf) & (size <= largest)
         fit = fit if allowed else -1.0
         best_at = at if fit > best else best_at
         best = fit if fit > best else best
@@ -379,13 +389,23 @@ def grow_trees(
 @checked_kernel
 def add_votes(values: Floats, roots: Ints, nodes: Nodes, votes: Floats) -> None:
     """Add to each row of `votes` the value of the leaf that it reaches in each tree."""
+    at = np.empty(TOGETHER, np.intp)
     for root in roots:
-        for row in range(len(values)):
-            node = root
+        # Rows walk side by side, so that the processor waits for their memory at the same time.
+        for first in range(0, len(values), TOGETHER):
+            n_walking = min(TOGETHER, len(values) - first)
+            for i in range(n_walking):
+                at[i] = root
             for _ in range(DEEPEST):
-                column = nodes.column[node]
-                if column < 0:
+                moved = False
+                for i in range(n_walking):
+                    node = np.uint64(at[i])
+                    column = nodes.column[node]
+                    if column >= 0:
+                        past = values[first + i, column] > nodes.threshold[node]
+                        at[i], moved = nodes.child[node] + past, True
+                if not moved:
                     break
-                node = nodes.child[node] + (values[row, column] > nodes.threshold[node])
-            for k in range(votes.shape[1]):
-                votes[row, k] += nodes.value[node, k]
+            for i in range(n_walking):
+                for k in range(votes.shape[1]):
+                    votes[first + i, k] += nodes.value[at[i], k]

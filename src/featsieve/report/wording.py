@@ -113,7 +113,9 @@ def _operating_point(summary: Summary) -> str:
 def stability_meaning(index: float) -> str:
     if index >= 0.75:
         return "other rows give much the same columns"
-    return f"other rows give {'partly' if index >= 0.4 else 'mostly'} different columns"
+    if index >= 0.4:
+        return "other rows give partly different columns"
+    return "which columns are kept owes much to the rows at hand"
 
 
 def describe_coefficients(summary: Summary) -> list[str]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
-import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -153,9 +152,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
 
     def adopt(self, result: Selection | Saved) -> Self:
         """Become fitted. The last step of `fit`."""
-        saved = result if isinstance(result, Saved) else Saved.of(self, result)
-        parameters = saved.parameters | {"client": address_of(self.client)}
-        self.saved_ = msgspec.structs.replace(saved, parameters=parameters)
+        self.saved_ = result if isinstance(result, Saved) else Saved.of(self, result)
         inputs = self.saved_.selection.inputs
         self.n_features_in_ = len(inputs.names)
         self.__dict__.pop("feature_names_in_", None)

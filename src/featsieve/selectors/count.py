@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats
+from featsieve.arrays import Floats, Mask
 from featsieve.models.forest import Nursery
 from featsieve.models.model import fit_or_baseline, for_all_classes
 from featsieve.runtime.parallel import map_tasks
@@ -18,8 +18,9 @@ from featsieve.validation.metrics import Metric, metric_for
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60, 100, 200, 400, 1000)
 N_FOLDS = 5
 MOST_ROWS = 5_000
-N_TREES = 60
-MIN_LEAF = 3
+# Trees on more rows agree more, so fewer and coarser ones rank the sizes as well.
+TREE_ROWS, FEWEST_TREES, MOST_TREES = 60_000, 24, 60
+MIN_LEAF, MOST_LEAVES = 3, 400
 # Larger sets are not tried once they are this many times the best so far, and past the floor.
 PATIENCE, PATIENCE_FLOOR = 4, 20
 
@@ -44,7 +45,11 @@ class Trial(NamedTuple):
         if self.nursery is None:
             predicted = fit_or_baseline(None, self.train, 0).predict(self.test.table)
         else:
-            grown = self.nursery.grow(np.arange(n_features), n_trees=N_TREES, min_leaf=MIN_LEAF)
+            grown = self.nursery.grow(
+                np.arange(n_features),
+                n_trees=min(max(TREE_ROWS // self.train.n_rows, FEWEST_TREES), MOST_TREES),
+                min_leaf=max(MIN_LEAF, self.train.n_rows // MOST_LEAVES),
+            )
             predicted = grown.forest.predict(self.test.table)
         return metric.score(self.test.y, for_all_classes(predicted, self.train), self.test.weights)
 
@@ -55,15 +60,15 @@ def sizes_up_to(choice: Choice) -> list[int]:
     return sorted(sizes - {0})
 
 
-def smallest_within_one_error(scores: Floats) -> int:
-    """The first row of `scores` (sizes, rising, by folds) within one standard error of the best.
+def within_one_error(scores: Floats) -> Mask:
+    """The rows of `scores` (sizes by folds) that are within one standard error of the best.
 
     Sizes share their folds, so the error is that of the difference from the best, fold by fold.
     """
     shortfalls = scores[np.argmax(scores.mean(axis=1))] - scores
     n_folds = scores.shape[1]
     errors = shortfalls.std(axis=1, ddof=1) / np.sqrt(n_folds) if n_folds > 1 else 0.0
-    return int(np.argmax(shortfalls.mean(axis=1) <= errors + 1e-12))
+    return np.asarray(shortfalls.mean(axis=1) <= errors + 1e-12)
 
 
 def inner_folds(data: Dataset, seed: int) -> tuple[Dataset, list[Fold]]:
@@ -85,20 +90,18 @@ def choose_count(
         note = "There are too few rows to cross-validate how many columns to keep, so all are kept."
         return replace(largest, notes=(note,))
     trials = map_tasks(_prepare, folds, data, choose, sizes[-1], seed, label="Choosing how many")
-    scores = score_sizes(trials, sizes, metric_for(data), patient=False)
-    chosen = largest.cut(sizes[smallest_within_one_error(scores)])
+    scores = _score_sizes(trials, sizes, metric_for(data))
+    chosen = largest.cut(sizes[np.argmax(within_one_error(scores))])
     return replace(chosen, curve=curve_of(sizes, scores))
 
 
-def score_sizes(
-    trials: Sequence[Trial], sizes: Sequence[int], metric: Metric, *, patient: bool
-) -> Floats:
-    """A row of fold scores per size. Unless `patient`, it ends when more columns stop helping."""
+def _score_sizes(trials: Sequence[Trial], sizes: Sequence[int], metric: Metric) -> Floats:
+    """A row of fold scores per size. It ends when more columns stop helping."""
     scores: list[list[float]] = []
     for size in sizes:
         scores.append(map_tasks(_score, trials, size, metric))
         best_size = sizes[int(np.argmax(np.mean(scores, axis=1)))]
-        if not patient and size >= max(PATIENCE * best_size, PATIENCE_FLOOR):
+        if size >= max(PATIENCE * best_size, PATIENCE_FLOOR):
             break
     return np.array(scores)
 

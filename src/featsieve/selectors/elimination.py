@@ -15,7 +15,7 @@ from featsieve.errors import InputError
 from featsieve.models.model import for_all_classes
 from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.base import Selector
-from featsieve.selectors.count import smallest_within_one_error
+from featsieve.selectors.count import within_one_error
 from featsieve.selectors.elimination_history import (
     Deferred,
     describe_rounds,
@@ -32,7 +32,7 @@ from featsieve.validation.metrics import Metric, metric_for
 
 # The inner folds of a taller table are made from a sample of this many rows.
 MOST_ROWS = 20_000
-TOLERANCE = 0.003
+TOLERANCE = 0.001
 TOO_FEW_ROWS = "There are too few rows to cross-validate the rounds, so all columns are kept."
 
 
@@ -175,10 +175,16 @@ def _scores_at(rounds: Sequence[Round], curves: Sequence[Curve]) -> Floats:
 def best_round(scores: Floats, tolerance: float | None, metric: Metric) -> int:
     """The last round, and so the smallest set, that nearly ties with the best."""
     if tolerance is None:
-        return len(scores) - 1 - smallest_within_one_error(scores[::-1])
+        return int(np.flatnonzero(within_one_error(scores))[-1])
     means = scores.mean(axis=1)
     unit = metric.highest or -means.max()  # an error, whose best is 0, is in the target's units
-    return int(np.flatnonzero(means >= means.max() - unit * (tolerance + 1e-12))[-1])
+    margin = unit * (tolerance + 1e-12)
+    if tolerance:
+        # One round's peak is mostly luck, unless the two rounds before it bear it out.
+        steadied = np.convolve(np.pad(means, (2, 0), "edge"), [1 / 3] * 3, "valid")
+        contends = (means >= means.max() - margin) | within_one_error(scores)
+        means = np.where(contends, np.minimum(means, steadied), -np.inf)
+    return int(np.flatnonzero(means >= means.max() - margin)[-1])
 
 
 def _ranking(

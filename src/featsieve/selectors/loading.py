@@ -17,6 +17,6 @@ def load(path: str | PathLike[str]) -> Selector:
     saved = read_saved(path)
     kind = getattr(featsieve, saved.selector, None)
     selector = kind() if isinstance(kind, type) and issubclass(kind, Selector) else Foreign()
-    names = selector.get_params(deep=False).keys() & saved.parameters.keys()
+    names = selector.get_params(deep=False).keys() & saved.parameters.keys() - {"client"}
     selector.set_params(**{name: saved.parameters[name] for name in names})
     return selector.adopt(saved)

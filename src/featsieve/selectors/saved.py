@@ -42,7 +42,10 @@ class Saved(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, selector: Any, selection: Selection) -> Saved:
-        return cls(type(selector).__name__, selector.get_params(deep=False), selection)
+        parameters = selector.get_params(deep=False)
+        # Where a fit ran is no part of its result, and a file must not send data anywhere.
+        del parameters["client"], parameters["device"]
+        return cls(type(selector).__name__, parameters, selection)
 
     @property
     def identifiers(self) -> list[str]:
