@@ -11,13 +11,13 @@ import pandas as pd
 from imblearn.over_sampling import SMOTE
 
 from benchmarks.harness import DATA, median_seconds, speed_table, versus
-from featsieve import RMSMOTE
+from featsieve import RMSMOTE, read_table
 
 
 def imbalanced_sets():
     """The name, columns and 0/1 label of each public set, with the rare class as 1."""
     folder = DATA / "imbalanced"
-    heart = pd.read_excel(DATA / "heart" / "z-alizadeh-sani.xlsx", engine="calamine")
+    heart = read_table(DATA / "heart" / "z-alizadeh-sani.xlsx")
     for name, frame, target in [
         ("heart", heart, "Cath"),
         ("oil-spill", pd.read_csv(folder / "oil-spill.csv", header=None).drop(columns=0), 49),

@@ -5,7 +5,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from featsieve import InputError, MICGini, MICGiniSVM, load
+from featsieve import InputError, MICGini, MICGiniSVM, load, read_table
 from featsieve.models import predictor, svm
 
 
@@ -132,7 +132,7 @@ def test_the_chain_finds_the_rare_class_and_can_be_saved(tmp_path):
 
 
 def test_the_chain_on_the_heart_data(data_dir):
-    X = pd.read_excel(data_dir / "heart" / "z-alizadeh-sani.xlsx", engine="calamine")
+    X = read_table(data_dir / "heart" / "z-alizadeh-sani.xlsx")
     y, folds = X.pop("Cath"), StratifiedKFold(5, shuffle=True, random_state=0)
     assert cross_val_score(MICGiniSVM(), X, y, scoring="roc_auc", cv=folds).mean() > 0.89
 

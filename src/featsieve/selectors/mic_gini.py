@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -191,7 +191,7 @@ def _details(
 ) -> dict[str, object]:
     reached = {RELEVANCE: data.n_columns, REDUNDANCY: n_relevant, GINI: n_distinct}
     shown = order[:MOST_IN_DETAILS]
-    listed = {"name": as_text(data.table.names[shown])}
+    listed: dict[str, list[Any]] = {"name": as_text(data.table.names[shown])}
     listed |= {name: values[shown].tolist() for name, values in facts.items()}
     listed["gini"] = [None if np.isnan(value) else value for value in listed["gini"]]
     return {

@@ -60,11 +60,13 @@ class Fitter(Protocol):
 class ExtraTreesFitter:
     def __init__(self, seed: int, train: Dataset) -> None:
         self._nursery, self._n_rows = Nursery.of(train, seed), train.n_rows
+        self._n_runner_up = int(np.sort(np.bincount(train.strata))[-2:][0])
 
     def fit(self, columns: Ints) -> Fitted:
         # Splits that only fit noise are shared out among the columns. Among a few they would
         # outweigh a weak 0/1 signal, so the fewer the columns, the larger the leaves.
         min_leaf = max(MIN_LEAF, round(2 * self._n_rows**0.5 / len(columns)))
+        min_leaf = min(min_leaf, max(self._n_runner_up // 2, 1))  # or only one class gets leaves
         forest, importances = self._nursery.grow(
             columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True
         )

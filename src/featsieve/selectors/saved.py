@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ class Saved(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, selector: Any, selection: Selection) -> Saved:
-        parameters = selector.get_params(deep=False)
+        parameters = {field.name: getattr(selector, field.name) for field in fields(selector)}
         # Where a fit ran is no part of its result, and a file must not send data anywhere.
         del parameters["client"], parameters["device"]
         return cls(type(selector).__name__, parameters, selection)

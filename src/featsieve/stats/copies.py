@@ -66,7 +66,7 @@ def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, l
 def _sketch(table: Table) -> Floats:
     """Each centred column, folded into a few lines and brought to unit length."""
     rng = np.random.default_rng(0)
-    rows, signs = rng.permutation(table.n_rows), rng.choice([-1.0, 1.0], table.n_rows)
+    rows, signs = rng.permutation(table.n_rows), np.sign(rng.random(table.n_rows) - 0.5)
     profile, sums = table.profile, np.zeros((SKETCH_LINES + 1, table.n_columns))
     sketch_columns(frozen(table.values), rows, profile.middle, 1 / profile.half_range, signs, sums)
     signs_per_line = np.bincount(np.arange(table.n_rows) % SKETCH_LINES, signs, SKETCH_LINES)

@@ -14,8 +14,8 @@ from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief_space import Space
 
 RUNS = (128, 64, 32, 16, 8, 4, 2, 1)
-# All distances of so few rows fit in 1 MB, less than the codes of a wide table.
-MOST_TABULATED_ROWS = 512
+# Up to here, a table twice as wide as it is long has distances no larger than its codes.
+MOST_TABULATED_ROWS = 2048
 
 
 class Coded(NamedTuple):
@@ -40,8 +40,10 @@ class Coded(NamedTuple):
         if not is_short:
             return cls(*_code(space, levels, 0, width), levels, run)
         seconds = n_rows * (n_rows + 100) * 1e-11
+        # Each range returns a table of its own, so there are only a few.
+        least = SPAN * math.ceil(max(n_rows, width / 16, 1024) / SPAN)
         parts = map_ranges(
-            _tabulate, width, space, levels, run, seconds_per_item=seconds, multiple=8 * SPAN
+            _tabulate, width, space, levels, run, seconds_per_item=seconds, multiple=least
         )
         upper, totals, errors = (sum(part[1:], part[0]) for part in zip(*parts, strict=True))
         nothing = np.empty((0, 0, PANEL), np.uint16)
@@ -90,4 +92,4 @@ def _cheapest_run(space: Space, n_sought: int, share: float) -> int:
     sample = values[:: max(1, len(rows) // 32), ::step]
     typical = np.median((np.abs(sample[1:] - sample[:-1]) * scale[::step]).mean(axis=1))
     in_doubt = 6 * n_sought * math.sqrt(len(scale)) / (0xFFFF * max(typical, 1e-6))
-    return min(RUNS, key=lambda run: share * len(rows) / 28 * 5 / run + 0.8 * in_doubt * run)
+    return min(RUNS, key=lambda run: share * len(rows) / 28 * 5 / run + 1.3 * in_doubt * run)

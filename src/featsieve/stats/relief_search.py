@@ -44,7 +44,7 @@ def _nearest_on_cpu(
     unit_starts = np.append(0, np.cumsum(np.bincount(units)))
     search = Search(class_starts, units, unit_starts, np.argsort(units), slack)
     irregular = len(space.by_row.values) + (space.gaps.slots.nnz if space.gaps else 0)
-    seconds = len(units) * (len(space.low) + 30) * 1.3e-11 + irregular * 3e-10
+    seconds = len(units) * (len(space.low) + 30) * 1.5e-11 + irregular * 3e-10
     parts = map_ranges(
         _search_range,
         len(queries),

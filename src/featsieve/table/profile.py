@@ -39,14 +39,14 @@ class Profile(NamedTuple):
 
 def profile_columns(values: Floats | sparse.csc_array) -> Profile:
     n_rows, n_columns = values.shape
-    salt = np.random.default_rng(0).random(n_rows) / max(n_rows, 1)
+    salt: Floats = np.random.default_rng(0).random(size=(n_rows,)) / max(n_rows, 1)
     if isinstance(values, np.ndarray):
         parts = map_ranges(
             _profile_range,
             n_columns,
             frozen(values),
             salt,
-            seconds_per_item=n_rows * 4e-10,
+            seconds_per_item=n_rows * 1.5e-9,
             multiple=COLUMNS_PER_RANGE,
         )
         return Profile(*np.hstack([_blank_facts(0), *parts]))

@@ -56,7 +56,7 @@ class RawTable:
 
 def as_container(X: Any) -> Any:
     """`X` as a two-dimensional array, sparse matrix or frame, copied only if it is none yet."""
-    if not (sparse.issparse(X) or is_into_dataframe(X) or isinstance(X, np.ndarray)):
+    if not (isinstance(X, np.ndarray) or sparse.issparse(X) or is_into_dataframe(X)):
         as_given = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
         X = pd.DataFrame(as_given).infer_objects().to_numpy() if as_given.ndim == 2 else as_given
     if len(X.shape) != 2:
@@ -69,7 +69,7 @@ def as_container(X: Any) -> Any:
 
 def container_names(X: Any) -> Objects | None:
     """A frame's column labels, or None for an array."""
-    if not is_into_dataframe(X):
+    if isinstance(X, np.ndarray) or not is_into_dataframe(X):
         return None
     labels = X.columns if isinstance(X, pd.DataFrame) else nw.from_native(X).columns
     return np.fromiter(list(labels), object, len(labels))
@@ -100,7 +100,7 @@ def read_container(X: Any) -> RawTable:
 
 def as_series(values: Any, what: str) -> pd.Series[Any]:
     """One value per row, from a list, array, series or one-column frame."""
-    if not isinstance(values, pd.Series | pd.DataFrame) and (
+    if not isinstance(values, np.ndarray | pd.Series | pd.DataFrame) and (
         is_into_series(values) or is_into_dataframe(values)
     ):
         values = nw.from_native(values, allow_series=True, eager_only=True).to_pandas()
@@ -112,7 +112,8 @@ def as_series(values: Any, what: str) -> pd.Series[Any]:
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise InputError(f"{what} has shape {array.shape}. Give one value per row.")
-    return pd.Series(array.ravel()).infer_objects()
+    series = pd.Series(array.ravel())
+    return series.infer_objects() if array.dtype == object else series
 
 
 @lru_cache(maxsize=4)
@@ -180,7 +181,7 @@ def _exact_numbers(cells: pd.Series[Any]) -> Floats | None:
     if cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype):
         return None
     try:
-        numbers: Floats = cells.to_numpy(np.float64, na_value=np.nan)
+        numbers = np.asarray(cells.to_numpy(np.float64, na_value=np.nan), np.float64)
     except (TypeError, ValueError, OverflowError):
         return None
     if cells.dtype.kind == "f":
