@@ -10,9 +10,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
-from sklearn.datasets import make_classification
-
 from benchmarks.harness import DATA, duration, table
 
 HEART = [DATA / "heart/z-alizadeh-sani.xlsx", "--target", "Cath"]
@@ -31,6 +28,9 @@ def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
 
 
 def write_planted(path: Path, n_rows: int, n_columns: int) -> None:
+    import pandas as pd
+    from sklearn.datasets import make_classification
+
     X, y = make_classification(n_rows, n_columns, n_informative=10, n_redundant=5, random_state=0)
     pd.DataFrame(X.round(4)).add_prefix("c").assign(y=y).to_csv(path, index=False)
 
