@@ -15,6 +15,7 @@ SKETCH_LINES = 32
 # Four standard errors under NEAR_COPY at that many lines, and far above chance.
 WORTH_CHECKING = 0.8
 MOST_ROWS = 20_000
+N_ROW_PAIRS = 1_000
 
 
 def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
@@ -28,17 +29,29 @@ def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
     nominal = table.categorical & (table.profile.high > 1)
     with one_blas_thread():
         copies = _correlated(table, columns[~nominal[columns]], nominal)
-    if nominal[columns].any():
-        candidates = np.flatnonzero(nominal)
-        codes = (np.nan_to_num(table.select(candidates).dense(), nan=-1).T + 1).astype(np.intp)
-        for column in columns[nominal[columns]].tolist():
-            own = codes[np.searchsorted(candidates, column)]
-            copies[column] = [
-                other
-                for other, theirs in zip(candidates.tolist(), codes, strict=True)
-                if other != column and _determines(own, theirs) and _determines(theirs, own)
-            ]
+        if nominal[columns].any():
+            copies |= _relabelled(table, columns[nominal[columns]], np.flatnonzero(nominal))
     return {column: others for column, others in copies.items() if others}
+
+
+def _relabelled(table: Table, columns: Ints, candidates: Ints) -> dict[int, list[int]]:
+    """Whether two rows differ does not depend on the levels' names, so that picks the suspects."""
+    codes = (np.nan_to_num(table.select(candidates).dense(), nan=-1).T + 1).astype(np.intp)
+    first, second = np.random.default_rng(0).integers(table.n_rows, size=(2, N_ROW_PAIRS))
+    differs = (codes[:, first] != codes[:, second]).astype(np.float32)
+    own, counts = np.searchsorted(candidates, columns), differs.sum(axis=1)
+    either = counts[own, None] + counts
+    mismatches = either - 2 * differs[own] @ differs.T
+    return {
+        int(candidates[at]): [
+            int(candidates[other])
+            for other in np.flatnonzero(line).tolist()
+            if other != at
+            and _determines(codes[at], codes[other])
+            and _determines(codes[other], codes[at])
+        ]
+        for at, line in zip(own, mismatches <= (1 - WORTH_CHECKING) * either + 4, strict=True)
+    }
 
 
 def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, list[int]]:

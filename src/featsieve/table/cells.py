@@ -33,9 +33,9 @@ def loosely(name: str) -> str:
 def distinct(cells: pd.Series[Any]) -> tuple[Ints, Objects]:
     """Each cell's index into the distinct values (-1 for a gap), and those values."""
     try:
-        codes, values = pd.factorize(cells)
+        codes, values = cells.array.factorize()
     except TypeError:  # lists and dicts cannot be hashed
-        codes, values = pd.factorize(cells.astype(str))
+        codes, values = cells.astype(str).array.factorize()
     return codes, np.asarray(values, dtype=object)
 
 
