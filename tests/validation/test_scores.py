@@ -62,6 +62,11 @@ def test_stability_equals_kunchevas_index_for_sets_of_one_size():
     assert stability_index([np.arange(20)] * 3, 20) is None
 
 
+def test_a_size_that_fails_in_one_fold_is_no_tie():
+    scores = np.array([[1, 1, 0.5, 1, 1], [1] * 5, [1] * 5])
+    assert within_one_error(scores).tolist() == [False, True, True]
+
+
 def test_the_sizes_within_one_standard_error():
     luck = np.array([-0.1, 0.0, 0.1, 0.05])
     scores = luck + np.array(

@@ -28,7 +28,8 @@ def demo(context: click.Context, /, out: Path | None, **options: Any) -> None:
     flags = ["--overwrite"] * options["overwrite"] + ["--json"] * options["print_json"]
     with TemporaryDirectory() as folder:
         data = Path(folder) / "breast-cancer.csv"
-        cancer.data.assign(diagnosis=cancer.target_names[cancer.target]).to_csv(data, index=False)
+        table = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
+        table.sample(frac=1, random_state=0).to_csv(data, index=False)
         arguments = [str(data), "--target", "diagnosis", f"--out={out or new_folder()}", *flags]
         with select.make_context("select", arguments, parent=context) as inner:
             select.invoke(inner)

@@ -68,7 +68,8 @@ def within_one_error(scores: Floats) -> Mask:
     shortfalls = scores[np.argmax(scores.mean(axis=1))] - scores
     n_folds = scores.shape[1]
     errors = shortfalls.std(axis=1, ddof=1) / np.sqrt(n_folds) if n_folds > 1 else 0.0
-    return np.asarray(shortfalls.mean(axis=1) <= errors + 1e-12)
+    # Strictly within: a loss in a single fold, however large, is exactly one standard error.
+    return np.asarray(shortfalls.mean(axis=1) <= np.maximum(errors * (1 - 1e-9), 1e-12))
 
 
 def inner_folds(data: Dataset, seed: int) -> tuple[Dataset, list[Fold]]:
