@@ -69,7 +69,8 @@ def chain_row(X, y, repeats, **options):
     found, sizes = [], []
     for seed, train, test in splits(X, y, repeats):
         chain = MICGiniSVM(random_state=seed, **options).fit(X.iloc[train], y.iloc[train])
-        found.append(rates(y.iloc[test], chain.predict_proba(X.iloc[test])[:, 1] - 0.5))
+        above_its_share = chain.predict_proba(X.iloc[test])[:, 1] - y.iloc[train].mean()
+        found.append(rates(y.iloc[test], above_its_share))
         sizes.append(len(chain.selected_))
     means = (f"{mean:.3f}" for mean in np.mean(found, axis=0))
     return [repeats, *means, f"{min(sizes)} to {max(sizes)}"]
