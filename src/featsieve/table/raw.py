@@ -177,7 +177,7 @@ def _exact_numbers(cells: pd.Series[Any]) -> Floats | None:
     if cells.dtype.kind == "c":
         raise InputError("Complex data not supported. Pass real and imaginary parts as columns.")
     if cells.dtype.kind == "m":
-        return cells.dt.total_seconds().to_numpy(np.float64)
+        return np.asarray(cells.dt.total_seconds(), np.float64)
     if cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype):
         return None
     try:
