@@ -40,12 +40,12 @@ def checked_estimator(given: Any, data: Dataset, seed: int) -> Any:
             f"estimator cannot be {given!r}. Give a scikit-learn classifier or regressor, such as "
             "LogisticRegression(), or its name."
         )
-    estimator, name = clone(given), type(_last_step(given)).__name__
+    estimator, name = clone(given), type(last_step(given)).__name__
     if is_classifier(estimator) and not data.n_classes:
         raise InputError(f"{name} predicts classes, but the target is a number. Give a regressor.")
     if is_regressor(estimator) and data.n_classes > 2:
         raise InputError(f"{name} predicts a number, but the target is classes. Give a classifier.")
-    if data.is_weighted and not has_fit_parameter(_last_step(estimator), "sample_weight"):
+    if data.is_weighted and not has_fit_parameter(last_step(estimator), "sample_weight"):
         raise InputError(f"{name} takes no sample weights. Leave them out, or give another model.")
     return seeded(estimator, seed)
 
@@ -95,7 +95,7 @@ def _needs_no_argument(estimator_class: type) -> bool:
     return all(p.default is not p.empty for p in signature(estimator_class).parameters.values())
 
 
-def _last_step(estimator: Any) -> Any:
+def last_step(estimator: Any) -> Any:
     return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
@@ -125,7 +125,7 @@ def _predict(model: Any, design: Design, n_classes: int, table: Table) -> Floats
 
 def _importances(model: Any, design: Design) -> Floats | None:
     """A column's `feature_importances_` or squared `coef_`, summed over its levels and classes."""
-    last = _last_step(model)
+    last = last_step(model)
     if hasattr(last, "feature_importances_"):
         values = last.feature_importances_
     elif hasattr(last, "coef_"):

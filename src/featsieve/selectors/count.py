@@ -72,11 +72,13 @@ def within_one_error(scores: Floats) -> Mask:
     return np.asarray(shortfalls.mean(axis=1) <= np.maximum(errors * (1 - 1e-9), 1e-12))
 
 
-def inner_folds(data: Dataset, seed: int) -> tuple[Dataset, list[Fold]]:
+def inner_folds(
+    data: Dataset, seed: int, most_rows: int = MOST_ROWS, n_folds: int = N_FOLDS
+) -> tuple[Dataset, list[Fold]]:
     """The rows on which counts are cross-validated, and their folds. There may be none."""
-    if data.n_rows > MOST_ROWS:
-        data = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
-    return data, make_folds(data, N_FOLDS, seed=seed)
+    if data.n_rows > most_rows:
+        data = data.take(subsample(data, most_rows, np.random.default_rng(seed)))
+    return data, make_folds(data, n_folds, seed=seed)
 
 
 def choose_count(

@@ -15,7 +15,7 @@ from featsieve.errors import InputError
 from featsieve.models.model import for_all_classes
 from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.base import Selector
-from featsieve.selectors.count import within_one_error
+from featsieve.selectors.count import inner_folds, within_one_error
 from featsieve.selectors.elimination_history import (
     Deferred,
     describe_rounds,
@@ -27,7 +27,7 @@ from featsieve.selectors.elimination_rules import Policy, TermRule
 from featsieve.selectors.parameters import Positive, Share
 from featsieve.selectors.ranking import Ranking
 from featsieve.table.dataset import Dataset
-from featsieve.validation.folds import Fold, make_folds, subsample
+from featsieve.validation.folds import Fold
 from featsieve.validation.metrics import Metric, metric_for
 
 # The inner folds of a taller table are made from a sample of this many rows.
@@ -125,10 +125,7 @@ class Study(NamedTuple):
         n_folds: int,
         seed: int,
     ) -> Study:
-        sample = data
-        if data.n_rows > MOST_ROWS:
-            sample = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
-        folds = make_folds(sample, n_folds, seed=seed)
+        sample, folds = inner_folds(data, seed, MOST_ROWS, n_folds)
         return cls(data, sample, folds, learner, policy, metric_for(data, metric))
 
     def rounds(self) -> list[Round]:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.errors import InputError, listed
-from featsieve.models.any_estimator import seeded
+from featsieve.models.any_estimator import last_step, seeded
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.registry import method_named, method_of
@@ -74,8 +74,7 @@ def as_selector(selector: Any, task: str | None = None) -> Selector:
         return method_named(selector).selector_class()()
     if isinstance(selector, Selector):
         return clone(selector)  # type: ignore[no-any-return]
-    last = selector[-1] if isinstance(selector, Pipeline) else selector
-    if isinstance(selector, type) or not hasattr(last, "get_support"):
+    if isinstance(selector, type) or not hasattr(last_step(selector), "get_support"):
         raise InputError(
             f"{selector!r} is not a feature selector. Give an instance that has get_support(), "
             "such as ReliefF() or SelectKBest(), or a pipeline that ends in one."

@@ -13,7 +13,7 @@ from featsieve.kernels.linkage import complete_linkage
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
-from featsieve.stats.distance import require_rows
+from featsieve.stats.distance import TILE_WIDTH, require_rows
 from featsieve.stats.distance_columns import (
     SortedColumns,
     marked_pairs,
@@ -26,7 +26,6 @@ from featsieve.stats.redundancy_screen import MARGIN, Sketch, may_reach, sketch_
 from featsieve.table.encoding import encode_table
 from featsieve.table.table import Table
 
-TILE_WIDTH = 256
 # With fewer columns, computing every pair costs less than the sketch that rules pairs out.
 FEWEST_COLUMNS_TO_SCREEN = 64
 # Lets exact copies reach a threshold of 1 in spite of rounding.
