@@ -133,7 +133,7 @@ def _refuse_repeated_rows(training: RawTable, test: RawTable) -> None:
     )
     salt = np.random.default_rng(0).random(len(ours)) / max(len(ours), 1)
     known, new = (
-        np.frexp(raw.numbers_at(columns) @ salt)[0].round(12)
+        _row_prints(raw.numbers_at(columns), salt)
         for raw, columns in ((training, ours), (test, theirs))
     )
     if len(np.unique(known)) > 0.9 * len(known) > 20 and np.isin(new, known).mean() > 0.5:
@@ -141,6 +141,14 @@ def _refuse_repeated_rows(training: RawTable, test: RawTable) -> None:
             f"{np.isin(new, known).sum():,} of the test set's {len(new):,} rows are training rows. "
             "That would inflate the test score. Take them out of one set."
         )
+
+
+def _row_prints(numbers: Any, salt: Floats) -> Floats:
+    """Equal for equal rows, with a gap counted as zero."""
+    numbers = numbers.copy()
+    stored = numbers if isinstance(numbers, np.ndarray) else numbers.data
+    stored[~np.isfinite(stored)] = 0
+    return np.asarray(np.frexp(numbers @ salt)[0].round(12))
 
 
 def _refuse_shared(training: Any, test: Any, name: object) -> None:
