@@ -1,9 +1,7 @@
 """Run a job, fill its result folder and print its summary."""
 
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import pandas as pd
@@ -20,12 +18,13 @@ from featsieve.files.streaming import read_like
 from featsieve.files.writing import write_table, write_text
 from featsieve.report.page import comparison_page, selection_page
 from featsieve.report.wording import describe_coefficients, describe_comparison, describe_selection
+from featsieve.runtime.packing import Json
 from featsieve.selectors.base import Selector
 from featsieve.selectors.saved import Origin
 from featsieve.table.kinds import IDENTIFIER
 
 
-def write_selection(job: Job, folder: Path) -> dict[str, Any]:
+def write_selection(job: Job, folder: Path) -> Json:
     source, options = job.source, job.options
     X, y, notes = labelled_rows(source)
     arguments = job.study_arguments() | {"sensitivity": options["sensitivity"]}
@@ -59,7 +58,7 @@ def write_selection(job: Job, folder: Path) -> dict[str, Any]:
     return summary
 
 
-def write_comparison(job: Job, methods: list[str], folder: Path) -> dict[str, Any]:
+def write_comparison(job: Job, methods: list[str], folder: Path) -> Json:
     X, y, notes = labelled_rows(job.source)
     comparison = compare(job.selectors(methods), X, y, **job.study_arguments())
     summary = job.with_context(comparison.to_dict(), notes)
@@ -68,15 +67,15 @@ def write_comparison(job: Job, methods: list[str], folder: Path) -> dict[str, An
     return summary
 
 
-def show_selection(summary: Mapping[str, Any], folder: Path, print_json: bool) -> None:
+def show_selection(summary: Json, folder: Path, print_json: bool) -> None:
     _show(summary, describe_selection(summary) + describe_coefficients(summary), folder, print_json)
 
 
-def show_comparison(summary: Mapping[str, Any], folder: Path, print_json: bool) -> None:
+def show_comparison(summary: Json, folder: Path, print_json: bool) -> None:
     _show(summary, describe_comparison(summary), folder, print_json)
 
 
-def _show(summary: Mapping[str, Any], lines: list[str], folder: Path, print_json: bool) -> None:
+def _show(summary: Json, lines: list[str], folder: Path, print_json: bool) -> None:
     console.show_notes(summary)
     console.show([console.as_json(summary)] if print_json else ["", *lines, ""])
     console.note(f"{folder}. Open {folder / 'report.html'} for the whole story.", "Results")

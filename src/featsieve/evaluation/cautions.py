@@ -35,7 +35,7 @@ def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
     if not data.n_classes:
         y = np.unique(y, return_inverse=True)[1].astype(np.float64)
     disorder = [
-        _disorder(y[np.argsort(table.select(block).dense().T, kind="stable")], data.n_classes)
+        _disorder(y[np.argsort(table.select(block).lines(), kind="stable")], data.n_classes)
         for block in table.column_blocks()
     ]
     leaks = np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM

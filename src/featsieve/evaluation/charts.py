@@ -1,20 +1,18 @@
 """The numbers behind a result's charts. Their size does not grow with the rows or columns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.evaluation.outer import FoldResult
+from featsieve.runtime.packing import Json
 from featsieve.selectors.display import kept_blocks
 from featsieve.selectors.selection import Selection
 from featsieve.stats.univariate import f_test
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 from featsieve.validation.metrics import cumulative_counts
-
-Json = dict[str, Any]
 
 RECALLS = np.linspace(0, 1, 51)
 # Denser at the left, where a ROC curve bends.
@@ -119,7 +117,7 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
     lanes, lane_of_row = _lanes(reduced)
     found = []
     for at in _best_first(reduced, selection)[:MOST_DISTRIBUTIONS]:
-        values = reduced.table.select(np.array([at])).dense()[:, 0]
+        values = reduced.table.column(at)
         source, known = selection.recipe.outputs[at], ~np.isnan(values)
         if not known.any():  # a forced column may be empty
             continue
@@ -136,7 +134,7 @@ def _best_first(reduced: Dataset, selection: Selection) -> Ints:
     """The columns of a block share its score, so there the most telling alone come first."""
     if not kept_blocks(selection):
         return np.arange(reduced.n_columns)
-    return np.argsort(-f_test(reduced).evidence, kind="stable")
+    return falling(f_test(reduced).evidence)
 
 
 def _lanes(data: Dataset) -> tuple[list[str], Ints]:
@@ -184,7 +182,7 @@ def _largest(codes: Ints, names: list[str], most: int) -> tuple[list[str], Ints]
     """At most `most` names, with the rarest as one, and each code's place among them."""
     if len(names) <= most:
         return names, np.arange(len(names))
-    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: most - 1])
+    shown = np.sort(falling(np.bincount(codes))[: most - 1])
     place = np.full(len(names), most - 1)
     place[shown] = np.arange(most - 1)
     return [*(names[code] for code in shown), f"{len(names) - most + 1:,} others"], place

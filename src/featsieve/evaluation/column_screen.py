@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.base import Selector
 from featsieve.selectors.foreign import method_name
@@ -89,7 +89,7 @@ class Screen(NamedTuple):
             if tested:
                 own = np.where(q_values(chances) <= FALSE_DISCOVERY_RATE, own, -np.inf)
             best = np.maximum.reduceat(own, starts)
-            order = np.argsort(-best, kind="stable")[: np.count_nonzero(best > -np.inf)]
+            order = falling(best)[: np.count_nonzero(best > -np.inf)]
             n_kept = max(int(np.searchsorted(np.cumsum(sizes[order]), room, "right")), fewest)
             names.append([name for at in order[:n_kept] for name in units[at]])
             is_full.append(n_kept < len(order))

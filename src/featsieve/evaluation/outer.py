@@ -37,11 +37,10 @@ class Plan:
 
 
 class FoldResult(NamedTuple):
-    """`predicted` is calibrated for classes; `decided` is the class or number given to a row."""
+    """`decided` is the class or number given to a row."""
 
     score: float
     held_out: HeldOut
-    predicted: Floats
     decided: np.ndarray
     calibration: Calibration | None
     required: Ints
@@ -57,16 +56,14 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
     seconds = time.perf_counter() - started
     reduced = train.with_table(choice.apply(train.table))
     model, scores = _fit_and_predict(plan.model, reduced, choice.apply(test.table), plan.seed)
-    predicted, calibration = scores, None
+    calibration = None
     decided: np.ndarray = scores[:, 0]
     if data.n_classes:
         calibration = calibrate(model, reduced, plan.seed, plan.aim)
-        predicted = calibration.probabilities(scores)
-        decided = calibration.decide(predicted)
+        decided = calibration.decide(calibration.probabilities(scores))
     return FoldResult(
         score_of(scores, calibration, test, plan.metric),
         HeldOut(fold.test, scores),
-        predicted,
         decided,
         calibration,
         choice.recipe().columns,

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from featsieve.arrays import LARGEST_EXACT_INTEGER
 from featsieve.errors import unknown_column
 from featsieve.files.columns import Column, ColumnReader
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import matching
 from featsieve.files.numbers import Mark, shown_mark
 from featsieve.files.opening import Format
-from featsieve.files.plain import EXACT_IN_A_FLOAT, number_frames, plain_numbers
+from featsieve.files.plain import number_frames, plain_numbers
 from featsieve.files.raw import Raw
 from featsieve.files.tidy import Tidy, starts_with_word, tidy_column
 from featsieve.runtime.parallel import map_tasks
@@ -114,7 +115,7 @@ def _with_text_where_needed(raw: Raw, reader: ColumnReader) -> Raw:
     """Spell out typed columns that were text in training, or hold codes too long for a float."""
     seen = reader.layout.seen or Seen()
     long = raw.typed.select_dtypes(["int64", "uint64"])
-    names = [*seen.text, *long.columns[(long >= EXACT_IN_A_FLOAT).any()]]
+    names = [*seen.text, *long.columns[(long >= LARGEST_EXACT_INTEGER).any()]]
     text: dict[str, pa.ChunkedArray] = {n: raw.cells(n) for n in names if n in raw.typed}
     if not text:
         return raw

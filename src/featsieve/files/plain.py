@@ -11,13 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.arrays import Floats, Mask
+from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
 from featsieve.files.numbers import Gaps, Mark
 from featsieve.runtime.parallel import map_tasks
 
 GROUP_CELLS = 1 << 17
 PROBE_CELLS = 100
-EXACT_IN_A_FLOAT = 2**53
 
 
 def plain_numbers(
@@ -48,7 +47,9 @@ def number_frames(values: Floats, names: Sequence[str], gaps: Gaps) -> list[pd.D
 
 
 def _all_whole(values: Floats) -> Mask:
-    is_exact = (values.max(axis=1) < EXACT_IN_A_FLOAT) & (values.min(axis=1) > -EXACT_IN_A_FLOAT)
+    is_exact = (values.max(axis=1) < LARGEST_EXACT_INTEGER) & (
+        values.min(axis=1) > -LARGEST_EXACT_INTEGER
+    )
     return np.asarray(is_exact & (np.rint(values) == values).all(axis=1))
 
 
@@ -94,7 +95,7 @@ def _cast(cells: pa.ChunkedArray, gaps: Gaps | None, decimal: Mark) -> pa.Chunke
 
 def _may_be_codes(cells: pa.ChunkedArray, values: Floats) -> Mask:
     """Columns with a leading zero, or with more digits than a float holds, need a closer look."""
-    unsure: Mask = np.fmax.reduce(values, axis=1) >= EXACT_IN_A_FLOAT
+    unsure: Mask = np.fmax.reduce(values, axis=1) >= LARGEST_EXACT_INTEGER
     could_be_whole = ~(values[:, :PROBE_CELLS] > np.floor(values[:, :PROBE_CELLS])).any(axis=1)
     if could_be_whole.any() and pc.max(pc.binary_length(cells)).as_py() not in (None, 1):
         starts_with_zero = np.asarray(pc.starts_with(cells, "0").fill_null(False))

@@ -10,10 +10,9 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Mask
+from featsieve.arrays import Floats, Ints32, Mask
 from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
-Rows = NDArray[np.int32]
 Whole = NDArray[np.int64]
 
 # A node of the prefix-sum tree has 8 children, so that it is updated by one vector addition.
@@ -54,7 +53,7 @@ def _sum_bits(n_rows: int) -> int:
 
 
 @kernel
-def _quantise(raw: Floats, order: Rows, corrected: bool, values: Whole) -> None:
+def _quantise(raw: Floats, order: Ints32, corrected: bool, values: Whole) -> None:
     """Centre on the median and round to the finest grid on which any sum fits its bits."""
     n = len(order)
     # U-centring cancels how far the lowest and the highest value stand out, so pulling them in
@@ -84,11 +83,11 @@ def _centred(
 @kernel
 def _describe(
     raw: Floats,
-    order: Rows,
+    order: Ints32,
     categorical: bool,
     corrected: bool,
     values: Whole,
-    ranks: Rows,
+    ranks: Ints32,
     sums: Floats,
 ) -> float:
     """Fill in the rows in `order` and return the sum of A * A. `sums` are the row sums a_k."""
@@ -131,12 +130,12 @@ def _describe(
 @kernel
 def describe_columns(
     raw: Floats,
-    order: Rows,
-    known: Rows,
+    order: Ints32,
+    known: Ints32,
     categorical: Mask,
     corrected: bool,
     values: Whole,
-    ranks: Rows,
+    ranks: Ints32,
     sums: Floats,
     variances: Floats,
 ) -> None:
@@ -147,7 +146,9 @@ def describe_columns(
 
 
 @kernel
-def _walk_numbers(order: Rows, x: Whole, y: Whole, y_ranks: Rows, top: int, tree: Whole) -> float:
+def _walk_numbers(
+    order: Ints32, x: Whole, y: Whole, y_ranks: Ints32, top: int, tree: Whole
+) -> float:
     """The sum of x_k * b_kl over all l that come before k in `order`. `top` is y's highest rank.
 
     The tree gives the count and the sum of the earlier y that are lower, packed in one integer.
@@ -179,7 +180,7 @@ def _walk_numbers(order: Rows, x: Whole, y: Whole, y_ranks: Rows, top: int, tree
 
 
 @kernel
-def _walk_levels(order: Rows, x: Whole, y: Whole, top: int, seen: Whole) -> float:
+def _walk_levels(order: Ints32, x: Whole, y: Whole, top: int, seen: Whole) -> float:
     """Like `_walk_numbers`, where y is a category."""
     for level in range(top + 1):
         seen[level] = 0
@@ -192,7 +193,7 @@ def _walk_levels(order: Rows, x: Whole, y: Whole, top: int, seen: Whole) -> floa
 
 
 @kernel
-def _pairs_equal_in_both(order: Rows, x: Whole, y: Whole, top: int, seen: Whole) -> float:
+def _pairs_equal_in_both(order: Ints32, x: Whole, y: Whole, top: int, seen: Whole) -> float:
     """How many (k, l) share their level in two categories. `order` sorts by x."""
     for level in range(top + 1):
         seen[level] = 0
@@ -208,9 +209,9 @@ def _pairs_equal_in_both(order: Rows, x: Whole, y: Whole, top: int, seen: Whole)
 
 @vector_kernel
 def _covariance(
-    order: Rows,
+    order: Ints32,
     values: Whole,
-    ranks: Rows,
+    ranks: Ints32,
     sums: Floats,
     x: int,
     y: int,
@@ -239,7 +240,7 @@ def _covariance(
 
 
 @kernel
-def _shared_rows(order: Rows, other: Floats, shared: Rows, sums: Floats) -> int:
+def _shared_rows(order: Ints32, other: Floats, shared: Ints32, sums: Floats) -> int:
     """List the rows of `order` that `other` knows too, and let the rest weigh nothing."""
     n = 0
     for k in order:
@@ -253,16 +254,16 @@ def _shared_rows(order: Rows, other: Floats, shared: Rows, sums: Floats) -> int:
 @kernel
 def pair_ratios(
     raw: Floats,
-    order: Rows,
-    known: Rows,
+    order: Ints32,
+    known: Ints32,
     categorical: Mask,
     corrected: bool,
     values: Whole,
-    ranks: Rows,
+    ranks: Ints32,
     sums: Floats,
     variances: Floats,
-    first: Rows,
-    second: Rows,
+    first: Ints32,
+    second: Ints32,
     ratios: Floats,
 ) -> None:
     """The squared distance correlation of each pair of columns, on the rows that both know."""

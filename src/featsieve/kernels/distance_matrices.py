@@ -1,18 +1,15 @@
 """A column's matrix of distances between rows, used without ever being held whole."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Mask
-from featsieve.kernels.distance import Rows, Whole
+from featsieve.arrays import Floats, Ints32, Mask, Singles
+from featsieve.kernels.distance import Whole
 from featsieve.runtime.jit import kernel, vector_kernel
-
-Singles = NDArray[np.float32]
 
 
 @kernel
 def times_distances(
-    order: Rows, values: Whole, categorical: Mask, vectors: Floats, products: Floats
+    order: Ints32, values: Whole, categorical: Mask, vectors: Floats, products: Floats
 ) -> None:
     """For each column without gaps, its matrix a_kl times its line of `vectors`, in O(n)."""
     for j in range(len(order)):
@@ -36,7 +33,7 @@ def times_distances(
 
 @vector_kernel
 def centred_distances(
-    values: Singles, offsets: Singles, caps: Singles, first: Rows, second: Rows, lines: Singles
+    values: Singles, offsets: Singles, caps: Singles, first: Ints32, second: Ints32, lines: Singles
 ) -> None:
     """A_kl of every column (rows come first here), as one line for each pair of rows."""
     for at in range(len(first)):

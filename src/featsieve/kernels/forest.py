@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Bytes, Floats, Ints, Ints32, Singles
 from featsieve.runtime.jit import (
     checked_kernel,
     inner_kernel,
@@ -25,7 +25,6 @@ DEEPEST = 200
 TOGETHER = 16
 LARGEST_DRAW = 4.0
 WEIGHT, SIZE, FIRST_OUTPUT = range(3)
-Bytes = NDArray[np.uint8]
 
 
 class Binned(NamedTuple):
@@ -53,10 +52,10 @@ class Sample(NamedTuple):
 class Nodes(NamedTuple):
     """A leaf has column -1. A split sends a row to `child`, or past the threshold to the next."""
 
-    column: NDArray[np.int32]
+    column: Ints32
     threshold: Floats
-    child: NDArray[np.int32]
-    value: NDArray[np.float32]
+    child: Ints32
+    value: Singles
 
 
 class Growth(NamedTuple):

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Bytes, Floats, Ints
 from featsieve.runtime.jit import inner_kernel, kernel
 
 MOST_BINS = 64
 # A column with no more values than this is taken as it is, a bin for each.
 FEW_VALUES = 10
-Bytes = NDArray[np.uint8]
 
 
 class Codes(NamedTuple):

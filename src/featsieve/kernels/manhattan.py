@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.runtime.jit import inner_kernel, instruction, kernel, vector_kernel
 
 PANEL = 32  # rows stored side by side, as one vector per column
@@ -24,7 +24,6 @@ PAIRED = ir.VectorType(ir.IntType(32), PANEL // 2)
 WIDE = ir.VectorType(ir.IntType(32), PANEL)
 
 Codes = NDArray[np.uint16]
-Sums = NDArray[np.int32]
 
 
 def lines_for(n_queries: int) -> int:
@@ -96,7 +95,7 @@ def round_rows(
     low: Floats,
     scale: Floats,
     panels: Codes,
-    totals: Sums,
+    totals: Ints32,
     errors: Floats,
 ) -> None:
     """Code (value - low) * scale from column `first` on; sum each row's codes and errors."""
@@ -163,7 +162,7 @@ def _pack_queries(panels: Codes, queries: Ints, start: int, packed: NDArray[np.u
 
 
 @kernel
-def coded_distances(panels: Codes, totals: Sums, queries: Ints, run: int, strip: Sums) -> None:
+def coded_distances(panels: Codes, totals: Ints32, queries: Ints, run: int, strip: Ints32) -> None:
     """strip[q, r] = the distance in codes between rows `queries[q]` and r.
 
     `queries` are at most PANEL rising row numbers. `strip` has a multiple of QUERIES lines, each
@@ -192,7 +191,7 @@ def coded_distances(panels: Codes, totals: Sums, queries: Ints, run: int, strip:
 
 
 @kernel
-def add_coded(distances: Floats, levels: float, strip: Sums) -> None:
+def add_coded(distances: Floats, levels: float, strip: Ints32) -> None:
     """Add exact distances to the strip, in its steps."""
     for q in range(len(distances)):
         line, exact = strip[q], distances[q]

@@ -10,17 +10,13 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32, Singles
 from featsieve.runtime.jit import instruction, kernel, vector_kernel
 
 BAND = 64
 # Rows of a band that stay in the cache together. It also bounds the length of a float32 sum.
 STRETCH = 512
-
-Singles = NDArray[np.float32]
-Rows = NDArray[np.int32]
 
 
 class Targets(NamedTuple):
@@ -28,14 +24,14 @@ class Targets(NamedTuple):
 
     values: Floats
     tolerance: float
-    units: Rows
+    units: Ints32
     shares: Floats
 
 
 class Near(NamedTuple):
     """Line q has query q's neighbours in rising order, `ends[q, s]` of them up to stretch s."""
 
-    rows: Rows
+    rows: Ints32
     factors: Singles
     ends: Ints
 
@@ -85,7 +81,7 @@ def fill_bands(values: Floats, rows: Ints, low: Floats, scale: Floats, bands: Si
 
 
 @vector_kernel
-def find_near(strip: Rows, queries: Ints, targets: Targets, near: Near) -> None:
+def find_near(strip: Ints32, queries: Ints, targets: Targets, near: Near) -> None:
     """List the rows of other units that are over half a standard deviation nearer than the mean.
 
     The misses among them share the query's weight equally, and the hits its negative.

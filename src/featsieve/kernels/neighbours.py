@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, kernel
 
 EXCLUDED = 2**31 - 1
@@ -13,8 +12,6 @@ LANES = 128
 TILE_ROWS, TILE_COLUMNS = 256, 256
 # Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
 TIE = 2.0**-32
-
-Sums = NDArray[np.int32]
 
 
 class Dense(NamedTuple):
@@ -38,7 +35,7 @@ class Search(NamedTuple):
 
 
 @inner_kernel
-def _pivot(values: Sums, size: int, k: int) -> int:
+def _pivot(values: Ints32, size: int, k: int) -> int:
     """A value from the kth smallest to the next, by bisection, which needs no branch per value."""
     low, high, n_allowed = np.int32(EXCLUDED), np.int32(-1), np.int32(0)
     for at in range(size):
@@ -58,7 +55,7 @@ def _pivot(values: Sums, size: int, k: int) -> int:
 
 
 @inner_kernel
-def _collect(line: Sums, k: int, slack: int, minima: Sums, places: Ints, coded: Sums) -> int:
+def _collect(line: Ints32, k: int, slack: int, minima: Ints32, places: Ints, coded: Ints32) -> int:
     """Gather the entries of `line` that can be among its k smallest, and return how many.
 
     The kth smallest of the minima of interleaved lanes bounds the kth smallest entry.
@@ -109,7 +106,7 @@ def _insert(distance: float, row: int, distances: Floats, rows: Ints, size: int)
 
 @kernel
 def settle(
-    strip: Sums, rest: Floats, queries: Ints, dense: Dense, search: Search, found: NDArray[np.int32]
+    strip: Ints32, rest: Floats, queries: Ints, dense: Dense, search: Search, found: Ints32
 ) -> None:
     """found[q, c] = the rows of class c nearest to row `queries[q]`, in no order, then -1.
 
@@ -150,7 +147,7 @@ def settle(
 
 @inner_vector_kernel
 def _add_tile(
-    dense: Dense, queries: Ints, others: Sums, factors: Floats, top: int, left: int, out: Floats
+    dense: Dense, queries: Ints, others: Ints32, factors: Floats, top: int, left: int, out: Floats
 ) -> None:
     """Four pairs at a time, so that each sum is loaded and stored a quarter as often."""
     values, rows, n_others = dense.values, dense.rows, others.shape[1]
@@ -176,7 +173,13 @@ def _add_tile(
 
 @kernel
 def add_dense_differences(
-    dense: Dense, queries: Ints, others: Sums, factors: Floats, start: int, stop: int, sums: Floats
+    dense: Dense,
+    queries: Ints,
+    others: Ints32,
+    factors: Floats,
+    start: int,
+    stop: int,
+    sums: Floats,
 ) -> None:
     """Add factors[q, i] * |row queries[q] - row others[q, i]|, for some tiles of the work."""
     n_row_tiles = -(-len(queries) // TILE_ROWS)

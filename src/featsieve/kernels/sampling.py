@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Ints32, Mask
 from featsieve.runtime.jit import kernel, vector_kernel
 
 MOST_ROUNDS = 15
@@ -81,7 +80,7 @@ def collect_levels(values: Floats, levels: Floats, n_levels: Ints) -> None:
 
 @kernel
 def spread_in_box(
-    draws: NDArray[np.int32],
+    draws: Ints32,
     centre: Floats,
     reach: Floats,
     low: Floats,

@@ -6,9 +6,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.runtime.jit import kernel
 
 
@@ -37,7 +36,7 @@ def sparse_distances(
 
 @kernel
 def add_sparse_differences(
-    by_row: Compressed, queries: Ints, others: NDArray[np.int32], factors: Floats, sums: Floats
+    by_row: Compressed, queries: Ints, others: Ints32, factors: Floats, sums: Floats
 ) -> None:
     """Add factors[q, i] * |row queries[q] - row others[q, i]|."""
     own = np.zeros(len(sums))

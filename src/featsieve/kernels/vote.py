@@ -7,12 +7,10 @@ min(e^a e^-b, e^b e^-a), so the loops need no exponential and a column can be di
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Ints, Mask
+from featsieve.arrays import Ints, Ints32, Mask, Singles
 from featsieve.runtime.jit import vector_kernel
 
-Singles = NDArray[np.float32]
 # Squaring stays clear of denormal numbers, which are slow.
 FAINTEST = np.float32(1e-15)
 
@@ -33,7 +31,7 @@ class Voters(NamedTuple):
 
     class_starts: Ints
     weights: Singles
-    units: NDArray[np.int32]
+    units: Ints32
 
 
 @vector_kernel

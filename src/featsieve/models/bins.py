@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling, starts_of
 from featsieve.kernels import bins as kernels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
@@ -35,7 +35,7 @@ class Bins(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(cls, table: Table, weights: Floats, max_bins: int) -> Bins:
-        nominal = table.categorical & (table.profile.high > 1)
+        nominal = table.nominal
         zeros = table.profile.zeros / table.n_rows
         thin = (zeros >= MOSTLY_ZERO) & ~nominal & (zeros.mean() >= MOSTLY_ZERO)
         parts = map_tasks(_cut_block, _blocks(table), table, thin, weights, max_bins)
@@ -63,7 +63,7 @@ def _blocks(table: Table) -> list[Ints]:
 
 def _commonest_levels(table: Table, column: int, most: int) -> Floats:
     counts = level_counts(table, column)
-    common = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+    common = falling(counts)[: min(most, np.count_nonzero(counts))]
     return np.sort(common).astype(np.float64)
 
 
@@ -82,7 +82,7 @@ def _cut_block(
 
 def _code_block(bins: Bins, table: Table, block: Ints) -> sparse.csc_array:
     entries = _entries(table.select(block), bins.thin[block])
-    first_edge = np.append(0, np.cumsum(bins.n_edges))[block[0] : block[-1] + 2]
+    first_edge = starts_of(bins.n_edges)[block[0] : block[-1] + 2]
     codes = np.empty(entries.nnz, np.uint16)
     kernels.assign_codes(
         frozen(entries.indptr, np.intp),
@@ -97,10 +97,10 @@ def _code_block(bins: Bins, table: Table, block: Ints) -> sparse.csc_array:
 
 def _entries(table: Table, thin: Mask) -> sparse.csc_array:
     """Store all but the zeros of thin columns, and all but the gaps of the others."""
-    by_column = np.ascontiguousarray(table.select(np.flatnonzero(~thin)).dense().T)
+    by_column = table.select(np.flatnonzero(~thin)).lines()
     known = ~np.isnan(by_column)
     rows = np.broadcast_to(np.arange(table.n_rows, dtype=np.int32), known.shape)[known]
-    starts = np.append(0, np.cumsum(known.sum(axis=1)))
+    starts = starts_of(known.sum(axis=1))
     full = sparse.csc_array((by_column[known], rows, starts), shape=known.T.shape)
     if not thin.any():
         return full

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, starts_of
 from featsieve.errors import InputError
 from featsieve.models.bins import Bins
 from featsieve.models.boosted_settings import objectives_for
@@ -161,6 +161,6 @@ def _by_rows(codes: sparse.csc_array) -> sparse.csr_matrix:
 
 
 def _each_code_once(highest: Ints) -> sparse.csr_matrix:
-    starts = np.append(0, np.cumsum(highest + 1))
+    starts = starts_of(highest + 1)
     codes = np.arange(starts[-1]) - np.repeat(starts[:-1], highest + 1)
     return _by_rows(sparse.csc_array((codes, codes, starts)))

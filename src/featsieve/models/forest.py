@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32, Singles, starts_of
 from featsieve.kernels import forest as kernels
 from featsieve.kernels.forest import Binned, Bins, Growth, Nodes, Sample
 from featsieve.models.model import Model
@@ -36,10 +36,10 @@ class Forest(Model, frozen=True, tag="forest"):
     columns: Ints
     fill: Floats
     roots: Ints
-    split_column: NDArray[np.int32]
+    split_column: Ints32
     threshold: Floats
-    child: NDArray[np.int32]
-    value: NDArray[np.float32]
+    child: Ints32
+    value: Singles
     n_classes: int
     centre: float
     scale: float
@@ -228,7 +228,7 @@ def _bin_dense_block(table: Table, block: Ints) -> Binned:
 
 
 def _laid_out(sizes: Ints, rows: Ints) -> Binned:
-    starts = np.append(0, np.cumsum(sizes))
-    first_bin = np.append(0, np.cumsum(np.minimum(sizes, kernels.N_BINS)))
+    starts = starts_of(sizes)
+    first_bin = starts_of(np.minimum(sizes, kernels.N_BINS))
     low, high = np.empty((2, first_bin[-1]))
     return Binned(starts, rows, np.empty(starts[-1], np.uint8), first_bin, low, high)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from featsieve.errors import counted
 from featsieve.report.drawing import short
-from featsieve.report.marks import Json
 from featsieve.report.wording import UNSEEN, metric_label, number, stability_meaning, what_was_kept
+from featsieve.runtime.packing import Json
 from featsieve.validation.metrics import METRICS
 
 MODELS = {

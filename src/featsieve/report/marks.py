@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, short
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Json = Mapping[str, Any]
 
 # Okabe and Ito's colours. A label, a marker or a place always says the same as the colour.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = (

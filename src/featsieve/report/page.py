@@ -15,13 +15,13 @@ from markupsafe import Markup, escape
 from featsieve.errors import counted
 from featsieve.report import answer, wording
 from featsieve.report.drawing import Chart, as_svg, short
-from featsieve.report.marks import Json
 from featsieve.report.plots.comparison import comparison_charts
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
 from featsieve.report.views import method_view
+from featsieve.runtime.packing import Json
 from featsieve.runtime.versions import library_versions
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import escape
 
 from featsieve.report.drawing import short
-from featsieve.report.marks import Json
+from featsieve.runtime.packing import Json
 
 MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 300_000
 MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000

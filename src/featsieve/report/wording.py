@@ -1,17 +1,14 @@
 """A summary in plain words, for the terminal, the page and the Python prompt."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from featsieve.errors import counted
+from featsieve.runtime.packing import Json
 from featsieve.validation.metrics import METRICS
 
 MOST_NAMES = 30
 UNSEEN = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
-Summary = Mapping[str, Any]
 
 
-def span(interval: Summary, key: str = "mean", form: str = ".3f") -> str:
+def span(interval: Json, key: str = "mean", form: str = ".3f") -> str:
     return f"{interval[key]:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
 
 
@@ -28,7 +25,7 @@ def metric_label(name: str) -> str:
     return label[0].upper() + label[1:]
 
 
-def describe_selection(summary: Summary) -> list[str]:
+def describe_selection(summary: Json) -> list[str]:
     """The answer as a few lines: what was kept, how well it does, and how sure that is."""
     basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
@@ -48,7 +45,7 @@ def describe_selection(summary: Summary) -> list[str]:
     return lines
 
 
-def describe_comparison(summary: Summary) -> list[str]:
+def describe_comparison(summary: Json) -> list[str]:
     label = METRICS[summary["metric"]].label
     lines = [f"{label} on unseen rows, with 95% intervals ({summary['model']} model):"]
     width = max(len(name) for name in ["all columns", *(m["name"] for m in summary["methods"])])
@@ -68,7 +65,7 @@ def describe_comparison(summary: Summary) -> list[str]:
     return [*lines, f"Every method keeps: {names}"]
 
 
-def what_was_kept(summary: Summary) -> str:
+def what_was_kept(summary: Json) -> str:
     """Such as "9 of 30 columns", "2 blocks, with 40 of 90 columns"."""
     columns = f"{len(summary['required']):,} of {counted(summary['columns'], 'column')}"
     if blocks := summary["selected_blocks"]:
@@ -78,7 +75,7 @@ def what_was_kept(summary: Summary) -> str:
     return f"{counted(len(summary['selected']), 'feature')}, made from {columns}"
 
 
-def _estimate(summary: Summary) -> list[str]:
+def _estimate(summary: Json) -> list[str]:
     estimate, validation = summary["estimate"], summary["validation"]
     metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
     verdict = (
@@ -97,7 +94,7 @@ def _estimate(summary: Summary) -> list[str]:
     return lines
 
 
-def _operating_point(summary: Summary) -> str:
+def _operating_point(summary: Json) -> str:
     point = summary["operating_point"]
     rule = (
         f"Predicts {summary['target']['positive']!r} from a probability of {point['threshold']:.3g}"
@@ -118,7 +115,7 @@ def stability_meaning(index: float) -> str:
     return "which columns are kept owes much to the rows at hand"
 
 
-def describe_coefficients(summary: Summary) -> list[str]:
+def describe_coefficients(summary: Json) -> list[str]:
     lines = []
     for label, weights in (summary["coefficients"] or {}).items():
         effect = (

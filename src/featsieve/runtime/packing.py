@@ -4,11 +4,13 @@ import math
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from featsieve.runtime.memory import require_memory
+
+Json: TypeAlias = dict[str, Any]
 
 
 def plain(value: Any) -> Any:

@@ -13,13 +13,13 @@ from narwhals.stable.v2.dependencies import is_into_dataframe, is_into_series
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 
-from featsieve.arrays import Ints, Mask, Objects
+from featsieve.arrays import LARGEST_EXACT_INTEGER, Ints, Mask, Objects
 from featsieve.errors import InputError, listed
 from featsieve.sampling.boxes import Oversampled, oversample
 from featsieve.table.cells import is_dated
 from featsieve.table.encoding import encode_table
 from featsieve.table.problem import per_row
-from featsieve.table.raw import LARGEST_EXACT_INTEGER, as_container, container_names
+from featsieve.table.raw import as_container, container_names
 from featsieve.table.table import Table
 from featsieve.table.target import encode_target
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.selectors.auto_elimination import Elimination, eliminate
-from featsieve.selectors.auto_shortlist import RANKERS, Nominations, falling, nominate
+from featsieve.selectors.auto_shortlist import RANKERS, Nominations, nominate
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
 from featsieve.stats.discovery import q_values

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
-from featsieve.selectors.auto_shortlist import falling
+from featsieve.arrays import Floats, Ints, falling
 from featsieve.stats.ridge_gains import Ridge
 from featsieve.stats.vote import Vote
 from featsieve.table.dataset import Dataset

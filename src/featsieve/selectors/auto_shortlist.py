@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, falling
 from featsieve.models.forest import Nursery
 from featsieve.stats.effective_rows import effective_rows
 from featsieve.stats.pairs import Pair, interacting_pairs
@@ -60,10 +60,6 @@ def nominate(data: Dataset, evidence: Floats, seed: int) -> Nominations:
     for place, (_, *members) in enumerate(pairs):
         support[members] = np.maximum(support[members], 1 / (2 * FIRST_PLACE + 2 * place))
     return Nominations(places, pairs, support)
-
-
-def falling(scores: Floats) -> Ints:
-    return np.argsort(-scores, kind="stable")
 
 
 def _credit(places: Ints) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, falling
 from featsieve.fusion.encoder import Encoder
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.recipe import Recipe
@@ -82,7 +82,7 @@ def best_first(ranking: Ranking) -> Ints:
         return ranking.order
     order = np.argsort(-ranking.scores)
     if (np.diff(ranking.scores[order]) == 0).any():  # only ties need the slower, stable sort
-        order = np.argsort(-ranking.scores, kind="stable")
+        order = falling(ranking.scores)
     if not ranking.rejected:
         return order
     return order[np.argsort(np.isin(order, list(ranking.rejected)), kind="stable")]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.errors import counted, listed
 from featsieve.fusion.encoder import Encoder
 from featsieve.fusion.fuse import fuse_groups
@@ -215,7 +215,7 @@ class FusedReliefF(Selector):
             weights, _ = relieff(null.without_absent_classes(), self.n_neighbors, n_rows, seed)
             chance[columns] += weights / len(shuffled)
         merits = ranking.facts.get("ranked_by", ranking.scores) - chance
-        order = columns[np.argsort(-merits[columns], kind="stable")]
+        order = columns[falling(merits[columns])]
         return replace(ranking, scores=ranking.scores - chance, order=order)
 
     def _details(self, table: Table, scores: Floats, groups: list[Group]) -> dict[str, Any]:

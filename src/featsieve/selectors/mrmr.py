@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.errors import InputError
 from featsieve.kernels.information import MOST_BINS
 from featsieve.runtime.progress import steps
@@ -121,12 +121,12 @@ def _pick(measure: Measure, divides: bool, preferred: Mask, n_picks: int) -> tup
 
 def _correlations(data: Dataset, columns: Columns, picked: int) -> Floats:
     """|r| for two numbers, eta for a number and a category, Cramér's V for two categories."""
-    values = data.table.select(np.array([picked])).dense()[:, 0]
+    values = data.table.column(picked)
     is_known = ~np.isnan(values)
     values, n_levels = np.where(is_known, values, values[is_known][0]), 0
     if data.table.categorical[picked]:
         codes = values.astype(np.intp)
-        by_size = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+        by_size = np.argsort(falling(np.bincount(codes)))
         values = by_size[codes].clip(max=MOST_BINS - 1)
         n_levels = int(values.max()) + 1
     explained = columns.f_test(values, n_levels, data.weights * is_known).explained

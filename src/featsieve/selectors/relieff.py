@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from featsieve.arrays import falling
 from featsieve.errors import listed
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
@@ -57,7 +58,7 @@ def relief_ranking(data: Dataset, relief: Relief, notes: list[str]) -> Ranking:
         "which hides a clear link to the target from Relief's score. The rank uses the weight "
         "over all pairs of rows instead (ranked_by)."
     )
-    order = np.argsort(-merits, kind="stable")
+    order = falling(merits)
     return Ranking(weights, order, facts={"ranked_by": merits}, notes=notes)
 
 

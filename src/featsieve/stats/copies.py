@@ -26,7 +26,7 @@ def near_copies(table: Table, columns: Ints) -> dict[int, list[int]]:
     """
     if table.n_rows > MOST_ROWS:
         table = table.take(np.linspace(0, table.n_rows - 1, MOST_ROWS).astype(np.intp))
-    nominal = table.categorical & (table.profile.high > 1)
+    nominal = table.nominal
     with one_blas_thread():
         copies = _correlated(table, columns[~nominal[columns]], nominal)
         if nominal[columns].any():

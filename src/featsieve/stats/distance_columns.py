@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Ints32, Mask
 from featsieve.kernels import distance as kernels
-from featsieve.kernels.distance import Rows, Whole
+from featsieve.kernels.distance import Whole
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
@@ -21,12 +21,12 @@ class SortedColumns(NamedTuple):
     """One line for each column, in the order in which the kernels take them."""
 
     raw: Floats
-    order: Rows  # row numbers by rising value, gaps last
-    known: Rows  # how many rows are not gaps
+    order: Ints32  # row numbers by rising value, gaps last
+    known: Ints32  # how many rows are not gaps
     categorical: Mask
     corrected: bool  # U-centred (2014) and not double-centred (2007)
     values: Whole  # a number on a fine grid of its own, or a level
-    ranks: Rows
+    ranks: Ints32
     sums: Floats  # of each row's distances
     variances: Floats  # the sum of the squared centred distances
 
@@ -60,7 +60,7 @@ def sort_columns(table: Table, corrected: bool) -> SortedColumns:
         f"Distance correlation on a {n_rows:,} x {n_columns:,} table",
         "Use fewer columns or a sample of the rows.",
     )
-    raw = frozen(table.dense().T)
+    raw = frozen(table.lines())
     orders = map_ranges(_order_range, n_columns, raw, seconds_per_item=n_rows * 3e-8)
     columns = SortedColumns(
         raw,
@@ -85,7 +85,7 @@ def centring_offsets(sums: Floats, corrected: bool) -> Floats:
     return np.asarray((sums - total / (2 * n)) / n)
 
 
-def pair_ratios(columns: SortedColumns, first: Ints | Rows, second: Ints | Rows) -> Floats:
+def pair_ratios(columns: SortedColumns, first: Ints | Ints32, second: Ints | Ints32) -> Floats:
     """The squared distance correlation, or its bias-corrected estimate, of each listed pair."""
     pairs = frozen(first, np.int32), frozen(second, np.int32)
     parts = map_ranges(
@@ -100,20 +100,20 @@ def tiles(n_columns: int, width: int) -> list[tuple[slice, slice]]:
     return [(left, right) for at, left in enumerate(parts) for right in parts[at:]]
 
 
-def marked_pairs(marks: Mask, left: slice, right: slice) -> tuple[Rows, Rows]:
+def marked_pairs(marks: Mask, left: slice, right: slice) -> tuple[Ints32, Ints32]:
     """The column numbers of the marked pairs of a tile that lie above the diagonal."""
     first, second = np.nonzero(np.triu(marks, 1) if left == right else marks)
     return (first + left.start).astype(np.int32), (second + right.start).astype(np.int32)
 
 
-def _order_range(raw: Floats, start: int, stop: int) -> Rows:
+def _order_range(raw: Floats, start: int, stop: int) -> Ints32:
     # Gaps go last either way, but NumPy's vectorised sort is only used without NaN.
     part = raw[start:stop]
     return np.argsort(np.where(np.isnan(part), np.inf, part)).astype(np.int32)
 
 
 def _ratio_range(
-    columns: SortedColumns, first: Rows, second: Rows, start: int, stop: int
+    columns: SortedColumns, first: Ints32, second: Ints32, start: int, stop: int
 ) -> Floats:
     ratios = np.empty(stop - start)
     kernels.pair_ratios(*columns, first[start:stop], second[start:stop], ratios)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featsieve.arrays import Floats
-from featsieve.kernels.distance_matrices import Singles, centred_distances
+from featsieve.arrays import Floats, Singles
+from featsieve.kernels.distance_matrices import centred_distances
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.jit import frozen
 from featsieve.stats.distance_columns import SortedColumns, centring_offsets

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats
+from featsieve.arrays import Floats, falling, to_unit_range
 from featsieve.table.dataset import Dataset
 
 # Added to each class's size before balancing, so that a class of two rows does not rule the rest.
@@ -23,10 +23,9 @@ def target_columns(data: Dataset) -> Floats:
     Common classes come first.
     """
     if data.n_classes:
-        by_size = np.argsort(-np.bincount(data.y), kind="stable")
+        by_size = falling(np.bincount(data.y))
         return np.asarray(data.y[:, None] == by_size[:-1], np.float64)
-    low, high = data.y.min() / 2, data.y.max() / 2
-    return np.asarray((data.y / 2 - low) / ((high - low) or 1.0))[:, None]
+    return to_unit_range(data.y)[:, None]
 
 
 def design_effect(data: Dataset) -> float:

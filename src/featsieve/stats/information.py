@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, starts_of, to_unit_range
 from featsieve.kernels import information as kernels
 from featsieve.kernels.information import FEW_VALUES, MOST_BINS, Codes
 from featsieve.runtime.jit import frozen
@@ -77,14 +77,14 @@ def _bin_table(table: Table, n_bins: int) -> Codes:
 
 
 def _bin_dense_block(table: Table, wanted: Ints, block: Ints) -> Codes:
-    lines = frozen(table.select(block).dense().T)
+    lines = frozen(table.select(block).lines())
     binned = _laid_out(np.full(len(block), table.n_rows), wanted[block])
     kernels.cut_into_bins(lines.ravel(), frozen(np.sort(lines)).ravel(), table.n_rows, binned)
     return binned
 
 
 def _laid_out(sizes: Ints, widths: Ints) -> Codes:
-    starts = np.append(0, np.cumsum(sizes))
+    starts = starts_of(sizes)
     return Codes(starts, np.empty(0, np.intp), np.zeros(starts[-1], np.uint8), widths, False)
 
 
@@ -137,7 +137,7 @@ def information_scores(data: Dataset, orders: Ints, k: int, seed: int) -> tuple[
     if is_smooth.any():
         smooth, y = Continuous.of(table.select(np.flatnonzero(is_smooth)), rng), data.y
         if not data.n_classes:
-            y = _standardised((y / 2 - y.min() / 2) / (y.max() / 2 - y.min() / 2), rng)
+            y = _standardised(to_unit_range(y), rng)
         raw = np.array([smooth.information(y[order], bool(data.n_classes), k) for order in orders])
         estimates[:, is_smooth] = raw.clip(0)
         merits[:, is_smooth] = raw * smooth.known / data.n_rows
@@ -154,7 +154,7 @@ def _is_continuous(table: Table) -> Mask:
     """Numbers with many values, none of which fills half of the known rows."""
     known = table.n_rows - table.profile.gaps
     is_continuous = ~table.categorical & (table.profile.zeros < known / 2)
-    ordered = np.sort(np.ascontiguousarray(table.select(np.flatnonzero(is_continuous)).dense().T))
+    ordered = np.sort(table.select(np.flatnonzero(is_continuous)).lines())
     known = known[is_continuous]
     medians = np.take_along_axis(ordered, known[:, None].astype(np.intp) // 2, 1)
     is_spread = np.count_nonzero(ordered == medians, axis=1) < known / 2

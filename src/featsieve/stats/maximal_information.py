@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from featsieve.arrays import Floats, Mask
+from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats
 from featsieve.errors import InputError, counted, listed
 from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.resources import resources
@@ -14,7 +14,6 @@ from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_matrix, 
 from featsieve.table.encoding import encode_table
 from featsieve.table.problem import group_codes
 from featsieve.table.raw import as_series
-from featsieve.table.table import Table
 
 Estimator = Literal["mic_approx", "mic_e"]
 ESTIMATORS = ("mic_approx", "mic_e")
@@ -75,7 +74,7 @@ def mic_matrix(
     grid = _grid(alpha, c, estimator)
     with resources(n_jobs, client):
         table = encode_table(X)
-        return score_matrix(as_targets(table.dense().T, _unordered(table)), grid)
+        return score_matrix(as_targets(table.lines(), table.nominal), grid)
 
 
 def mic_test(
@@ -124,22 +123,17 @@ def _grid(alpha: Any, c: Any, estimator: str) -> Grid:
 def _question(X: Any, y: Any, grid: Grid) -> Question:
     table, (target, unordered) = encode_table(X), _vector(y, "y")
     _require_same_rows("X", table.n_rows, "y", len(target))
-    return Question(table, _unordered(table), target, unordered, grid)
+    return Question(table, table.nominal, target, unordered, grid)
 
 
 def _vector(values: Any, what: str) -> tuple[Floats, bool]:
     # Encoding costs more than the MIC of a short pair, and plain numbers need none.
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         numbers = values.astype(np.float64)
-        if len(numbers) and np.abs(numbers).max() < 2**53:
+        if len(numbers) and np.abs(numbers).max() < LARGEST_EXACT_INTEGER:
             return numbers, False
     table = encode_table(as_series(values, what))
-    return table.dense()[:, 0], bool(_unordered(table)[0])
-
-
-def _unordered(table: Table) -> Mask:
-    """Two levels are in order either way, and so score as the same column of 0 and 1 does."""
-    return table.categorical & (table.profile.high > 1)
+    return table.dense()[:, 0], bool(table.nominal[0])
 
 
 def _require_same_rows(first: str, first_rows: int, second: str, second_rows: int) -> None:

@@ -142,7 +142,7 @@ def _shared_nulls(question: Question, roughly: bool) -> tuple[Ints, Ints]:
 def _tie_patterns(question: Question, roughly: bool) -> list[str]:
     patterns = []
     for block in question.table.column_blocks():
-        lines = np.sort(np.ascontiguousarray(question.table.select(block).dense().T))
+        lines = np.sort(question.table.select(block).lines())
         n_known = lines.shape[1] - np.isnan(lines).sum(axis=1)
         rises = lines[:, 1:] > lines[:, :-1]
         for column, rise, known in zip(block, rises, n_known, strict=True):

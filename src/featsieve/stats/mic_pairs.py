@@ -100,7 +100,7 @@ def _table_range(
 ) -> Floats:
     column, target = np.divmod(np.arange(start, stop), len(targets.columns.values))
     block = np.arange(column[0], column[-1] + 1)
-    left = lay_out(table.select(block).dense().T, unordered[block])
+    left = lay_out(table.select(block).lines(), unordered[block])
     return score_pairs(left, targets, np.column_stack([column - column[0], target]), grid)
 
 

@@ -36,7 +36,7 @@ def find_twins(data: Dataset, threshold: float, adjusted: bool, seed: int) -> di
     """
     rng = np.random.default_rng(seed)
     data = data.take(subsample(data, MOST_ROWS, rng))
-    lines = as_targets(data.table.dense().T, data.table.categorical, data.weights)
+    lines = as_targets(data.table.lines(), data.table.categorical, data.weights)
     grid, every = PAIR_GRID if adjusted else SELECTOR_GRID, np.arange(data.n_columns)
     ceilings, linked = np.ones(data.n_columns), np.ones((data.n_columns, data.n_columns), bool)
     if adjusted:

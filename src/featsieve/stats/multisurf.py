@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Singles, to_unit_range
 from featsieve.kernels import manhattan
 from featsieve.kernels import multisurf as kernels
-from featsieve.kernels.multisurf import BAND, STRETCH, Near, Singles, Targets
+from featsieve.kernels.multisurf import BAND, STRETCH, Near, Targets
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief import Relief
 from featsieve.stats.relief_blind import rescued_weights
@@ -63,7 +63,7 @@ def _targets(data: Dataset, rows: Ints) -> Targets:
     """Two numbers are a hit within one standard deviation of the target."""
     values, tolerance = data.y[rows].astype(np.float64), 0.5
     if not data.n_classes:
-        values = (values / 2 - values.min() / 2) / (values.max() / 2 - values.min() / 2)
+        values = to_unit_range(values)
         tolerance = float(values.std(ddof=1))
     shares = data.weights[rows] / data.weights.sum()
     return Targets(values, tolerance, data.units[rows].astype(np.int32), shares)

@@ -8,18 +8,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Singles, falling
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.effective_rows import design_effect, evened_weights, target_columns
 from featsieve.stats.positions import positions
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 from featsieve.validation.folds import subsample
-
-Singles = NDArray[np.float32]
 
 MOST_ROWS = 4_000
 MOST_TARGETS = 3
@@ -58,7 +55,7 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
     pulls = (targets.T * weights * len(rows)).astype(np.float32)
     strengths, partners = np.hstack(map_tasks(_best_partners, starts, contrasts, pulls))
     inflation, pairs = design_effect(data), []
-    for first in np.argsort(-strengths[:-1], kind="stable")[:N_TESTED]:
+    for first in falling(strengths[:-1])[:N_TESTED]:
         second = int(partners[first])
         statistic = _statistic(contrasts[first], contrasts[second], targets, weights) / inflation
         p_value = max(special.chdtrc(4 * targets.shape[1], statistic), 1e-300)

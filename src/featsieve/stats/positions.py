@@ -13,6 +13,6 @@ def positions(table: Table) -> Floats:
 
     A category keeps its codes, and a gap takes the typical value.
     """
-    values = np.ascontiguousarray(filled(table).dense().T)
+    values = filled(table).lines()
     ranks = (rankdata(values, axis=1) - 0.5) / table.n_rows
     return np.where(table.categorical[:, None], values, ranks)

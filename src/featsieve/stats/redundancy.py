@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.errors import InputError
-from featsieve.kernels.distance import Rows
 from featsieve.kernels.linkage import complete_linkage
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
@@ -98,7 +97,7 @@ def _on_gpu(columns: SortedColumns) -> bool:
 
 def _tile_links(
     columns: SortedColumns, sketch: Sketch | None, ratio: float, tile: tuple[slice, slice]
-) -> tuple[Rows, Rows, Floats]:
+) -> tuple[Ints32, Ints32, Floats]:
     left, right = tile
     if _on_gpu(columns):
         candidates = gram_ratios(columns, left, right) >= ratio - MARGIN

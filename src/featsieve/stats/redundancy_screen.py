@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Mask
-from featsieve.kernels.distance_matrices import Singles, times_distances
+from featsieve.arrays import Floats, Mask, Singles
+from featsieve.kernels.distance_matrices import times_distances
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.distance_columns import SortedColumns, centring_offsets, sort_columns
 from featsieve.stats.distance_gram import SECONDS_PER_PRODUCT_TERM

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32, to_unit_range
 from featsieve.runtime.memory import require_memory
 from featsieve.stats.relief_blind import class_factors, rescued_weights
 from featsieve.stats.relief_search import nearest_by_class
@@ -48,7 +47,7 @@ def relieff(
     else:
         factors = numeric_factors(data.y, own, space.rows[found], influence * (found >= 0))
     flat = (len(queries), -1)
-    others: NDArray[np.int32] = found.clip(0).reshape(flat)
+    others: Ints32 = found.clip(0).reshape(flat)
     weights = space.summed_differences(queries, others, factors.reshape(flat))
     lines, places = np.nonzero(found.reshape(flat)[:: max(1, len(queries) // 100)] >= 0)
     lines *= max(1, len(queries) // 100)
@@ -62,7 +61,7 @@ def relieff(
 
 def numeric_factors(y: Floats, own: Ints, others: Ints, influence: Floats) -> Floats:
     """A pair is a miss as far as its targets differ, and a hit as far as they do not."""
-    unit = (y / 2 - y.min() / 2) / (y.max() / 2 - y.min() / 2)
+    unit = to_unit_range(y)
     misses = influence * np.abs(unit[own, None, None] - unit[others])
     hits = influence - misses
     return np.asarray(misses / (misses.sum() or 1.0) - hits / (hits.sum() or 1.0))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.kernels import manhattan
-from featsieve.kernels.manhattan import PANEL, SPAN, Codes, Sums
+from featsieve.kernels.manhattan import PANEL, SPAN, Codes
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief_space import Space
 
@@ -25,11 +25,11 @@ class Coded(NamedTuple):
     """
 
     panels: Codes
-    totals: Sums
+    totals: Ints32
     errors: Floats
     levels: int
     run: int
-    tabulated: Sums | None = None
+    tabulated: Ints32 | None = None
 
     @classmethod
     def of(cls, space: Space, n_sought: int) -> Coded:
@@ -49,14 +49,14 @@ class Coded(NamedTuple):
         nothing = np.empty((0, 0, PANEL), np.uint16)
         return cls(nothing, totals, errors, levels, run, np.maximum(upper, upper.T))
 
-    def distances(self, queries: Ints, strip: Sums) -> None:
+    def distances(self, queries: Ints, strip: Ints32) -> None:
         if self.tabulated is None:
             manhattan.coded_distances(self.panels, self.totals, queries, self.run, strip)
         else:
             strip[: len(queries)] = self.tabulated[queries]
 
 
-def _code(space: Space, levels: int, start: int, stop: int) -> tuple[Codes, Sums, Floats]:
+def _code(space: Space, levels: int, start: int, stop: int) -> tuple[Codes, Ints32, Floats]:
     values, rows, scale = space.dense
     panels = np.empty((math.ceil(len(rows) / PANEL), stop - start, PANEL), np.uint16)
     totals, errors = np.zeros(len(panels) * PANEL, np.int32), np.zeros(len(rows))
@@ -67,7 +67,7 @@ def _code(space: Space, levels: int, start: int, stop: int) -> tuple[Codes, Sums
 
 def _tabulate(
     space: Space, levels: int, run: int, start: int, stop: int
-) -> tuple[Sums, Sums, Floats]:
+) -> tuple[Ints32, Ints32, Floats]:
     """Distances over some columns, each pair once, while their codes are still in the cache."""
     panels, totals, errors = _code(space, levels, start, stop)
     upper = np.zeros((len(totals), len(totals)), np.int32)

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Ints32, Mask, Singles
 from featsieve.kernels.neighbours import TIE
 from featsieve.runtime.device import array_bytes, jax_placed
 from featsieve.runtime.parallel import raise_if_stopped
@@ -43,7 +42,7 @@ class Rows(NamedTuple):
 
 def nearest_on_gpu(
     space: Space, class_starts: Ints, units: Ints, queries: Ints, k: int
-) -> tuple[NDArray[np.int32], Mask]:
+) -> tuple[Ints32, Mask]:
     """As `nearest_by_class`, and which queries have too many ties to be settled here."""
     most_cells, width = array_bytes() // 4, len(space.low) + COLUMNS_PER_PASS
     parts = _split(class_starts, most_cells // width)
@@ -100,7 +99,7 @@ def _block(space: Space, units: Ints, rows: Ints, size: int | None = None) -> Bl
     return Block(scaled.reshape(n_passes, COLUMNS_PER_PASS, size), own)
 
 
-def _offsets(rest: Floats, part: Rows, size: int) -> NDArray[np.float32]:
+def _offsets(rest: Floats, part: Rows, size: int) -> Singles:
     """The part of the distances that is due to gaps and sparse columns."""
     if not len(rest):
         return np.zeros((1, 1), np.float32)

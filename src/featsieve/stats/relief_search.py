@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from featsieve.arrays import Ints
+from featsieve.arrays import Ints, Ints32, starts_of
 from featsieve.kernels import manhattan, neighbours
 from featsieve.kernels.manhattan import PANEL
 from featsieve.kernels.neighbours import Search
@@ -17,14 +16,12 @@ from featsieve.stats.relief_space import Space
 STRIP_LINES = PANEL
 
 
-def nearest_by_class(
-    space: Space, classes: Ints, units: Ints, queries: Ints, k: int
-) -> NDArray[np.int32]:
+def nearest_by_class(space: Space, classes: Ints, units: Ints, queries: Ints, k: int) -> Ints32:
     """For each query and class the k nearest rows outside the query's unit, padded with -1.
 
     All rows are numbered as in `space`. Ties go to the lower number.
     """
-    class_starts = np.append(0, np.cumsum(np.bincount(classes)))
+    class_starts = starts_of(np.bincount(classes))
     if not (wants_gpu() and len(space.low)):
         return _nearest_on_cpu(space, class_starts, units, queries, k)
     from featsieve.stats.relief_gpu import nearest_on_gpu
@@ -35,13 +32,11 @@ def nearest_by_class(
     return found
 
 
-def _nearest_on_cpu(
-    space: Space, class_starts: Ints, units: Ints, queries: Ints, k: int
-) -> NDArray[np.int32]:
+def _nearest_on_cpu(space: Space, class_starts: Ints, units: Ints, queries: Ints, k: int) -> Ints32:
     coded = Coded.of(space, k * (len(class_starts) - 1))
     # Each of two distances is off by the rounding of both its rows, and of what is added to it.
     slack = np.ceil(2 * (coded.errors + coded.errors.max())).astype(np.intp) + 3
-    unit_starts = np.append(0, np.cumsum(np.bincount(units)))
+    unit_starts = starts_of(np.bincount(units))
     search = Search(class_starts, units, unit_starts, np.argsort(units), slack)
     irregular = len(space.by_row.values) + (space.gaps.slots.nnz if space.gaps else 0)
     seconds = len(units) * (len(space.low) + 30) * 1.5e-11 + irregular * 3e-10
@@ -62,7 +57,7 @@ def _nearest_on_cpu(
 
 def _search_range(
     space: Space, coded: Coded, search: Search, queries: Ints, k: int, start: int, stop: int
-) -> NDArray[np.int32]:
+) -> Ints32:
     found = np.empty((stop - start, len(search.class_starts) - 1, k), np.int32)
     strip = np.empty((STRIP_LINES, len(coded.totals)), np.int32)
     for at in range(start, stop, STRIP_LINES):

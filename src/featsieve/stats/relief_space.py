@@ -10,10 +10,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.kernels import neighbours, sparse_manhattan
 from featsieve.kernels.neighbours import TILE_COLUMNS, TILE_ROWS, Dense
 from featsieve.kernels.sparse_manhattan import Compressed
@@ -83,9 +82,7 @@ class Space:
         )
         return distances + self.gaps.distances(queries) if self.gaps else distances
 
-    def summed_differences(
-        self, queries: Ints, others: NDArray[np.int32], factors: Floats
-    ) -> Floats:
+    def summed_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
         """Per table column, the sum of factors[q, i] * diff(queries[q], others[q, i])."""
         width, pairs = len(self.dense_owners), (queries, others, factors)
         n_tiles = math.ceil(len(queries) / TILE_ROWS) * math.ceil(width / TILE_COLUMNS)
@@ -94,9 +91,7 @@ class Space:
         sums = np.bincount(self.dense_owners, sum(parts, np.zeros(width)), self.n_columns)
         return sums + self.other_differences(*pairs)
 
-    def other_differences(
-        self, queries: Ints, others: NDArray[np.int32], factors: Floats
-    ) -> Floats:
+    def other_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
         """The part of `summed_differences` that is not due to the dense columns."""
         sums = np.zeros(self.n_columns)
         if len(self.sparse_owners):
@@ -111,7 +106,7 @@ class Space:
 
 
 def _dense_sums(
-    dense: Dense, queries: Ints, others: NDArray[np.int32], factors: Floats, start: int, stop: int
+    dense: Dense, queries: Ints, others: Ints32, factors: Floats, start: int, stop: int
 ) -> Floats:
     sums = np.zeros(len(dense.scale))
     neighbours.add_dense_differences(dense, queries, others, factors, start, stop, sums)

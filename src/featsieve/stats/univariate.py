@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, to_unit_range
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
@@ -80,7 +80,7 @@ class Columns(NamedTuple):
         if n_classes:
             parts = ys == np.arange(n_classes)[:, None, None]
         else:
-            unit = (ys / 2 - ys.min() / 2) / ((ys.max() / 2 - ys.min() / 2) or 1.0)
+            unit = to_unit_range(ys)
             unit -= (weights * unit).sum(axis=1, keepdims=True)
             parts = np.array([np.ones_like(unit), unit, unit**2])
         # The last part gives Kish's effective number of rows, (sum of w)² / sum of w².

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, Singles
 from featsieve.kernels import vote as kernels
-from featsieve.kernels.vote import Factors, Singles, Voters
+from featsieve.kernels.vote import Factors, Voters
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.effective_rows import effective_rows, evened_weights
 from featsieve.stats.equal_bins import equal_count_bins

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, falling
 from featsieve.table.table import Table
 
 MOST_LEVELS = 32
@@ -17,7 +17,7 @@ def typical_values(table: Table) -> Floats:
     typical, profile = np.zeros(table.n_columns), table.profile
     not_zero = np.flatnonzero(2 * profile.zeros <= table.n_rows - profile.gaps)
     for block in (not_zero[part] for part in table.column_blocks(len(not_zero))):
-        ordered = np.sort(np.ascontiguousarray(table.select(block).dense().T))
+        ordered = np.sort(table.select(block).lines())
         known = table.n_rows - table.profile.gaps[block].astype(np.intp)
         at = np.arange(len(block))
         typical[block] = ordered[at, (known - 1) // 2] / 2 + ordered[at, known // 2] / 2
@@ -102,7 +102,7 @@ class Design(msgspec.Struct, frozen=True):
 
 def _common_levels(table: Table, column: int) -> Ints:
     counts = level_counts(table, column)
-    levels = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS)]
+    levels = falling(counts)[: min(np.count_nonzero(counts), MOST_LEVELS)]
     return levels[1:] if len(levels) == 2 else levels
 
 

@@ -12,11 +12,9 @@ import pandas as pd
 from narwhals.stable.v2.dependencies import is_into_dataframe, is_into_series
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Objects
+from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Ints, Objects
 from featsieve.errors import InputError, listed
 from featsieve.table.profile import Profile, profile_columns
-
-LARGEST_EXACT_INTEGER = 2**53
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Ints, Mask
+from featsieve.arrays import Ints, Mask, falling
 from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import FEWEST_ROWS_PER_TERM
 from featsieve.table.table import Table
@@ -37,7 +37,7 @@ def _vocabulary(data: Dataset, is_term: Mask) -> Mask:
     """The terms that are commonest in these rows, so that held-out rows have no say."""
     n_rows = np.where(is_term, data.n_rows - data.table.profile.zeros, 0)
     common = n_rows >= FEWEST_ROWS_PER_TERM
-    common[np.argsort(-n_rows, kind="stable")[MOST_TERMS:]] = False
+    common[falling(n_rows)[MOST_TERMS:]] = False
     return np.asarray(common)
 
 

@@ -52,6 +52,11 @@ class Table:
     def categorical(self) -> Mask:
         return np.asarray(self.kinds == Kind.CATEGORICAL)
 
+    @property
+    def nominal(self) -> Mask:
+        """Categories of over two levels. Two are in order either way, as 0 and 1 are."""
+        return self.categorical & (self.profile.high > 1)
+
     @cached_property
     def profile(self) -> Profile:
         """Each column's range and number of gaps."""
@@ -90,6 +95,10 @@ class Table:
         if isinstance(self.values, np.ndarray):
             return self.values[:, column]
         return self.values[:, [column]].toarray()[:, 0]
+
+    def lines(self) -> Floats:
+        """A dense line per column, each in one piece of memory."""
+        return np.ascontiguousarray(self.dense().T)
 
     def scaled(self) -> Floats:
         """A dense copy with numbers mapped to 0..1, where no magnitude can overflow or cancel.

@@ -1,11 +1,11 @@
 """Every chart of a summary, by the name that `plot` takes."""
 
 from featsieve.report.drawing import Chart
-from featsieve.report.marks import Json
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
 from featsieve.report.views import method_view
+from featsieve.runtime.packing import Json
 
 
 def selector_charts(summary: Json) -> dict[str, Chart]:

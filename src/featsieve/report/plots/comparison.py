@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
-from featsieve.report.marks import BLUE, GREY, MARKERS, ORANGE, Json
+from featsieve.report.marks import BLUE, GREY, MARKERS, ORANGE
 from featsieve.report.plots.selection import scores_chart
 from featsieve.report.wording import metric_label
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

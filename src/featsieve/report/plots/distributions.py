@@ -11,7 +11,7 @@ from featsieve.arrays import Floats
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short
-from featsieve.report.marks import Json
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

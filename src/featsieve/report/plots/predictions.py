@@ -9,8 +9,9 @@ import numpy as np
 
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
-from featsieve.report.marks import BLUE, GREY, INK, RED, Json
+from featsieve.report.marks import BLUE, GREY, INK, RED
 from featsieve.report.wording import number
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from featsieve.report import marks
 from featsieve.report.drawing import Chart
-from featsieve.report.marks import BLUE, GREY, Json
+from featsieve.report.marks import BLUE, GREY
 from featsieve.report.wording import metric_label, number
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,8 +1,8 @@
 """The charts that belong to one method each, drawn from its `details_`."""
 
-from featsieve.report.marks import Json
 from featsieve.report.views import elimination, fused_relieff, local_lda, mic_gini
 from featsieve.report.views.view import View
+from featsieve.runtime.packing import Json
 
 VIEWS = {
     "fused-relieff": fused_relieff.view,

@@ -10,9 +10,10 @@ import numpy as np
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
-from featsieve.report.marks import BLUE, GREY, ORANGE, Json
+from featsieve.report.marks import BLUE, GREY, ORANGE
 from featsieve.report.views.view import View
 from featsieve.report.wording import metric_label
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

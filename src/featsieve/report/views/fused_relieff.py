@@ -10,8 +10,9 @@ import numpy as np
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
-from featsieve.report.marks import BLUE, GREY, INK, MARKERS, Json
+from featsieve.report.marks import BLUE, GREY, INK, MARKERS
 from featsieve.report.views.view import Listing, View
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

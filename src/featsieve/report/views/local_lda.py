@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from featsieve.evaluation.charts import LARGEST
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short, with_plain_text
-from featsieve.report.marks import INK, Json
+from featsieve.report.marks import INK
 from featsieve.report.views.view import View
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

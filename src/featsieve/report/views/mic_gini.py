@@ -9,8 +9,9 @@ import numpy as np
 
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
-from featsieve.report.marks import BLUE, GREY, ORANGE, SKY, Json
+from featsieve.report.marks import BLUE, GREY, ORANGE, SKY
 from featsieve.report.views.view import View
+from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
