@@ -11,7 +11,7 @@ from featsieve import ReliefF
 from featsieve.evaluation.estimate import make_plan, outer_folds
 from featsieve.models.model import fit_or_baseline
 from featsieve.table.dataset import Dataset
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 from featsieve.validation.intervals import fold_interval
 
 # Rows, columns, positive share (0 for a numeric target), shift of three columns, rows per subject.

@@ -18,7 +18,7 @@ from benchmarks.harness import duration, in_new_process, speed_table, table, ver
 from benchmarks.yardstick import load
 from featsieve import XGBoostElimination
 from featsieve.selectors.xgboost_elimination import LARGE_GAMMA, LARGE_ROWS, OWN_SETTINGS
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 from featsieve.validation.folds import make_folds
 
 SETS = ("madelon", "PCMAC", "Prostate-GE")

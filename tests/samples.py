@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 
 
 def planted(n_rows=120, n_columns=8, n_informative=2, shift=1.6, seed=0):

@@ -12,13 +12,8 @@ import pytest
 from featsieve import InputError
 from featsieve.files.layout import Layout
 from featsieve.files.reading import read_source
-from featsieve.files.writing import (
-    check_output,
-    result_folder,
-    write_batches,
-    write_table,
-    write_text,
-)
+from featsieve.files.result_folder import result_folder
+from featsieve.files.writing import check_output, write_batches, write_table, write_text
 
 RISKY = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "-1-1", "-x", "'=quoted", "\t=1", '=A1&"x,y"']
 HARMLESS = ["-", "+", "-1.5e-3", "+7", "007", "1234567890123456789", "年龄", "it's", "a\nb", "'-1'"]

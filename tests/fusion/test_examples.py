@@ -3,7 +3,8 @@ import pytest
 
 from featsieve.fusion.examples import HELD_OUT_ROWS, MOST_TRAINING_ROWS, choose_examples
 from featsieve.fusion.settings import Settings
-from featsieve.table.problem import Declared, Rows, pose_problem
+from featsieve.table.problem import Declared, pose_problem
+from featsieve.table.rows import Rows
 
 SETTINGS = Settings(1, 2, 0.2, 0.01, 0.55, True, True, 0)
 

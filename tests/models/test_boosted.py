@@ -8,7 +8,8 @@ from featsieve.models.boosted import Boosted
 from featsieve.runtime.packing import pack, unpack
 from featsieve.table import table as table_module
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from featsieve.table.table import Kind, Table
 from tests.samples import clinic, planted
 

@@ -6,12 +6,14 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
-from featsieve.models import svm
-from featsieve.models.svm import SVM, BalancedSVM
+from featsieve.models import balanced_svm
+from featsieve.models.balanced_svm import BalancedSVM
+from featsieve.models.svm import SVM
 from featsieve.runtime.packing import pack, unpack
 from featsieve.runtime.parallel import threads
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 
 
 def dataset(X, y, weights=None):
@@ -82,7 +84,7 @@ def test_sparse_matches_dense_and_survives_saving(kind):
 
 
 def test_a_large_sparse_table_is_balanced_by_weights(monkeypatch):
-    monkeypatch.setattr(svm, "MOST_OVERSAMPLED_CELLS", 100)
+    monkeypatch.setattr(balanced_svm, "MOST_OVERSAMPLED_CELLS", 100)
     X, y = rings(200)
     data = dataset(sparse.csr_array(X), y)
     model = BalancedSVM.fit(data, 0)
@@ -92,8 +94,8 @@ def test_a_large_sparse_table_is_balanced_by_weights(monkeypatch):
 
 @pytest.mark.parametrize("kind", [SVM, BalancedSVM])
 def test_tall_data_is_thinned(kind, monkeypatch):
-    monkeypatch.setattr(svm, "MOST_ROWS", 200)
-    monkeypatch.setattr(svm, "MOST_TUNING_ROWS", 100)
+    monkeypatch.setattr(balanced_svm, "MOST_ROWS", 200)
+    monkeypatch.setattr(balanced_svm, "MOST_TUNING_ROWS", 100)
     data = dataset(*rings(20_000))
     model = kind.fit(data, 0)
     assert len(model.vectors) <= 200

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 
 from featsieve import LocalLDA, XGBoostElimination, evaluate
 from featsieve.runtime.packing import plain
-from featsieve.selectors.display import selection_charts
+from featsieve.selectors.chart_data import selection_charts
 from tests.report.pages import QUICK, quickly
 from tests.samples import clinic, planted, planted_frame
 

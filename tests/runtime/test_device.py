@@ -18,9 +18,11 @@ from featsieve import (
 from featsieve.cli.main import main
 from featsieve.runtime import device
 from featsieve.runtime.resources import resources
-from featsieve.stats import distance_correlation_matrix, distance_gpu, redundancy_groups, relief_gpu
-from featsieve.stats.relief_search import nearest_by_class
-from featsieve.stats.relief_space import Space
+from featsieve.stats import distance_correlation_matrix, redundancy_groups
+from featsieve.stats.distance import gpu as distance_gpu
+from featsieve.stats.relief import gpu as relief_gpu
+from featsieve.stats.relief.search import nearest_by_class
+from featsieve.stats.relief.space import Space
 from tests.samples import clinic, dataset, planted, subjects
 
 RNG = np.random.default_rng(0)
@@ -90,7 +92,7 @@ def copied_columns():
 def test_distance_correlation_is_the_cpus(stand_in, monkeypatch, corrected, card_bytes):
     asked = []
     monkeypatch.setattr(distance_gpu, "array_bytes", lambda: asked.append(1) or card_bytes)
-    monkeypatch.setattr("featsieve.stats.distance.TILE_WIDTH", 8)
+    monkeypatch.setattr("featsieve.stats.distance.correlation.TILE_WIDTH", 8)
     X = copied_columns()[0]
     X[:, 3], X[:, 4], X[:9, 5] = 1.0, np.arange(150) % 3, np.nan
     options = {"bias_corrected": corrected, "categorical": [4]}

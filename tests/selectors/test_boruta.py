@@ -2,7 +2,7 @@ import numpy as np
 
 from featsieve import Boruta
 from featsieve.selectors.boruta import shadow_rows
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 from tests.samples import planted, subjects
 
 

@@ -9,7 +9,8 @@ from featsieve.selectors.elimination import Study, best_round
 from featsieve.selectors.elimination_rounds import Fit, eliminate
 from featsieve.selectors.elimination_rules import Policy, Rules
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from featsieve.validation.metrics import METRICS
 from tests.samples import planted, planted_frame, subjects
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.stats import special_ortho_group
 
 from featsieve import InputError, LocalLDA, load
-from featsieve.stats import local_lda_details
+from featsieve.stats.local_lda import details as local_lda_details
 from tests.naive.local_lda import clusters_of, raw_score
 
 N = 600

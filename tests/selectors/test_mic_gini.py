@@ -6,7 +6,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from featsieve import InputError, MICGini, MICGiniSVM, load, read_table
-from featsieve.models import predictor, svm
+from featsieve.models import balanced_svm, predictor
 
 
 def patients(n_rows=400, seed=2):
@@ -21,7 +21,7 @@ def patients(n_rows=400, seed=2):
 
 @pytest.fixture
 def untuned(monkeypatch):
-    monkeypatch.setattr(svm, "TUNING_FOLDS", 1)
+    monkeypatch.setattr(balanced_svm, "TUNING_FOLDS", 1)
     monkeypatch.setattr(predictor, "N_INNER_FOLDS", 2)
 
 

@@ -15,7 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 from featsieve import InputError, RecursiveElimination
 from featsieve.selectors import recursive
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from featsieve.validation import importance
 from featsieve.validation.metrics import METRICS
 from tests.samples import clinic, planted

@@ -7,7 +7,7 @@ from scipy.io import loadmat
 
 from featsieve import InputError, XGBoostElimination, load
 from featsieve.selectors.elimination_rounds import Fit
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 from tests.samples import planted
 
 

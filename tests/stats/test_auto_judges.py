@@ -11,7 +11,8 @@ from featsieve.stats.effective_rows import design_effect, effective_rows, evened
 from featsieve.stats.pairs import interacting_pairs
 from featsieve.stats.positions import positions
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from tests.naive.auto import ridge_loss, vote_nats
 from tests.samples import planted, subjects
 

@@ -6,7 +6,8 @@ from sklearn.datasets import load_iris
 
 from featsieve import InputError
 from featsieve.stats import distance, distance_correlation, distance_correlation_matrix
-from featsieve.table.problem import Declared, Rows, pose_problem
+from featsieve.table.problem import Declared, pose_problem
+from featsieve.table.rows import Rows
 from tests.naive import distance as naive
 
 both_forms = pytest.mark.parametrize("corrected", [False, True])

@@ -5,10 +5,16 @@ from scipy import sparse
 
 from featsieve import InputError
 from featsieve.stats import mic, mic_matrix, mic_scores, mic_test
-from featsieve.stats.mic_null import mic_against_target
-from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, lay_out, score_pairs
+from featsieve.stats.maximal_information.null import mic_against_target
+from featsieve.stats.maximal_information.pairs import (
+    PUBLISHED_GRID,
+    as_targets,
+    lay_out,
+    score_pairs,
+)
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from tests.naive import mic as naive
 
 LINE = np.linspace(0, 1, 1000)

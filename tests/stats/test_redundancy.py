@@ -5,9 +5,9 @@ from scipy.spatial.distance import squareform
 
 from featsieve import InputError
 from featsieve.stats import distance_correlation_matrix, redundancy, redundancy_groups
-from featsieve.stats.distance import ratio_matrix
-from featsieve.stats.distance_columns import sort_columns
-from featsieve.stats.redundancy_screen import may_reach, sketch_columns
+from featsieve.stats.distance.columns import sort_columns
+from featsieve.stats.distance.correlation import ratio_matrix
+from featsieve.stats.distance.group_screen import may_reach, sketch_columns
 from featsieve.table.encoding import encode_table
 from tests.naive import distance as naive
 

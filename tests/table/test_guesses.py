@@ -11,7 +11,8 @@ from featsieve.table.cells import terms_in
 from featsieve.table.design import Design
 from featsieve.table.encoding import encode_table
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, pose_problem
+from featsieve.table.problem import pose_problem
+from featsieve.table.rows import Rows
 from featsieve.table.target import encode_target
 
 RNG = np.random.default_rng(0)

@@ -7,7 +7,7 @@ import click
 from featsieve.cli.input_options import input_options
 from featsieve.cli.study_options import study_options
 from featsieve.files.layout import Layout
-from featsieve.files.writing import new_folder, result_folder
+from featsieve.files.result_folder import new_folder, result_folder
 from featsieve.selectors.registry import METHODS
 
 QUICK_METHODS = ("auto", "relieff", "mrmr", "univariate")

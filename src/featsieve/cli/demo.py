@@ -9,7 +9,7 @@ import click
 from featsieve.cli.console import note
 from featsieve.cli.select import select
 from featsieve.cli.study_options import out_options
-from featsieve.files.writing import new_folder
+from featsieve.files.result_folder import new_folder
 
 
 @click.command()

@@ -43,7 +43,7 @@ def _summary(job: Job) -> dict[str, Any]:
     from featsieve.cli.job import labelled_rows
     from featsieve.selectors.inspection import inspect_table
     from featsieve.table.kinds import CATEGORICAL, NUMERIC, Declared
-    from featsieve.table.problem import Rows
+    from featsieve.table.rows import Rows
 
     frame, target, options = job.source.frame, job.source.target, job.options
     X, y, notes = frame, None, []

@@ -19,7 +19,8 @@ from featsieve.files.reading import read_source
 from featsieve.files.source import Source
 from featsieve.runtime.versions import library_versions
 from featsieve.selectors.registry import method_named
-from featsieve.table.kinds import Declared, guess_kinds, names_identifier
+from featsieve.table.identifier_names import names_identifier
+from featsieve.table.kinds import DECLARABLE, Declared, guess_kinds
 from featsieve.table.raw import read_container
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 
     from featsieve.evaluation.column_screen import Shortlists
     from featsieve.selectors.base import Selector
-
-KINDS = ("numeric", "categorical", "count", "text", "identifier")
 
 
 def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:
@@ -103,7 +102,7 @@ class Job:
         return found[0]
 
     def kinds(self) -> dict[str, Any]:
-        declared = {kind: self.columns(self.options[kind]) for kind in KINDS}
+        declared = {kind: self.columns(self.options[kind]) for kind in DECLARABLE}
         stated = {name for names in declared.values() for name in names}
         found = [*self.source.identifiers, *self._saved_index()]
         declared["identifier"] += [name for name in found if name not in stated]

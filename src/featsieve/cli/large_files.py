@@ -12,13 +12,7 @@ import pandas as pd
 
 from featsieve.cli.job import Job, ScreenedFile, labelled_rows
 from featsieve.errors import InputError, counted
-from featsieve.evaluation.column_screen import (
-    COLUMN_LISTS,
-    FALSE_DISCOVERY_RATE,
-    Screen,
-    Screened,
-    restricted,
-)
+from featsieve.evaluation.column_screen import FALSE_DISCOVERY_RATE, Screen, Screened, restricted
 from featsieve.evaluation.estimate import outer_folds
 from featsieve.files.arranging import arranged
 from featsieve.files.layout import Layout
@@ -31,9 +25,10 @@ from featsieve.runtime.memory import memory_limit
 from featsieve.selectors.base import Selector
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_parameters
-from featsieve.table.kinds import names_identifier
+from featsieve.table.identifier_names import names_identifier
+from featsieve.table.kinds import COLUMN_LISTS
 from featsieve.table.patterns import index_of, match_in
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 
 # Eight bytes, in the copies that reading, encoding, folds and methods hold at once.
 BYTES_PER_CELL = 8 * 6

@@ -16,19 +16,18 @@ from sklearn.base import clone
 
 from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.runtime.parallel import map_tasks
+from featsieve.runtime.seeds import seed_from
 from featsieve.selectors.base import Selector
-from featsieve.selectors.foreign import method_name
-from featsieve.selectors.parameters import seed_from
+from featsieve.selectors.registry import F_TEST, MIC, method_of
 from featsieve.stats.discovery import q_values
-from featsieve.stats.mic_null import mic_against_target
+from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.univariate import Columns
 from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import DATETIME, IDENTIFIER
-from featsieve.table.problem import Rows, describe_table
+from featsieve.table.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
+from featsieve.table.problem import describe_table
+from featsieve.table.rows import Rows
 from featsieve.validation.folds import Fold
 
-COLUMN_LISTS = ("force", "numeric", "categorical", "count", "text", "identifier")
-F_TEST, MIC = "the F-test", "MIC"
 # A method that counts for itself would take the luckiest of many noise columns for signal, since
 # its own folds and tests cannot see how they were picked. So it gets only significant ones.
 FALSE_DISCOVERY_RATE = 0.05
@@ -125,10 +124,9 @@ def restricted(selector: Selector, names: Collection[str]) -> Selector:
 
 def _statistic(selector: Selector) -> str:
     """A method that scores columns or blocks one by one screens with its own score."""
-    method, own = method_name(selector), getattr(selector, "statistic", "f")
-    if method == "mic-gini" or own == "mic":
-        return MIC
-    return "local LDA" if method == "local-lda" else F_TEST if own == "f" else str(own)
+    if own := getattr(selector, "statistic", None):
+        return {"f": F_TEST, "mic": MIC}.get(own, str(own))
+    return method.screen if (method := method_of(selector)) else F_TEST
 
 
 def _scores(selector: Selector, data: Dataset, row_sets: list[Ints]) -> Iterator[list[Floats]]:
@@ -141,7 +139,7 @@ def _scores(selector: Selector, data: Dataset, row_sets: list[Ints]) -> Iterator
             evidence = columns.f_test(data.y, data.n_classes, weights).evidence
             yield [evidence, np.exp(-evidence)]
         elif statistic == MIC:
-            seed, balanced = seed_from(selector.random_state), method_name(selector) == "mic-gini"
+            seed, balanced = seed_from(selector.random_state), not hasattr(selector, "statistic")
             part = data.take(rows).without_absent_classes()
             test = mic_against_target(part, seed, balanced=balanced)
             yield [test.adjusted, test.p_value]

@@ -21,7 +21,7 @@ from featsieve.selectors.base import Selector
 from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import as_selector, method_name
 from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.table.problem import Rows
+from featsieve.table.rows import Rows
 from featsieve.table.table import Table
 from featsieve.validation.intervals import Interval, difference_interval
 

@@ -21,16 +21,18 @@ from featsieve.models.catalogue import model_named
 from featsieve.models.predictor import HeldOut, Predictor
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
+from featsieve.runtime.seeds import seed_from
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
 from featsieve.selectors.foreign import as_selector
 from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.selectors.parameters import check_value, seed_from
+from featsieve.selectors.parameters import check_value
 from featsieve.selectors.registry import method_of
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.verdicts import describe_choice
 from featsieve.table.dataset import Dataset
-from featsieve.table.problem import Problem, Rows
+from featsieve.table.problem import Problem
+from featsieve.table.rows import Rows
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.metrics import metric_for
 

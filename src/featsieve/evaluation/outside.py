@@ -16,8 +16,9 @@ from featsieve.selectors.selection import Selection
 from featsieve.table.cells import distinct, level_codes, level_name, numbers_of
 from featsieve.table.containers import pick_columns
 from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import IDENTIFIER, counter_runs, names_subject
-from featsieve.table.problem import Problem, group_codes, per_row, weights_of
+from featsieve.table.identifier_names import names_subject
+from featsieve.table.kinds import IDENTIFIER, counter_runs
+from featsieve.table.problem import Problem
 from featsieve.table.raw import (
     RawTable,
     as_container,
@@ -26,6 +27,7 @@ from featsieve.table.raw import (
     container_names,
     read_container,
 )
+from featsieve.table.rows import group_codes, per_row, weights_of
 from featsieve.validation.intervals import resampled_interval
 
 

@@ -13,11 +13,13 @@ import numpy as np
 from featsieve.arrays import Floats
 from featsieve.evaluation import charts, decisions
 from featsieve.evaluation.cautions import leak_note
+from featsieve.evaluation.distributions import distributions, target_cuts
 from featsieve.evaluation.outer import FoldResult, Plan
 from featsieve.runtime.packing import plain
 from featsieve.selectors.base import Selector
+from featsieve.selectors.chart_data import kept_blocks, selection_charts
 from featsieve.selectors.count import curve_of
-from featsieve.selectors.display import Plots, kept_blocks, selection_charts
+from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import method_name
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
@@ -170,9 +172,9 @@ class Evaluation(Plots):
     def _chart_data(self) -> dict[str, Any]:
         saved, validation = self.selector.saved_, self.validation
         found = selection_charts(saved)
-        found["distributions"] = charts.distributions(self.reduced, saved.selection)
+        found["distributions"] = distributions(self.reduced, saved.selection)
         if not self.reduced.n_classes:
-            found["target_cuts"] = charts.target_cuts(self.reduced.y)
+            found["target_cuts"] = target_cuts(self.reduced.y)
         if validation:
             found |= charts.held_out_charts(validation.data, validation.results)
         return dict(plain(found))

@@ -1,12 +1,10 @@
-"""Delimited text: find the separator, then read the cells a block of rows at a time."""
+"""Read the cells of delimited text, a block of rows at a time."""
 
 import csv
 import io
-import re
-from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
@@ -14,18 +12,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from featsieve.errors import InputError
+from featsieve.files.dialect import SEPARATORS, Dialect, find_dialect
 from featsieve.files.formulas import unescaped
 from featsieve.files.grid import Columns, as_columns, data_rows
 from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import MAX_LINE_CHARACTERS, check_shape
-from featsieve.files.numbers import is_number
 from featsieve.files.opening import File
 from featsieve.files.raw import Raw, Row, text_column
 from featsieve.runtime.parallel import thread_count
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 HEAD_CHARACTERS = 1 << 20
 FEWEST_HEAD_ROWS = 12
 BLOCK_CHARACTERS = 1 << 22
@@ -35,25 +31,13 @@ LONGEST_BLOCK = 1 << 28
 MOST_LINES_IN_A_CELL = 10_000
 
 
-@dataclass(frozen=True)
-class Dialect:
-    sep: str
-    spaced: bool = False
-
-    def rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
-        if self.sep == " ":
-            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        skip = self.spaced or self.sep == " "
-        return csv.reader(lines, delimiter=self.sep, skipinitialspace=skip, strict=strict)
-
-
 def read_delimited(
     file: File, layout: Layout, expected: Collection[str], notes: list[str]
 ) -> Iterator[Raw]:
     try:
         with file.text() as stream:
             lines = _head_lines(stream, layout)
-            dialect = _dialect(lines, layout.sep)
+            dialect = find_dialect(lines, layout.sep)
             width = max((line.count(dialect.sep) + 1 for line in lines), default=0)
             check_shape(file.name, 1, width)
             _note_form(file, dialect, layout, notes)
@@ -96,43 +80,6 @@ def _head_rows(lines: Sequence[str], dialect: Dialect) -> list[Row]:
         return [cell or "" for cell in unescaped(text_column(row)).to_pylist()]
 
     return [plain(row) if "'" in "".join(row) else row for row in dialect.rows(lines)]
-
-
-def _dialect(lines: Sequence[str], given: str | None) -> Dialect:
-    lines = [line for line in lines if line.strip()] or [""]
-    if given in ('"', "\n", "\r", "\0") or not (given or "").isascii():
-        raise InputError(f"{given!r} cannot be the separator. Give another with --sep.")
-    hint = EXCEL_HINT.fullmatch(lines[0])
-    sep = given or (hint[1] if hint and hint[1] in SEPARATORS else _likeliest_separator(lines))
-    last = lines[-1]
-    return Dialect(sep, spaced=sep in last and last.count(sep) == last.count(f"{sep} "))
-
-
-def _likeliest_separator(lines: Sequence[str]) -> str:
-    fits = {sep: _fit(lines, sep) for sep in SEPARATORS if sep != " "}
-    best = max(fits, key=fits.__getitem__)
-    # Spaces also stand between words, so they separate only where nothing else does well.
-    if fits[best] < 1.9 and _fit(lines, " ") > max(fits[best] + 0.2, 1.2):
-        return " "
-    return best if fits[best] else ","
-
-
-def _fit(lines: Sequence[str], sep: str) -> float:
-    """The share of rows that have the usual length, plus the share of cells that are clean."""
-    if not any(sep in line for line in lines):
-        return 0
-    try:
-        rows = list(Dialect(sep, spaced=True).rows(lines))
-    except csv.Error:
-        return 0
-    lengths = Counter(map(len, rows))
-    usual = max(lengths, key=lambda length: (lengths[length] * min(length, 2), length))
-    if usual < 2:
-        return 0
-    cells = [cell for row in rows[-20:] for cell in row[:50]]
-    others = re.compile("[\t;|,]")
-    clean = sum(1 if is_number(c) else 0 if others.search(c) else 0.5 for c in cells)
-    return lengths[usual] / len(rows) + clean / len(cells)
 
 
 def _note_form(file: File, dialect: Dialect, layout: Layout, notes: list[str]) -> None:

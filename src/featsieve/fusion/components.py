@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from featsieve.arrays import Floats, Ints
 from featsieve.fusion.encoder import Layer
 from featsieve.fusion.settings import Settings
+from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import Design
 from featsieve.table.table import Table
@@ -41,7 +42,9 @@ def principal_components(data: Dataset, settings: Settings, columns: Ints) -> Co
     values -= mean
     # The levels of a category share a variance of 1, so that it weighs as much as a number.
     spreads = np.sqrt(np.bincount(design.source, shares @ values**2))[design.source]
-    variances, axes = _leading_axes(values / spreads * np.sqrt(shares)[:, None], settings.width)
+    variances, axes = principal_axes((values / spreads).T, shares)
+    leading = np.flatnonzero(variances > RANK_TOLERANCE * variances[0])[: settings.width]
+    variances, axes = variances[leading], axes[leading].T
     # An axis has no sign of its own. This one makes a fused column rise with most of its inputs.
     axes *= np.where(np.linspace(2, 1, len(axes)) @ axes < 0, -1, 1)
     variances += SHRINKAGE * variances[0]
@@ -64,12 +67,3 @@ def _around_the_median(design: Design, group: Table) -> Design:
         centre=design.centre + median * design.scale,
         scale=design.scale * np.where(usable, deviation, 1.0),
     )
-
-
-def _leading_axes(centred: Floats, most: int) -> tuple[Floats, Floats]:
-    """Falling variances and their directions, from the smaller of the two Gram matrices."""
-    is_wide = centred.shape[1] > len(centred)
-    variances, vectors = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
-    leading = np.flatnonzero(variances > 1e-10 * variances[-1])[::-1][:most]
-    variances, vectors = variances[leading], vectors[:, leading]
-    return variances, centred.T @ vectors / np.sqrt(variances) if is_wide else vectors

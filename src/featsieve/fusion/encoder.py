@@ -1,12 +1,13 @@
 """A trained encoder as plain arrays, which needs only NumPy to run."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
 from scipy.special import expit
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, starts_of
 from featsieve.table.design import Design
 from featsieve.table.table import Kind, Table
 
@@ -42,3 +43,9 @@ class Encoder(msgspec.Struct, frozen=True):
         values = run_layers(self.layers, np.arcsinh(values) if self.compress_tails else values)
         kinds = np.full(len(self.names), Kind.NUMERIC, np.int8)
         return Table(values, kinds, np.array(self.names, object))
+
+
+def output_places(encoders: Sequence[Encoder], n_columns: int) -> list[tuple[Encoder, Ints]]:
+    """Each encoder with the places of its outputs, which follow a table's `n_columns`."""
+    starts = n_columns + starts_of(np.array([len(encoder.names) for encoder in encoders]))
+    return [(encoder, np.arange(*starts[at : at + 2])) for at, encoder in enumerate(encoders)]

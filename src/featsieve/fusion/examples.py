@@ -50,9 +50,8 @@ def _thinned(data: Dataset, rows: Ints, most: int, rng: np.random.Generator) -> 
     no_columns = data.select(np.arange(0)).take(rows)
     kept = rng.permutation(rows[subsample(no_columns, most, rng)])[:most]
     strata = data.strata[kept]
-    return kept, data.weights[kept] * np.bincount(data.strata[rows])[strata] / np.bincount(strata)[
-        strata
-    ]
+    before, after = np.bincount(data.strata[rows])[strata], np.bincount(strata)[strata]
+    return kept, data.weights[kept] * before / after
 
 
 def _bands(y: Floats) -> Ints:

@@ -3,7 +3,7 @@
 a_kl is the distance between rows k and l of a column: |x_k - x_l|, or 0/1 for a category.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -20,6 +20,42 @@ NODE_BITS = 3
 NODE_SIZE = 1 << NODE_BITS
 # A variance under this share of the sum that it was subtracted from is rounding error.
 ROUNDING = 1e-13
+
+
+class SortedColumns(NamedTuple):
+    """One line for each column."""
+
+    raw: Floats
+    order: Ints32  # row numbers by rising value, gaps last
+    known: Ints32  # how many rows are not gaps
+    categorical: Mask
+    corrected: bool  # U-centred (2014) and not double-centred (2007)
+    values: Whole  # a number on a fine grid of its own, or a level
+    ranks: Ints32
+    sums: Floats  # of each row's distances
+    variances: Floats  # the sum of the squared centred distances
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.raw)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.raw.shape[1])
+
+    @property
+    def gappy(self) -> Mask:
+        return np.asarray(self.known < self.n_rows)
+
+    @property
+    def pair_seconds(self) -> float:
+        """Roughly what one pair without gaps costs."""
+        return float(6e-10 * self.n_rows * np.log2(self.n_rows + 1) + 1e-7)
+
+    def inverse_norms(self, part: slice) -> Floats:
+        """What brings each centred distance matrix to length 1; 0 for one that is all zeros."""
+        variances = self.variances[part]
+        return np.asarray(np.where(variances > 0, variances, np.inf) ** -0.5)
 
 
 @instruction
@@ -128,17 +164,9 @@ def _describe(
 
 
 @kernel
-def describe_columns(
-    raw: Floats,
-    order: Ints32,
-    known: Ints32,
-    categorical: Mask,
-    corrected: bool,
-    values: Whole,
-    ranks: Ints32,
-    sums: Floats,
-    variances: Floats,
-) -> None:
+def describe_columns(columns: SortedColumns) -> None:
+    """Fill in the last four fields from the others."""
+    raw, order, known, categorical, corrected, values, ranks, sums, variances = columns
     for j in range(len(raw)):
         variances[j] = _describe(
             raw[j], order[j, : known[j]], categorical[j], corrected, values[j], ranks[j], sums[j]
@@ -252,21 +280,9 @@ def _shared_rows(order: Ints32, other: Floats, shared: Ints32, sums: Floats) -> 
 
 
 @kernel
-def pair_ratios(
-    raw: Floats,
-    order: Ints32,
-    known: Ints32,
-    categorical: Mask,
-    corrected: bool,
-    values: Whole,
-    ranks: Ints32,
-    sums: Floats,
-    variances: Floats,
-    first: Ints32,
-    second: Ints32,
-    ratios: Floats,
-) -> None:
+def pair_ratios(columns: SortedColumns, first: Ints32, second: Ints32, ratios: Floats) -> None:
     """The squared distance correlation of each pair of columns, on the rows that both know."""
+    raw, order, known, categorical, corrected, values, ranks, sums, variances = columns
     n_rows = raw.shape[1]
     tree = np.empty(2 * n_rows + 128, np.int64)
     # A pair with gaps is described anew, on its shared rows.

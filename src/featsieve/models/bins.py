@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Mask, falling, starts_of
+from featsieve.arrays import Floats, Ints, Mask, starts_of
 from featsieve.kernels import bins as kernels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
-from featsieve.table.design import level_counts
+from featsieve.table.levels import commonest_levels
 from featsieve.table.table import Table
 
 MOSTLY_ZERO = 0.6
@@ -43,7 +43,7 @@ class Bins(msgspec.Struct, frozen=True):
         if nominal.any():
             by_column = np.split(edges, np.cumsum(n_edges)[:-1])
             for column in np.flatnonzero(nominal).tolist():
-                by_column[column] = _commonest_levels(table, column, max_bins - 1)
+                by_column[column] = np.sort(commonest_levels(table, column, max_bins - 1))
             n_edges, edges = np.array(list(map(len, by_column))), np.concatenate(by_column)
         return cls(thin, nominal, n_edges, edges)
 
@@ -59,12 +59,6 @@ class Bins(msgspec.Struct, frozen=True):
 
 def _blocks(table: Table) -> list[Ints]:
     return [np.arange(table.n_columns)] if table.is_sparse else list(table.column_blocks())
-
-
-def _commonest_levels(table: Table, column: int, most: int) -> Floats:
-    counts = level_counts(table, column)
-    common = falling(counts)[: min(most, np.count_nonzero(counts))]
-    return np.sort(common).astype(np.float64)
 
 
 def _cut_block(

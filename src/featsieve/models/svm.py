@@ -1,8 +1,7 @@
-"""RBF support vector machines: with class weights, or tuned and balanced by RM-SMOTE."""
+"""An RBF support vector machine with class weights."""
 
 from __future__ import annotations
 
-import itertools
 from typing import NamedTuple, Self, TypeAlias
 
 import msgspec
@@ -11,22 +10,16 @@ from scipy import sparse, special
 
 from featsieve.arrays import Floats, Ints
 from featsieve.models.model import Model
-from featsieve.runtime.parallel import map_ranges, map_tasks
-from featsieve.sampling.boxes import balanced
+from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import Design
 from featsieve.table.table import Table
-from featsieve.validation.folds import Fold, make_folds, subsample
-from featsieve.validation.metrics import metric_for
+from featsieve.validation.folds import subsample
 
 Points: TypeAlias = Floats | sparse.csr_array
 
 # Fitting is quadratic in rows. Common classes are thinned first, and made-up rows count.
 MOST_ROWS = 4000
-MOST_TUNING_ROWS = 1200
-TUNING_FOLDS = 3
-# Made-up rows are dense, so a sparse table that would grow past this is balanced by weights.
-MOST_OVERSAMPLED_CELLS = 20_000_000
 # Far enough out for the kernel to be zero, and near enough for squares not to overflow.
 FARTHEST = 1e100
 # The margin, where the decision value is 1, is read as odds of e ** 2.
@@ -38,12 +31,6 @@ class Setting(NamedTuple):
 
     penalty: float = 1.0
     sharpness: float = 1.0
-
-
-# The smoothest come first, and win a tie.
-SETTINGS = tuple(
-    itertools.starmap(Setting, [(1, 1 / 8), (8, 1 / 8), (0.25, 1), (1, 1), (8, 1), (1, 4), (8, 4)])
-)
 
 
 class Solution(msgspec.Struct, frozen=True):
@@ -94,11 +81,11 @@ class SVM(Model, frozen=True, tag="svm"):
 
     @classmethod
     def with_setting(cls, data: Dataset, design: Design, setting: Setting) -> Self:
-        points = _points(design, data.table, data.table.is_sparse)
-        distances = _squared_distances(points, points)
-        gamma = setting.sharpness * _usual_gamma(distances)
+        points = as_points(design, data.table, data.table.is_sparse)
+        distances = squared_distances(points, points)
+        gamma = setting.sharpness * usual_gamma(distances)
         distances *= -gamma
-        solution, support = _solve(np.exp(distances, out=distances), data, setting.penalty)
+        solution, support = solve(np.exp(distances, out=distances), data, setting.penalty)
         vectors = points[support]
         if isinstance(vectors, np.ndarray):
             stored = (vectors, np.empty(0, np.intp), np.empty(0, np.intp))
@@ -126,22 +113,12 @@ class SVM(Model, frozen=True, tag="svm"):
         return np.vstack(parts)
 
 
-class BalancedSVM(SVM, frozen=True, tag="balanced-svm"):
-    """On columns scaled to 0..1, after RM-SMOTE, with C and gamma chosen in inner folds."""
-
-    @classmethod
-    def fit(cls, data: Dataset, seed: int) -> Self:
-        setting = _tuned(_thinned(data, MOST_TUNING_ROWS, seed), seed)
-        data = _thinned(data, MOST_ROWS, seed)
-        return cls.with_setting(_oversampled(data, seed), _unit_design(data.table), setting)
-
-
 def _predict_range(model: SVM, vectors: Points, table: Table, start: int, stop: int) -> Floats:
-    points = _points(model.design, table.take(np.arange(start, stop)), sparse.issparse(vectors))
-    return model.solution.predict(np.exp(-model.gamma * _squared_distances(points, vectors)))
+    points = as_points(model.design, table.take(np.arange(start, stop)), sparse.issparse(vectors))
+    return model.solution.predict(np.exp(-model.gamma * squared_distances(points, vectors)))
 
 
-def _points(design: Design, table: Table, is_sparse: bool) -> Points:
+def as_points(design: Design, table: Table, is_sparse: bool) -> Points:
     with np.errstate(over="ignore"):
         points = design.apply_sparse(table) if is_sparse else design.apply(table)
     stored = points if isinstance(points, np.ndarray) else points.data
@@ -149,7 +126,7 @@ def _points(design: Design, table: Table, is_sparse: bool) -> Points:
     return points
 
 
-def _squared_distances(first: Points, second: Points) -> Floats:
+def squared_distances(first: Points, second: Points) -> Floats:
     products = first @ second.T
     distances: Floats = products if isinstance(products, np.ndarray) else products.toarray()
     distances *= -2
@@ -158,12 +135,12 @@ def _squared_distances(first: Points, second: Points) -> Floats:
     return np.maximum(distances, 0, out=distances)
 
 
-def _usual_gamma(distances: Floats) -> float:
+def usual_gamma(distances: Floats) -> float:
     """One over the summed variance, which is half the mean squared distance."""
     return 2 / (float(distances.mean()) or 1.0)
 
 
-def _solve(kernel: Floats, data: Dataset, penalty: float) -> tuple[Solution, Ints]:
+def solve(kernel: Floats, data: Dataset, penalty: float) -> tuple[Solution, Ints]:
     """The solution, and the rows that are its support vectors."""
     from sklearn import config_context, svm
 
@@ -184,46 +161,3 @@ def _solve(kernel: Floats, data: Dataset, penalty: float) -> tuple[Solution, Int
         machine.fit(kernel, (data.y - centre) / scale, weights)
     sizes = np.array([len(machine.support_)])
     return Solution(machine.dual_coef_, machine.intercept_, sizes, centre, scale), machine.support_
-
-
-def _unit_design(table: Table) -> Design:
-    """Numbers span one unit, as indicators do. Where they start makes no difference to a kernel."""
-    design = Design.fit(table)
-    spans = np.minimum(table.profile.half_range, np.finfo(float).max / 2)[design.source] * 2
-    return msgspec.structs.replace(design, scale=np.where(np.isnan(design.level), spans, 1.0))
-
-
-def _thinned(data: Dataset, most_rows: int, seed: int) -> Dataset:
-    """Few enough rows that there are at most `most_rows` once the classes are equal."""
-    counts = np.bincount(data.strata)
-    n_rows = int(np.minimum(counts, max(most_rows // len(counts), 1)).sum())
-    return data.take(subsample(data, n_rows, np.random.default_rng(seed)))
-
-
-def _oversampled(data: Dataset, seed: int) -> Dataset:
-    cells = np.bincount(data.strata).max() * data.n_classes * data.n_columns
-    too_large = data.table.is_sparse and cells > MOST_OVERSAMPLED_CELLS
-    return balanced(data, seed) if data.n_classes and not too_large else data
-
-
-def _tuned(data: Dataset, seed: int) -> Setting:
-    scores = map_tasks(_scores_in_fold, make_folds(data, TUNING_FOLDS, seed=seed), data, seed)
-    return SETTINGS[int(np.argmax(np.mean(scores, axis=0).round(9)))] if scores else Setting()
-
-
-def _scores_in_fold(data: Dataset, seed: int, fold: Fold) -> list[float]:
-    """Scaling and oversampling are redone on the fold's training rows; held-out rows are real."""
-    real, test = data.take(fold.train), data.take(fold.test)
-    present = np.unique(real.y) if data.n_classes else [0]
-    design, train = _unit_design(real.table), _oversampled(real.without_absent_classes(), seed)
-    points, held_out = (_points(design, d.table, train.table.is_sparse) for d in (train, test))
-    inner, outer = _squared_distances(points, points), _squared_distances(held_out, points)
-    predicted, scores = np.zeros((test.n_rows, max(data.n_classes, 1))), []
-    for sharpness, settings in itertools.groupby(SETTINGS, lambda setting: setting.sharpness):
-        gamma = sharpness * _usual_gamma(inner)
-        kernel = np.exp(-gamma * inner)
-        for setting in settings:
-            solution, support = _solve(kernel, train, setting.penalty)
-            predicted[:, present] = solution.predict(np.exp(-gamma * outer[:, support]))
-            scores.append(metric_for(data).score(test.y, predicted, test.weights))
-    return scores

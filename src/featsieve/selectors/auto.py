@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask, falling
-from featsieve.selectors.auto_elimination import Elimination, eliminate
+from featsieve.selectors.auto_elimination import Descent, eliminate
 from featsieve.selectors.auto_shortlist import RANKERS, Nominations, nominate
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
@@ -75,7 +75,7 @@ class AutoSelector(Selector):
 
 
 def _beats_chance(
-    data: Dataset, evidence: Floats, order: Ints, nominations: Nominations, path: Elimination
+    data: Dataset, evidence: Floats, order: Ints, nominations: Nominations, path: Descent
 ) -> Mask:
     """The columns with a link to the target: alone, in a pair, or as one of the leading set."""
     q = q_values(np.exp(-evidence / design_effect(data)))
@@ -97,7 +97,7 @@ def _places(nominations: Nominations) -> dict[str, Ints]:
 
 
 def _details(
-    data: Dataset, shortlist: Ints, gains: Floats, nominations: Nominations, path: Elimination
+    data: Dataset, shortlist: Ints, gains: Floats, nominations: Nominations, path: Descent
 ) -> dict[str, Any]:
     names, places = data.table.names, _places(nominations)
     return {

@@ -16,7 +16,7 @@ MOST_ROWS = 8_000
 DROP_ONE_IN = 8
 
 
-class Elimination(NamedTuple):
+class Descent(NamedTuple):
     """`order` is best first. Per column, `gains` is the nats that it added when last judged.
 
     `nats` is the vote's log-likelihood with the first `sizes` columns of the order.
@@ -28,7 +28,7 @@ class Elimination(NamedTuple):
     nats: Floats
 
 
-def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Elimination:
+def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
     """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
     rng = np.random.default_rng(seed)
     data = data.take(subsample(data, MOST_ROWS, rng))
@@ -45,4 +45,4 @@ def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Elimination:
         sizes.append(n_left)
         nats.append(fit.nats)
         n_left -= max(1, n_left // DROP_ONE_IN)
-    return Elimination(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]))
+    return Descent(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]))

@@ -9,7 +9,7 @@ from featsieve.arrays import Floats, Ints, falling
 from featsieve.models.forest import Nursery
 from featsieve.stats.effective_rows import effective_rows
 from featsieve.stats.pairs import Pair, interacting_pairs
-from featsieve.stats.relief import relieff
+from featsieve.stats.relief.relieff import relieff
 from featsieve.stats.ridge_gains import Ridge
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import MOST_LEVELS

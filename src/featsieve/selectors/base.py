@@ -19,20 +19,22 @@ from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.errors import InputError, counted
 from featsieve.runtime.parallel import threads
 from featsieve.runtime.resources import address_of, resources
+from featsieve.runtime.seeds import seed_from
 from featsieve.selectors.choice import Choice, best_first, rank_features, resolve_count
 from featsieve.selectors.count import choose_count
 from featsieve.selectors.display import SelectorDisplay
 from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.selectors.parameters import HowMany, check_parameters, seed_from
+from featsieve.selectors.parameters import HowMany, check_parameters
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.saved import Saved, write_saved
 from featsieve.selectors.selection import Selection
 from featsieve.selectors.verdicts import describe_choice
 from featsieve.table.containers import append_columns, pick_columns
 from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import Declared
-from featsieve.table.problem import Problem, Rows, pose_problem
+from featsieve.table.kinds import COLUMN_LISTS, Declared
+from featsieve.table.problem import Problem, pose_problem
 from featsieve.table.raw import as_container
+from featsieve.table.rows import Rows
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -102,7 +104,10 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         with self.resources():
             check_gpu_use([self])
             problem = self.pose(X, y, Rows(groups, sample_weight, time))
-            return self.adopt(describe_choice(problem, self.choose(problem.data)))
+            return self.adopt(self._solve(problem))
+
+    def _solve(self, problem: Problem) -> Saved:
+        return Saved.of(self, describe_choice(problem, self.choose(problem.data)))
 
     def resources(self) -> AbstractContextManager[None]:
         """The threads, cluster and device that the steps of `fit` run on."""
@@ -116,9 +121,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         )
 
     def declared(self) -> Declared:
-        return Declared(
-            self.numeric, self.categorical, self.count, self.text, self.identifier, self.force
-        )
+        return Declared(**{name: getattr(self, name) for name in COLUMN_LISTS})
 
     def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
         """Make the whole selection on encoded rows, leaving the selector as it is."""
@@ -150,9 +153,9 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         cause = "no column shows a link to the target" if len(order) else "no column is usable"
         return replace(choice, notes=(f"Nothing was kept: {cause}.",))
 
-    def adopt(self, result: Selection | Saved) -> Self:
+    def adopt(self, saved: Saved) -> Self:
         """Become fitted. The last step of `fit`."""
-        self.saved_ = result if isinstance(result, Saved) else Saved.of(self, result)
+        self.saved_ = saved
         inputs = self.saved_.selection.inputs
         self.n_features_in_ = len(inputs.names)
         self.__dict__.pop("feature_names_in_", None)

@@ -13,7 +13,7 @@ from featsieve.models.forest import Nursery
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.discovery import q_values
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled
@@ -24,7 +24,6 @@ CONFIRMED, TENTATIVE, REJECTED = range(3)
 FEWEST_SHADOWS = 5
 # Past this many, shadows share their shuffles. That lets whole sparse blocks be moved at once.
 N_SHUFFLES = 16
-MOST_SHOWN = 300
 
 
 class Boruta(Selector):
@@ -71,10 +70,7 @@ class Boruta(Selector):
             for at in order[n_kept:].tolist()
         }
         facts = {"verdict": VERDICTS[verdicts], **facts}
-        columns = [
-            {"name": str(data.table.names[at])} | {key: facts[key].item(at) for key in facts}
-            for at in order[:MOST_SHOWN]
-        ]
+        columns = best_columns(data.table.names, order, facts)
         details = {"n_rounds": int(facts["rounds"].max()), "counts": counts, "columns": columns}
         notes = [f"Boruta: {', '.join(f'{n:,} {verdict}' for verdict, n in counts.items())}."]
         if counts["confirmed"] and counts["rejected"] and self.shadows == "remaining":

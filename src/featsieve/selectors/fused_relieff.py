@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from featsieve.arrays import Floats, Ints, Mask, falling
 from featsieve.errors import counted, listed
-from featsieve.fusion.encoder import Encoder
+from featsieve.fusion.encoder import Encoder, output_places
 from featsieve.fusion.fuse import fuse_groups
 from featsieve.fusion.settings import History, Settings
 from featsieve.selectors.base import Selector
@@ -16,8 +16,8 @@ from featsieve.selectors.choice import best_first
 from featsieve.selectors.parameters import HowMany, Positive, Share
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.relieff import rank_by_relieff
-from featsieve.stats.redundancy import group_columns
-from featsieve.stats.relief import relieff
+from featsieve.stats.distance.groups import group_columns
+from featsieve.stats.relief.relieff import relieff
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table, side_by_side
 from featsieve.validation.permutation import null_orders
@@ -171,12 +171,10 @@ class FusedReliefF(Selector):
     def _fuse(
         self, data: Dataset, members: list[Ints], seed: int
     ) -> tuple[list[Group], list[Encoder]]:
-        groups, first = [], data.n_columns
         fused = fuse_groups(data, members, self._settings(seed))
-        for encoder, history in fused:
-            groups.append(Group(encoder.columns, first + np.arange(len(encoder.names)), history))
-            first += len(encoder.names)
-        return groups, [encoder for encoder, _ in fused]
+        encoders = [encoder for encoder, _ in fused]
+        placed = zip(output_places(encoders, data.n_columns), fused, strict=True)
+        return [Group(e.columns, outputs, own.history) for (e, outputs), own in placed], encoders
 
     def _keep_one(self, data: Dataset, members: list[Ints], usable: Mask, seed: int) -> list[Group]:
         places = np.zeros(data.n_columns, np.intp)

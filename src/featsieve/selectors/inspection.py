@@ -7,8 +7,9 @@ import numpy as np
 from featsieve.selectors.verdicts import input_kinds, set_aside_notes
 from featsieve.table.cells import level_name
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import Rows, describe_table
+from featsieve.table.problem import describe_table
 from featsieve.table.raw import as_series
+from featsieve.table.rows import Rows
 from featsieve.table.screening import screen
 from featsieve.table.target import encode_target
 

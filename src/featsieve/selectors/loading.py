@@ -5,6 +5,7 @@ from os import PathLike
 import featsieve
 from featsieve.selectors.base import Selector
 from featsieve.selectors.foreign import Foreign
+from featsieve.selectors.registry import method_with_class
 from featsieve.selectors.saved import read_saved
 
 
@@ -15,7 +16,8 @@ def load(path: str | PathLike[str]) -> Selector:
     an object, such as an estimator, comes back as its description, so set it again to refit.
     """
     saved = read_saved(path)
-    kind = getattr(featsieve, saved.selector, None)
+    method = method_with_class(saved.selector)
+    kind = method.selector_class() if method else getattr(featsieve, saved.selector, None)
     selector = kind() if isinstance(kind, type) and issubclass(kind, Selector) else Foreign()
     names = selector.get_params(deep=False).keys() & saved.parameters.keys() - {"client"}
     selector.set_params(**{name: saved.parameters[name] for name in names})

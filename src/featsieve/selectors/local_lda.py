@@ -13,9 +13,9 @@ from featsieve.kernels.local_lda import Rule
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Ranking
-from featsieve.stats.local_lda import Block, Relevance, list_blocks, score_blocks
-from featsieve.stats.local_lda_details import describe_blocks
-from featsieve.stats.local_lda_lines import MOST_CLASSES, Trial
+from featsieve.stats.local_lda.details import describe_blocks
+from featsieve.stats.local_lda.lines import MOST_CLASSES, Trial
+from featsieve.stats.local_lda.relevance import Block, Relevance, list_blocks, score_blocks
 from featsieve.table.dataset import Dataset
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -16,19 +16,17 @@ from featsieve.sampling.boxes import balanced
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
 from featsieve.selectors.parameters import Positive, Share
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.equal_bins import equal_count_bins
-from featsieve.stats.mic_null import MICTest, mic_against_target
-from featsieve.stats.mic_redundancy import Twin, find_twins
+from featsieve.stats.maximal_information.null import MICTest, mic_against_target
+from featsieve.stats.maximal_information.redundancy import Twin, find_twins
 from featsieve.table.dataset import Dataset
-from featsieve.table.raw import as_text
 from featsieve.table.table import Table, side_by_side
 from featsieve.validation.permutation import null_orders
 
 RELEVANCE, REDUNDANCY, GINI = "relevance filter", "redundancy filter", "Gini ranking"
 # The trees are shared among this many sets of shadow columns, so that no one shuffle decides.
 N_SHUFFLES = 4
-MOST_IN_DETAILS = 300
 
 
 class MICGini(Selector):
@@ -96,14 +94,19 @@ class MICGini(Selector):
             "p_value": test.p_value,
             "gini": gini,
         }
+        reached = {RELEVANCE: data.n_columns, REDUNDANCY: len(candidates), GINI: len(survivors)}
+        details = {
+            "stages": [{"stage": name, "columns": size} for name, size in reached.items()],
+            "columns": best_columns(data.table.names, order, facts),
+            "balance": self.balance,
+        }
         return Ranking(
             np.maximum(np.nan_to_num(gini), 0.0),
             order,
             rejected=rejected,
             replaced_by={column: twin.column for column, twin in twins.items()},
             facts=facts,
-            details=_details(data, facts, order, len(candidates), len(survivors))
-            | {"balance": self.balance},
+            details=details,
         )
 
     def _choose_automatically(self, data: Dataset) -> Choice:
@@ -184,19 +187,3 @@ def discretised(table: Table, n_bins: int) -> Table:
         stored = sparse.csc_array(values) if table.is_sparse else values
         parts.append(Table(stored, part.kinds, part.names))
     return side_by_side(parts)
-
-
-def _details(
-    data: Dataset, facts: dict[str, np.ndarray], order: Ints, n_relevant: int, n_distinct: int
-) -> dict[str, object]:
-    reached = {RELEVANCE: data.n_columns, REDUNDANCY: n_relevant, GINI: n_distinct}
-    shown = order[:MOST_IN_DETAILS]
-    listed: dict[str, list[Any]] = {"name": as_text(data.table.names[shown])}
-    listed |= {name: values[shown].tolist() for name, values in facts.items()}
-    listed["gini"] = [None if np.isnan(value) else value for value in listed["gini"]]
-    return {
-        "stages": [{"stage": stage, "columns": size} for stage, size in reached.items()],
-        "columns": [
-            dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)
-        ],
-    }

@@ -11,14 +11,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from featsieve.arrays import Floats
 from featsieve.errors import InputError
+from featsieve.models.balanced_svm import BalancedSVM
 from featsieve.models.predictor import Predictor
-from featsieve.models.svm import BalancedSVM
 from featsieve.runtime.parallel import threads
-from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.mic_gini import MICGini
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.verdicts import describe_choice
-from featsieve.table.problem import Rows
+from featsieve.table.problem import Problem
 from featsieve.table.raw import as_container
 
 
@@ -36,20 +35,20 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
         """Select, balance, tune and fit. The arguments are those of `Selector.fit`."""
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        with self.resources():
-            check_gpu_use([self])
-            problem = self.pose(X, y, Rows(groups, sample_weight, time))
-            data = problem.data
-            if not data.n_classes:
-                raise InputError(
-                    "MICGiniSVM is a classifier, but the target is continuous. If its numbers are "
-                    "labels, set task='classification'; otherwise use MICGini."
-                )
-            choice = self.choose(data)
-            kept = data.with_table(choice.apply(data.table))
-            predictor = _deciding_by_share(Predictor.fit(BalancedSVM, kept, self._seed))
-            saved = Saved.of(self, describe_choice(problem, choice))
-            return self.adopt(msgspec.structs.replace(saved, predictor=predictor))
+        return super().fit(X, y, groups, sample_weight, time)
+
+    def _solve(self, problem: Problem) -> Saved:
+        data = problem.data
+        if not data.n_classes:
+            raise InputError(
+                "MICGiniSVM is a classifier, but the target is continuous. If its numbers are "
+                "labels, set task='classification'; otherwise use MICGini."
+            )
+        choice = self.choose(data)
+        kept = data.with_table(choice.apply(data.table))
+        predictor = _deciding_by_share(Predictor.fit(BalancedSVM, kept, self._seed))
+        saved = Saved.of(self, describe_choice(problem, choice))
+        return msgspec.structs.replace(saved, predictor=predictor)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row."""

@@ -12,14 +12,13 @@ from featsieve.errors import InputError
 from featsieve.kernels.information import MOST_BINS
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.discovery import q_values
 from featsieve.stats.information import Binned, target_levels
 from featsieve.stats.univariate import Columns, f_test
 from featsieve.table.dataset import Dataset
 
 MOST_AUTOMATIC_PICKS = 100
-MOST_SHOWN = 300
 RELEVANT_FDR = 0.1
 # Floors that keep a quotient finite.
 LEAST_CORRELATION = 1e-3
@@ -64,14 +63,8 @@ class MRMR(Selector):
             preferred = q_values(np.exp(-f_test(data).evidence)) <= RELEVANT_FDR
         n_picks = min(count or MOST_AUTOMATIC_PICKS, data.n_columns)
         order, redundancy = _pick(measure, self.form == "quotient", preferred, n_picks)
-        picks = [
-            {
-                "name": str(data.table.names[at]),
-                "relevance": float(measure.relevance[at]),
-                "redundancy": float(redundancy[at]),
-            }
-            for at in order[: min(n_picks, MOST_SHOWN)]
-        ]
+        facts = {"relevance": measure.relevance, "redundancy": redundancy}
+        picks = best_columns(data.table.names, order[:n_picks], facts)
         untried = [] if count else order[n_picks:].tolist()
         return Ranking(
             measure.relevance,

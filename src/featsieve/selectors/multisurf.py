@@ -4,7 +4,7 @@ from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.relieff import relief_ranking
 from featsieve.selectors.removal import DropFraction, rank_with_removal
-from featsieve.stats.multisurf import multisurf
+from featsieve.stats.relief.multisurf import multisurf
 from featsieve.table.dataset import Dataset
 
 

@@ -29,17 +29,6 @@ def check_value(name: str, value: Any, annotation: Any) -> None:
         raise InputError(f"{name} cannot be {value!r}. Give {allowed}.") from None
 
 
-def seed_from(random_state: Any) -> int:
-    """One seed for a whole fit. The global generator is never touched."""
-    if isinstance(random_state, int | np.integer) and random_state >= 0:
-        return int(random_state)
-    if random_state is None or isinstance(
-        random_state, np.random.Generator | np.random.RandomState
-    ):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    raise InputError(f"random_state cannot be {random_state!r}. Give a whole number, 0 or more.")
-
-
 @cache
 def _checked_fields(estimator_class: Any) -> dict[str, Any]:
     hints = get_type_hints(estimator_class, include_extras=True)

@@ -6,8 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Objects
 from featsieve.fusion.encoder import Encoder
+from featsieve.runtime.packing import Json, plain
+from featsieve.table.raw import as_text
+
+MOST_LISTED = 300
 
 
 @dataclass(frozen=True)
@@ -34,3 +38,10 @@ class Ranking:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Plain JSON for the method's own view in the report. Columns go by name."""
     notes: Sequence[str] = ()
+
+
+def best_columns(names: Objects, order: Ints, facts: Mapping[str, np.ndarray]) -> list[Json]:
+    """For `details`: the name and facts of each of the first columns of `order`."""
+    listed = order[:MOST_LISTED]
+    values = {"name": as_text(names[listed])} | {key: plain(facts[key][listed]) for key in facts}
+    return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]

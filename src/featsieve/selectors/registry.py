@@ -10,9 +10,15 @@ from featsieve.errors import InputError, listed
 if TYPE_CHECKING:
     from featsieve.selectors.base import Selector
 
+F_TEST, MIC = "the F-test", "MIC"
+
 
 class Method(NamedTuple):
-    """Every method takes classes, categories, gaps, weights and groups. The flags say the rest."""
+    """Every method takes classes, categories, gaps, weights and groups. The flags say the rest.
+
+    `view` is the module of `report.views` that draws its details. `screen` is the score that thins
+    a table too large for memory; any but the F-test and MIC is the method's own.
+    """
 
     name: str
     module: str
@@ -24,6 +30,8 @@ class Method(NamedTuple):
     scores_blocks: bool = False
     uses_gpu: bool = False
     model: str = "forest"
+    view: str | None = None
+    screen: str = F_TEST
 
     def selector_class(self) -> type[Selector]:
         module = import_module(f"featsieve.selectors.{self.module}")
@@ -55,6 +63,7 @@ _RECORDS = (
         "Merges redundant columns with an autoencoder, then ReliefF",
         finds_interactions=True,
         uses_gpu=True,
+        view="fused_relieff",
     ),
     Method(
         "mic-gini",
@@ -63,6 +72,8 @@ _RECORDS = (
         "MIC filters, then Gini ranking; for imbalanced classes",
         stays_sparse=True,
         model="balanced-svm",
+        view="mic_gini",
+        screen=MIC,
     ),
     Method(
         "xgboost",
@@ -73,6 +84,7 @@ _RECORDS = (
         finds_interactions=True,
         uses_gpu=True,
         model="xgboost",
+        view="elimination",
     ),
     Method(
         "local-lda",
@@ -82,6 +94,8 @@ _RECORDS = (
         numeric_target=False,
         stays_sparse=True,
         scores_blocks=True,
+        view="local_lda",
+        screen="local LDA",
     ),
     Method(
         "multisurf",
@@ -120,6 +134,7 @@ _RECORDS = (
         "Backward elimination with any scikit-learn model",
         stays_sparse=True,
         finds_interactions=True,
+        view="elimination",
     ),
     Method(
         "stability",
@@ -140,4 +155,8 @@ def method_named(name: str) -> Method:
 
 
 def method_of(selector: object) -> Method | None:
-    return next((m for m in _RECORDS if m.class_name == type(selector).__name__), None)
+    return method_with_class(type(selector).__name__)
+
+
+def method_with_class(class_name: str) -> Method | None:
+    return next((method for method in METHODS.values() if method.class_name == class_name), None)

@@ -10,7 +10,7 @@ from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Ranking
 from featsieve.selectors.removal import DropFraction, rank_with_removal
-from featsieve.stats.relief import Relief, relieff
+from featsieve.stats.relief.relieff import Relief, relieff
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
 

@@ -61,6 +61,14 @@ class Selection(msgspec.Struct, frozen=True):
         source = self.passed_through
         return np.argsort(np.where(source < 0, len(self.inputs.names), source), kind="stable")
 
+    def sources(self) -> list[list[Column]]:
+        """For each output, the columns that it is made of."""
+        made_of = [[column] for column in self.columns]
+        made_of += [
+            [self.columns[at] for at in e.columns] for e in self.recipe.encoders for _ in e.names
+        ]
+        return [made_of[output] for output in self.recipe.outputs]
+
     def locate(self, X: Any, owner: str = "the selection") -> dict[int, int]:
         """Where each required input column is in `X`: by name in a frame, else by position."""
         names, required = container_names(X), self.required.tolist()
@@ -127,10 +135,8 @@ class Selection(msgspec.Struct, frozen=True):
         return ["; ".join(by_position.get(at, ())) for at in range(len(self.inputs.names))]
 
     def _outputs_by_input(self) -> dict[int, list[str]]:
-        sources = [[at] for at in range(len(self.columns))]
-        sources += [list(e.columns) for e in self.recipe.encoders for _ in e.names]
         outputs: dict[int, list[str]] = {}
-        for name, output in zip(self.output_names, self.recipe.outputs, strict=True):
-            for position in {self.columns[at].position for at in sources[output]}:
+        for name, columns in zip(self.output_names, self.sources(), strict=True):
+            for position in {column.position for column in columns}:
                 outputs.setdefault(position, []).append(str(name))
         return outputs

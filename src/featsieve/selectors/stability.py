@@ -1,7 +1,7 @@
 """Stability selection (Meinshausen and Bühlmann 2010) on complementary halves of the rows."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,21 +13,14 @@ from featsieve.runtime.parallel import map_tasks, threads
 from featsieve.selectors.base import Selector
 from featsieve.selectors.foreign import as_selector
 from featsieve.selectors.parameters import Positive, check_parameters
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.selectors.univariate import Univariate
 from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import Declared
+from featsieve.table.kinds import COLUMN_LISTS
 from featsieve.validation.folds import make_folds
 
 # The outer selector encodes the table, and decides where the work runs.
-OUTER_PARAMETERS = (
-    "task",
-    "blocks",
-    "client",
-    "device",
-    *(field.name for field in fields(Declared)),
-)
-MOST_SHOWN = 300
+OUTER_PARAMETERS = ("task", "blocks", "client", "device", *COLUMN_LISTS)
 
 
 class StabilitySelection(Selector):
@@ -70,10 +63,7 @@ class StabilitySelection(Selector):
             "n_halves": len(folds),
             "mean_chosen": mean_chosen,
             "expected_false": float(bound) if folds else None,
-            "columns": [
-                {"name": str(data.table.names[at]), "share": float(shares[at])}
-                for at in order[:MOST_SHOWN]
-            ],
+            "columns": best_columns(data.table.names, order, {"share": shares}),
         }
         note = (
             f"{counted(n_stable, 'column')} reached the threshold. If noise columns are all alike, "

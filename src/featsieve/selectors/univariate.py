@@ -11,19 +11,18 @@ from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, counted, listed
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.chi_square import chi_square_scores
 from featsieve.stats.discovery import Score, Scored, pooled_p_values, q_values, score_columns
-from featsieve.stats.distance import target_distance_correlations
+from featsieve.stats.distance.correlation import target_distance_correlations
 from featsieve.stats.information import information_scores
-from featsieve.stats.mic_null import mic_against_target
+from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.univariate import Columns
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import BLOCK_CELLS
 
 DEFAULT_FDR = 0.05
 DEFAULT_NEIGHBORS = 3
-MOST_SHOWN = 300
 
 
 class Univariate(Selector):
@@ -57,11 +56,7 @@ class Univariate(Selector):
         n_passed = int(np.count_nonzero(rates <= fdr))
         why = f"not significant at a false-discovery rate of {fdr:g}"
         facts = {"p_value": p_values, "q_value": rates}
-        shown = {"score": scored.statistics, **facts}
-        columns = [
-            {"name": str(data.table.names[at])} | {key: float(shown[key][at]) for key in shown}
-            for at in order[:MOST_SHOWN]
-        ]
+        columns = best_columns(data.table.names, order, {"score": scored.statistics, **facts})
         details = {"statistic": self.statistic, "fdr": float(fdr), "n_tested": data.n_columns}
         return Ranking(
             scored.statistics,

@@ -4,6 +4,7 @@ import numpy as np
 
 from featsieve.arrays import Ints, Objects
 from featsieve.errors import counted, listed
+from featsieve.fusion.encoder import output_places
 from featsieve.selectors.choice import Choice
 from featsieve.selectors.selection import Inputs, Selection
 from featsieve.stats.copies import near_copies
@@ -67,11 +68,9 @@ def _best_feature_per_input(problem: Problem, choice: Choice) -> Ints:
     """The feature that speaks for each input: itself, its best term or its fused column, or -1."""
     places, positions = _places(choice), problem.encoded.positions
     feature = np.arange(problem.data.n_columns)
-    first = problem.data.n_columns
-    for encoder in choice.encoders:
-        output = first + int(np.argmin(places[first : first + len(encoder.names)]))
+    for encoder, outputs in output_places(choice.encoders, problem.data.n_columns):
+        output = outputs[np.argmin(places[outputs])]
         feature[encoder.columns[places[encoder.columns] > places[output]]] = output
-        first += len(encoder.names)
     best = np.full(len(problem.raw.names), -1)
     best[positions] = feature
     for position in np.unique(positions[problem.encoded.is_term]):
@@ -106,12 +105,10 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, str]
         by_feature[int(features[at])] = f"{why}; replaced by {names[features[other]]}"
     for feature in [feature for feature in by_feature if is_kept[feature]]:
         by_feature[feature] = f"kept to make up the count, though {by_feature[feature]}"
-    first = data.n_columns
-    for encoder in choice.encoders:
-        fate = "" if is_kept[first : first + len(encoder.names)].any() else ", ranked below the cut"
+    for encoder, outputs in output_places(choice.encoders, data.n_columns):
+        fate = "" if is_kept[outputs].any() else ", ranked below the cut"
         why = f"fused into {', '.join(encoder.names)}{fate}"
         by_feature |= dict.fromkeys(encoder.columns.tolist(), why)
-        first += len(encoder.names)
     for column in np.flatnonzero(is_kept[: data.n_columns] & (data.blocks >= 0)).tolist():
         by_feature[column] = f"kept with block {data.block_names[data.blocks[column]]}"
     by_feature |= dict.fromkeys(np.flatnonzero(data.forced).tolist(), "forced")

@@ -16,7 +16,7 @@ from scipy import sparse
 from featsieve.arrays import Floats, Mask
 from featsieve.stats.univariate import NO_VARIANCE, Columns
 from featsieve.table.design import filled
-from featsieve.table.table import Table
+from featsieve.table.table import Table, dense_column
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Associations:
         """Signed r between a number or count and each other one. Categories get 0."""
         columns, is_number = self._columns, ~self.table.categorical
         at = int(is_number[:column].sum())
-        own, own_gaps = _dense_column(columns.numbers, at), _dense_column(columns.gaps, at)
+        own, own_gaps = dense_column(columns.numbers, at), dense_column(columns.gaps, at)
         weights = self.weights / self.weights.sum() * (1 - own_gaps)
         powers = np.array([weights, weights * own, weights * own**2])
         mass, own_sum, own_squares = powers.sum(axis=1)[:, None] - powers @ columns.gaps
@@ -63,7 +63,7 @@ class Associations:
     def cosine(self, column: int) -> Floats:
         """The cosine of the angle to each column, not centred. Here a gap counts as zero."""
         directions, lengths = self._directions
-        products = (self.weights * _dense_column(directions, column)) @ directions
+        products = (self.weights * dense_column(directions, column)) @ directions
         return np.asarray(products / lengths / lengths[column])
 
     @cached_property
@@ -89,7 +89,7 @@ def mean_median(table: Table, weights: Floats) -> Floats:
     medians = np.zeros(table.n_columns)
     # Most terms are absent from over half the rows, so their median is 0 without a sort.
     for column in np.flatnonzero(not_zero >= known * (0.5 - 1e-9)).tolist():
-        medians[column] = _weighted_median(_dense_column(table.values, column), weights)
+        medians[column] = _weighted_median(dense_column(table.values, column), weights)
     return np.asarray(np.abs(means - medians))
 
 
@@ -98,12 +98,6 @@ def _weighted_median(values: Floats, weights: Floats) -> float:
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     shares = np.cumsum(weights[order]) / weights[order].sum()
     return float(values[order[np.searchsorted(shares, [0.5 - 1e-12, 0.5 + 1e-12])]].mean())
-
-
-def _dense_column(matrix: Floats | sparse.csc_array, column: int) -> Floats:
-    if isinstance(matrix, np.ndarray):
-        return matrix[:, column]
-    return matrix[:, column : column + 1].toarray()[:, 0]
 
 
 def _placed(values: Floats, where: Mask) -> Floats:

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
-from featsieve.stats.univariate import level_indicators, unit_numbers
+from featsieve.stats.univariate import unit_numbers
 from featsieve.table.dataset import Dataset
+from featsieve.table.levels import level_indicators
 
 
 def chi_square_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:

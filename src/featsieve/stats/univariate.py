@@ -15,6 +15,7 @@ from scipy import sparse, special
 from featsieve.arrays import Floats, Ints, to_unit_range
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
+from featsieve.table.levels import level_indicators
 from featsieve.table.table import Table
 
 # Keeps F finite for a column that explains the target in full.
@@ -150,17 +151,6 @@ def unit_numbers(table: Table) -> tuple[Floats | sparse.csc_array, sparse.csc_ar
     shifted = matrix.data / 2 - np.repeat(low / 2, stored)
     matrix.data = np.nan_to_num(shifted / np.repeat(profile.half_range, stored))
     return matrix, gaps
-
-
-def level_indicators(table: Table) -> tuple[sparse.csc_array, Ints]:
-    """A 0/1 column per level of these categories, and the category that each belongs to."""
-    widths = table.profile.high.clip(0).astype(np.intp) + 1
-    codes = table.dense()
-    rows, columns = np.nonzero(~np.isnan(codes))
-    places = codes[rows, columns].astype(np.intp) + (np.cumsum(widths) - widths)[columns]
-    shape = (table.n_rows, int(widths.sum()))
-    indicators = sparse.csc_array((np.ones(len(rows)), (rows, places)), shape=shape)
-    return indicators, np.repeat(np.arange(table.n_columns), widths)
 
 
 def _spread(squares: Floats, total: Floats, mass: Floats) -> Floats:

@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, falling
+from featsieve.arrays import Floats, Ints
+from featsieve.table.levels import commonest_levels, level_counts
 from featsieve.table.table import Table
 
 MOST_LEVELS = 32
@@ -24,11 +25,6 @@ def typical_values(table: Table) -> Floats:
     for column in np.flatnonzero(table.categorical).tolist():
         typical[column] = np.argmax(level_counts(table, column))
     return np.nan_to_num(typical)
-
-
-def level_counts(table: Table, column: int) -> Ints:
-    codes = table.column(column)
-    return np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=1)
 
 
 def filled(table: Table, fill: Floats | None = None) -> Table:
@@ -101,8 +97,7 @@ class Design(msgspec.Struct, frozen=True):
 
 
 def _common_levels(table: Table, column: int) -> Ints:
-    counts = level_counts(table, column)
-    levels = falling(counts)[: min(np.count_nonzero(counts), MOST_LEVELS)]
+    levels = commonest_levels(table, column, MOST_LEVELS)
     return levels[1:] if len(levels) == 2 else levels
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,20 +11,16 @@ import pandas as pd
 from featsieve.arrays import Ints, Mask, Objects
 from featsieve.errors import InputError, counted, listed
 from featsieve.table.cells import count_words, distinct, is_dated
+from featsieve.table.identifier_names import names_identifier, names_subject, words_of
 from featsieve.table.patterns import match_columns
 from featsieve.table.raw import RawTable
 
 NUMERIC, CATEGORICAL, COUNT, TEXT = "numeric", "categorical", "count", "text"
 DATETIME, IDENTIFIER, CONSTANT = "datetime", "identifier", "constant"
+DECLARABLE = (NUMERIC, CATEGORICAL, COUNT, TEXT, IDENTIFIER)
+# The parameters of a selector that list columns.
+COLUMN_LISTS = (*DECLARABLE, "force")
 
-ID_WORDS = {"id", "ids", "identifier", "uid", "uuid", "guid", "mrn", "pid", "usubjid", "编号"}
-SUBJECT_WORDS = {"patient", "subject", "subj", "participant", "speaker", "donor", "customer"}
-SUBJECT_WORDS |= {"person", "user", "animal", "mouse", "respondent", "usubjid", "患者", "受试者"}
-# These name an identifier only with "id" joined on, as in PTID.
-ID_PREFIXES = {"pt", "pat", "sub", "record", "sample", "case", "row", "study"}
-LABEL_WORDS = {"no", "nr", "nbr", "num", "number", "code", "name", "key"}
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|编号|患者|受试者|[^\W\d_]")
-_MAY_BE_IDENTIFIER = re.compile("|".join(ID_WORDS | SUBJECT_WORDS | {"unnamed"}), re.IGNORECASE)
 
 MANY_LEVELS = 10
 FEWEST_SUBJECTS = 5
@@ -84,7 +79,7 @@ def guess_kinds(raw: RawTable, declared: Declared) -> Guess:
 
 def _stated_kinds(raw: RawTable, declared: Declared) -> dict[int, str]:
     stated: dict[int, str] = {}
-    for kind in (NUMERIC, CATEGORICAL, COUNT, TEXT, IDENTIFIER):
+    for kind in DECLARABLE:
         for position in match_columns(getattr(declared, kind), raw.names):
             if stated.setdefault(position, kind) != kind:
                 raise InputError(
@@ -182,7 +177,7 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
     for position, name in enumerate(raw.names):
         if not (free[position] and names_identifier(str(name)) and _holds_codes(raw, position)):
             continue
-        words = _words(str(name))
+        words = words_of(str(name))
         about_subject = names_subject(str(name))
         n_levels = len(distinct(raw.cells(position))[1])
         fewest = FEWEST_SUBJECTS if about_subject or words == ["id"] else MANY_LEVELS
@@ -195,28 +190,6 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
             )
             found.append((not about_subject, n_levels, str(name), position))
     guess.subject_identifiers = [position for *_, position in sorted(found)]
-
-
-def _words(name: str) -> list[str]:
-    words = [word.casefold() for word in _WORD.findall(name)]
-    stem = words[0].removesuffix("id") if len(words) == 1 else ""
-    return [stem, "id"] if stem in SUBJECT_WORDS | ID_PREFIXES and stem != words[0] else words
-
-
-def names_identifier(name: str) -> bool:
-    """`patient`, `patient_no` and `PassengerId` do; `patient_age` and the gene `ID2` do not."""
-    words = _words(name) if _MAY_BE_IDENTIFIER.search(name) else []
-    words = [word for at, word in enumerate(words) if at == 0 or word not in LABEL_WORDS]
-    if not words:
-        return False
-    if words[:-1] in ([], ["study"], ["trial"]) and words[-1] in SUBJECT_WORDS:
-        return True
-    leads = len(words) == 2 and words[0] == "id" and len(words[1]) > 2 and words[1].isalpha()
-    return words[-1] in ID_WORDS or leads or words == ["unnamed", "0"]  # a pandas index
-
-
-def names_subject(name: str) -> bool:
-    return bool(SUBJECT_WORDS.intersection(_words(name)))
 
 
 def _holds_codes(raw: RawTable, position: int) -> bool:

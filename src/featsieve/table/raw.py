@@ -15,6 +15,7 @@ from scipy import sparse
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Ints, Objects
 from featsieve.errors import InputError, listed
 from featsieve.table.profile import Profile, profile_columns
+from featsieve.table.table import dense_column
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,7 @@ class RawTable:
     def cells(self, position: int) -> pd.Series[Any]:
         if position in self.others:
             return self.others[position]
-        column = self.numbers_at(np.array([position]))
-        return pd.Series((column if isinstance(column, np.ndarray) else column.toarray())[:, 0])
+        return pd.Series(dense_column(self.numbers, position))
 
 
 def as_container(X: Any) -> Any:

@@ -92,9 +92,7 @@ class Table:
         return self.values.toarray(order="C")
 
     def column(self, column: int) -> Floats:
-        if isinstance(self.values, np.ndarray):
-            return self.values[:, column]
-        return self.values[:, [column]].toarray()[:, 0]
+        return dense_column(self.values, column)
 
     def lines(self) -> Floats:
         """A dense line per column, each in one piece of memory."""
@@ -131,3 +129,9 @@ def side_by_side(tables: Sequence[Table]) -> Table:
         values = np.hstack([table.dense() for table in tables])
     kinds = np.concatenate([table.kinds for table in tables])
     return Table(values, kinds, np.concatenate([table.names for table in tables]))
+
+
+def dense_column(matrix: Floats | sparse.csc_array, column: int) -> Floats:
+    if isinstance(matrix, np.ndarray):
+        return matrix[:, column]
+    return matrix[:, column : column + 1].toarray()[:, 0]

@@ -1,19 +1,16 @@
 """The charts that belong to one method each, drawn from its `details_`."""
 
-from featsieve.report.views import elimination, fused_relieff, local_lda, mic_gini
+from importlib import import_module
+
 from featsieve.report.views.view import View
 from featsieve.runtime.packing import Json
-
-VIEWS = {
-    "fused-relieff": fused_relieff.view,
-    "local-lda": local_lda.view,
-    "mic-gini": mic_gini.view,
-    "recursive": elimination.view,
-    "xgboost": elimination.view,
-}
+from featsieve.selectors.registry import METHODS
 
 
 def method_view(summary: Json) -> View | None:
     """None for a method without a view, or one that had no usable column to work on."""
-    view, details = VIEWS.get(summary["method"]), summary["charts"]["details"]
-    return view(details, summary) if view and details else None
+    method, details = METHODS.get(summary["method"]), summary["charts"]["details"]
+    if not (method and method.view and details):
+        return None
+    view: View = import_module(f"{__name__}.{method.view}").view(details, summary)
+    return view

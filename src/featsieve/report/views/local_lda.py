@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
-from featsieve.evaluation.charts import LARGEST
+from featsieve.evaluation.histograms import LARGEST
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short, with_plain_text
 from featsieve.report.marks import INK

@@ -8,8 +8,13 @@ from scipy.special import xlogy
 from featsieve.arrays import Floats, Ints
 from featsieve.runtime.memory import require_memory
 from featsieve.stats.equal_bins import equal_count_bins
-from featsieve.stats.mic_null import SELECTOR_GRID, excess
-from featsieve.stats.mic_pairs import Targets, as_targets, score_many_pairs, score_pairs
+from featsieve.stats.maximal_information.null import SELECTOR_GRID, excess
+from featsieve.stats.maximal_information.pairs import (
+    Targets,
+    as_targets,
+    score_many_pairs,
+    score_pairs,
+)
 from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import subsample
 from featsieve.validation.permutation import null_orders

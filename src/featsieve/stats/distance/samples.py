@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from featsieve.arrays import Floats
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.distance_columns import centring_offsets
+from featsieve.stats.distance.columns import centring_offsets
 from featsieve.table.table import Table
 
 CELLS_PER_BLOCK = 1 << 18

@@ -6,18 +6,13 @@ import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.errors import InputError
+from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks, threads
 from featsieve.runtime.resources import resources
-from featsieve.stats.distance_columns import (
-    SortedColumns,
-    marked_pairs,
-    pair_ratios,
-    sort_columns,
-    tiles,
-)
-from featsieve.stats.distance_gram import gram_on_gpu, gram_ratios, gram_seconds
-from featsieve.stats.distance_samples import sample_ratio
+from featsieve.stats.distance.columns import marked_pairs, pair_ratios, sort_columns, tiles
+from featsieve.stats.distance.gram import gram_on_gpu, gram_ratios, gram_seconds
+from featsieve.stats.distance.samples import sample_ratio
 from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import encode_table
 from featsieve.table.table import Kind, Table, side_by_side

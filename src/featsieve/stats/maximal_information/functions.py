@@ -9,11 +9,16 @@ from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats
 from featsieve.errors import InputError, counted, listed
 from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.resources import resources
-from featsieve.stats.mic_null import MICTest, Question, observed, permutation_test
-from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_matrix, score_pairs
+from featsieve.stats.maximal_information.null import MICTest, Question, observed, permutation_test
+from featsieve.stats.maximal_information.pairs import (
+    PUBLISHED_GRID,
+    as_targets,
+    score_matrix,
+    score_pairs,
+)
 from featsieve.table.encoding import encode_table
-from featsieve.table.problem import group_codes
 from featsieve.table.raw import as_series
+from featsieve.table.rows import group_codes
 
 Estimator = Literal["mic_approx", "mic_e"]
 ESTIMATORS = ("mic_approx", "mic_e")

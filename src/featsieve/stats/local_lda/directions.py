@@ -10,10 +10,9 @@ from featsieve.kernels import local_lda_directions as kernels
 from featsieve.kernels.local_lda import Labels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
-from featsieve.stats.local_lda_lines import Family, Trial, score_lines
+from featsieve.stats.local_lda.lines import Family, Trial, score_lines
+from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 
-# A principal component with less than this share of the largest one's variance is rounding error.
-RANK_TOLERANCE = 1e-11
 # Positions are rounded to this grid, so that equal rows stay tied after a matrix product.
 GRID = 2.0**-36
 # With fewer units than this for each dimension, a direction fits even shuffled labels well.
@@ -38,7 +37,7 @@ class Stack:
         self.trial = trial
         self.absent = gaps.all(axis=1, keepdims=True)
         self.values = np.where(gaps, 0.0, columns) if gaps.any() else columns
-        self.variances, self.components = _principal_axes(self.values, trial.weights)
+        self.variances, self.components = principal_axes(self.values, trial.weights)
         real = self.variances > RANK_TOLERANCE * self.variances[:, :1]
         self.ranks: Ints = real.sum(axis=1)
         width = columns.shape[1]
@@ -106,16 +105,6 @@ def find_families(trial: Trial, columns: Floats) -> tuple[list[Family], Ints]:
 
 def _on_grid(lines: Floats) -> Floats:
     return np.rint(lines / GRID) * GRID
-
-
-def _principal_axes(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Variances and unit directions, largest first, from the smaller of the two Gram matrices."""
-    values, wide = values * np.sqrt(weights), values.shape[1] > values.shape[2]
-    variances, vectors = np.linalg.eigh(values.mT @ values if wide else values @ values.mT)
-    variances, vectors = variances[:, ::-1], np.ascontiguousarray(vectors.mT[:, ::-1])
-    if wide:
-        vectors = vectors @ values.mT / np.sqrt(np.maximum(variances, RANK_TOLERANCE))[..., None]
-    return variances, vectors
 
 
 def _own_axes(trial: Trial, columns: Floats) -> Family:

@@ -9,11 +9,11 @@ from featsieve.kernels import manhattan
 from featsieve.kernels import multisurf as kernels
 from featsieve.kernels.multisurf import BAND, STRETCH, Near, Targets
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.relief import Relief
-from featsieve.stats.relief_blind import rescued_weights
-from featsieve.stats.relief_codes import Coded
-from featsieve.stats.relief_search import STRIP_LINES
-from featsieve.stats.relief_space import Space
+from featsieve.stats.relief.blind import rescued
+from featsieve.stats.relief.codes import Coded
+from featsieve.stats.relief.relieff import Relief
+from featsieve.stats.relief.search import STRIP_LINES
+from featsieve.stats.relief.space import Space
 from featsieve.table.dataset import Dataset
 
 SMALL_WORK = 20_000_000
@@ -23,7 +23,6 @@ def multisurf(data: Dataset) -> Relief:
     """A weight per column. Rows of the same group are never neighbours."""
     space = Space.of(data)
     coded, bands = _coded(space), _banded(space)
-    irregular = len(space.by_row.values) + (space.gaps.slots.nnz if space.gaps else 0)
     parts = map_ranges(
         _weigh_range,
         data.n_rows,
@@ -31,16 +30,14 @@ def multisurf(data: Dataset) -> Relief:
         coded,
         bands,
         _targets(data, space.rows),
-        seconds_per_item=data.n_rows * (len(space.low) + 100) * 3e-11 + irregular * 1e-9,
+        seconds_per_item=data.n_rows * (len(space.low) + 100) * 3e-11
+        + space.n_other_entries * 1e-9,
         multiple=STRIP_LINES,
         label="Finding neighbours",
     )
     weights = np.sum([sums for sums, _ in parts], axis=0)
     own, neighbours = space.rows[np.hstack([pairs for _, pairs in parts])]
-    merits = weights.copy()
-    for column, weight in rescued_weights(data, own, neighbours).items():
-        merits[column] = max(weight, weights[column])
-    return Relief(weights, merits)
+    return Relief(weights, rescued(weights, data, own, neighbours))
 
 
 def _coded(space: Space) -> Coded:

@@ -2,55 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Ints32, Mask
 from featsieve.kernels import distance as kernels
-from featsieve.kernels.distance import Whole
+from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.table import Table
 
 BYTES_PER_CELL = 48
-
-
-class SortedColumns(NamedTuple):
-    """One line for each column, in the order in which the kernels take them."""
-
-    raw: Floats
-    order: Ints32  # row numbers by rising value, gaps last
-    known: Ints32  # how many rows are not gaps
-    categorical: Mask
-    corrected: bool  # U-centred (2014) and not double-centred (2007)
-    values: Whole  # a number on a fine grid of its own, or a level
-    ranks: Ints32
-    sums: Floats  # of each row's distances
-    variances: Floats  # the sum of the squared centred distances
-
-    @property
-    def n_columns(self) -> int:
-        return len(self.raw)
-
-    @property
-    def n_rows(self) -> int:
-        return int(self.raw.shape[1])
-
-    @property
-    def gappy(self) -> Mask:
-        return np.asarray(self.known < self.n_rows)
-
-    @property
-    def pair_seconds(self) -> float:
-        """Roughly what one pair without gaps costs."""
-        return float(6e-10 * self.n_rows * np.log2(self.n_rows + 1) + 1e-7)
-
-    def inverse_norms(self, part: slice) -> Floats:
-        """What brings each centred distance matrix to length 1; 0 for one that is all zeros."""
-        variances = self.variances[part]
-        return np.asarray(np.where(variances > 0, variances, np.inf) ** -0.5)
 
 
 def sort_columns(table: Table, corrected: bool) -> SortedColumns:
@@ -73,7 +35,7 @@ def sort_columns(table: Table, corrected: bool) -> SortedColumns:
         np.zeros(shape),
         np.zeros(n_columns),
     )
-    kernels.describe_columns(*columns)
+    kernels.describe_columns(columns)
     return columns
 
 
@@ -116,5 +78,5 @@ def _ratio_range(
     columns: SortedColumns, first: Ints32, second: Ints32, start: int, stop: int
 ) -> Floats:
     ratios = np.empty(stop - start)
-    kernels.pair_ratios(*columns, first[start:stop], second[start:stop], ratios)
+    kernels.pair_ratios(columns, first[start:stop], second[start:stop], ratios)
     return ratios

@@ -13,7 +13,7 @@ from featsieve.kernels.neighbours import TIE
 from featsieve.runtime.device import array_bytes, jax_placed
 from featsieve.runtime.parallel import raise_if_stopped
 from featsieve.runtime.progress import steps
-from featsieve.stats.relief_space import Space
+from featsieve.stats.relief.space import Space
 
 # Columns whose differences are summed in registers, between two visits to the distances.
 COLUMNS_PER_PASS = 32

@@ -8,20 +8,15 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.errors import InputError
+from featsieve.kernels.distance import SortedColumns
 from featsieve.kernels.linkage import complete_linkage
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
-from featsieve.stats.distance import TILE_WIDTH, require_rows
-from featsieve.stats.distance_columns import (
-    SortedColumns,
-    marked_pairs,
-    pair_ratios,
-    sort_columns,
-    tiles,
-)
-from featsieve.stats.distance_gram import gram_on_gpu, gram_ratios
-from featsieve.stats.redundancy_screen import MARGIN, Sketch, may_reach, sketch_columns
+from featsieve.stats.distance.columns import marked_pairs, pair_ratios, sort_columns, tiles
+from featsieve.stats.distance.correlation import TILE_WIDTH, require_rows
+from featsieve.stats.distance.gram import gram_on_gpu, gram_ratios
+from featsieve.stats.distance.group_screen import MARGIN, Sketch, may_reach, sketch_columns
 from featsieve.table.encoding import encode_table
 from featsieve.table.table import Table
 

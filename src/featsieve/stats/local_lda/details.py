@@ -9,7 +9,7 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.kernels.local_lda import CLASS, HIGH, LOW, MEAN, START, STOP
 from featsieve.runtime.packing import Json
-from featsieve.stats.local_lda import Block, Direction, Relevance
+from featsieve.stats.local_lda.relevance import Block, Direction, Relevance
 
 # Blocks are described until their directions times the classes pass this: some 5 MB of JSON.
 MOST_CLASS_DIRECTIONS = 20_000

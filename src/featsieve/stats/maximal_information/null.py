@@ -8,7 +8,7 @@ from scipy import special
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.kernels.maximal_information import Grid
-from featsieve.stats.mic_pairs import PUBLISHED_GRID, as_targets, score_table
+from featsieve.stats.maximal_information.pairs import PUBLISHED_GRID, as_targets, score_table
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 from featsieve.validation.permutation import null_orders

@@ -25,25 +25,25 @@ def class_factors(shares: Floats) -> Floats:
     return factors
 
 
-def rescued_weights(data: Dataset, own: Ints, neighbour: Ints) -> dict[int, float]:
-    """For blind columns with a significant link to the target, the weight over all pairs of rows.
+def rescued(weights: Floats, data: Dataset, own: Ints, neighbour: Ints) -> Floats:
+    """`weights`, but blind columns with a significant link get theirs over all pairs of rows.
 
     Rows `own[i]` and `neighbour[i]` are neighbours. A numeric target is cut at its mean.
     """
     candidates = _few_valued(data)
     if not len(candidates) or not len(own):
-        return {}
+        return weights
     table, picked = data.table.select(candidates), np.linspace(0, len(own) - 1, N_PAIRS).astype(int)
     first, second = (table.take(rows[picked]).dense() for rows in (own, neighbour))
     near = np.count_nonzero(np.abs(first - second) > 0, axis=0)
     far = np.count_nonzero(np.abs(first - np.random.default_rng(0).permutation(second)) > 0, axis=0)
     y = data.y if data.n_classes else (data.y > data.y.mean()).astype(np.intp)
-    rescued = {}
+    merits = weights.copy()
     for at in np.flatnonzero(near < BLIND_BELOW * far):
         weight, p_value = _over_all_pairs(table.column(int(at)), y, data)
         if p_value < FALSE_RESCUES / len(candidates):
-            rescued[int(candidates[at])] = weight
-    return rescued
+            merits[candidates[at]] = max(weight, weights[candidates[at]])
+    return merits
 
 
 def _few_valued(data: Dataset) -> Ints:

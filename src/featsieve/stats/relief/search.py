@@ -10,8 +10,8 @@ from featsieve.kernels.manhattan import PANEL
 from featsieve.kernels.neighbours import Search
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.relief_codes import Coded
-from featsieve.stats.relief_space import Space
+from featsieve.stats.relief.codes import Coded
+from featsieve.stats.relief.space import Space
 
 STRIP_LINES = PANEL
 
@@ -24,7 +24,7 @@ def nearest_by_class(space: Space, classes: Ints, units: Ints, queries: Ints, k:
     class_starts = starts_of(np.bincount(classes))
     if not (wants_gpu() and len(space.low)):
         return _nearest_on_cpu(space, class_starts, units, queries, k)
-    from featsieve.stats.relief_gpu import nearest_on_gpu
+    from featsieve.stats.relief.gpu import nearest_on_gpu
 
     found, unsettled = nearest_on_gpu(space, class_starts, units, queries, k)
     if unsettled.any():
@@ -38,8 +38,7 @@ def _nearest_on_cpu(space: Space, class_starts: Ints, units: Ints, queries: Ints
     slack = np.ceil(2 * (coded.errors + coded.errors.max())).astype(np.intp) + 3
     unit_starts = starts_of(np.bincount(units))
     search = Search(class_starts, units, unit_starts, np.argsort(units), slack)
-    irregular = len(space.by_row.values) + (space.gaps.slots.nnz if space.gaps else 0)
-    seconds = len(units) * (len(space.low) + 30) * 1.5e-11 + irregular * 3e-10
+    seconds = len(units) * (len(space.low) + 30) * 1.5e-11 + space.n_other_entries * 3e-10
     parts = map_ranges(
         _search_range,
         len(queries),

@@ -11,7 +11,7 @@ from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.kernels import manhattan
 from featsieve.kernels.manhattan import PANEL, SPAN, Codes
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.relief_space import Space
+from featsieve.stats.relief.space import Space
 
 RUNS = (128, 64, 32, 16, 8, 4, 2, 1)
 # Up to here, a table twice as wide as it is long has distances no larger than its codes.

@@ -15,9 +15,9 @@ from featsieve.kernels.local_lda_directions import gather
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
-from featsieve.stats.local_lda_choice import Choice, choose, settle
-from featsieve.stats.local_lda_directions import find_families, standardise
-from featsieve.stats.local_lda_lines import Trial
+from featsieve.stats.local_lda.choice import Choice, choose, settle
+from featsieve.stats.local_lda.directions import find_families, standardise
+from featsieve.stats.local_lda.lines import Trial
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import Design
 from featsieve.table.table import Table

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.stats.local_lda_lines import LEAST_ROOM, Family, Trial, above, null_mean
+from featsieve.stats.local_lda.lines import LEAST_ROOM, Family, Trial, above, null_mean
 
 # A score this many null standard deviations from 0 is halved.
 DOUBTFUL_DEVIATIONS = 2.0

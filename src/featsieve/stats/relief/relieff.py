@@ -6,9 +6,9 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Ints32, to_unit_range
 from featsieve.runtime.memory import require_memory
-from featsieve.stats.relief_blind import class_factors, rescued_weights
-from featsieve.stats.relief_search import nearest_by_class
-from featsieve.stats.relief_space import Space
+from featsieve.stats.relief.blind import class_factors, rescued
+from featsieve.stats.relief.search import nearest_by_class
+from featsieve.stats.relief.space import Space
 from featsieve.table.dataset import Dataset
 
 
@@ -51,12 +51,7 @@ def relieff(
     weights = space.summed_differences(queries, others, factors.reshape(flat))
     lines, places = np.nonzero(found.reshape(flat)[:: max(1, len(queries) // 100)] >= 0)
     lines *= max(1, len(queries) // 100)
-    merits = weights.copy()
-    for column, weight in rescued_weights(
-        data, own[lines], space.rows[others[lines, places]]
-    ).items():
-        merits[column] = max(weight, weights[column])
-    return Relief(weights, merits)
+    return Relief(weights, rescued(weights, data, own[lines], space.rows[others[lines, places]]))
 
 
 def numeric_factors(y: Floats, own: Ints, others: Ints, influence: Floats) -> Floats:

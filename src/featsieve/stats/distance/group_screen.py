@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Mask, Singles
+from featsieve.kernels.distance import SortedColumns
 from featsieve.kernels.distance_matrices import times_distances
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.distance_columns import SortedColumns, centring_offsets, sort_columns
-from featsieve.stats.distance_gram import SECONDS_PER_PRODUCT_TERM
+from featsieve.stats.distance.columns import centring_offsets, sort_columns
+from featsieve.stats.distance.gram import SECONDS_PER_PRODUCT_TERM
 from featsieve.table.design import filled
 from featsieve.table.table import Table
 

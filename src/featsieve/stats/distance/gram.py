@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from featsieve.arrays import Floats, Singles
+from featsieve.kernels.distance import SortedColumns
 from featsieve.kernels.distance_matrices import centred_distances
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.jit import frozen
-from featsieve.stats.distance_columns import SortedColumns, centring_offsets
+from featsieve.stats.distance.columns import centring_offsets
 
 # Enough pairs of rows for an efficient product, and few enough to stay in the cache.
 ROW_PAIRS_PER_PRODUCT = 512
@@ -30,7 +31,7 @@ def gram_on_gpu(columns: SortedColumns) -> bool:
 def gram_ratios(columns: SortedColumns, left: slice, right: slice) -> Floats:
     """Squared distance correlations within about 1e-6. Meaningless for columns with gaps."""
     if gram_on_gpu(columns):
-        from featsieve.stats.distance_gpu import gram_ratios_on_gpu
+        from featsieve.stats.distance.gpu import gram_ratios_on_gpu
 
         return gram_ratios_on_gpu(columns, left, right)
     shape = left.stop - left.start, right.stop - right.start

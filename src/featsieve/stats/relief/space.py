@@ -18,9 +18,10 @@ from featsieve.kernels.neighbours import TILE_COLUMNS, TILE_ROWS, Dense
 from featsieve.kernels.sparse_manhattan import Compressed
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
-from featsieve.stats.relief_gaps import GapTerms
+from featsieve.stats.relief.gaps import GapTerms
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled
+from featsieve.table.levels import level_indicators
 from featsieve.table.profile import compressed_arrays
 from featsieve.table.table import Table
 
@@ -72,6 +73,11 @@ class Space:
             gaps,
         )
 
+    @property
+    def n_other_entries(self) -> int:
+        """The sparse entries and gaps, which cost time one by one."""
+        return len(self.by_row.values) + (self.gaps.slots.nnz if self.gaps else 0)
+
     def other_distances(self, queries: Ints) -> Floats:
         """The part of each distance that is not due to the dense columns; no lines if none is."""
         if not len(self.sparse_owners):
@@ -113,13 +119,10 @@ def _dense_sums(
     return sums
 
 
-def _indicators(table: Table, columns: Ints) -> tuple[sparse.csr_array, Ints]:
+def _indicators(table: Table, columns: Ints) -> tuple[sparse.csc_array, Ints]:
     """A column per level with a half where it occurs, and the table column of each."""
-    widths = table.profile.high[columns].astype(np.intp) + 1
-    places = table.select(columns).dense().astype(np.intp) + np.cumsum(widths) - widths
-    starts = np.arange(table.n_rows + 1) * len(columns)
-    stored = (np.full(places.size, 0.5), places.ravel(), starts)
-    return sparse.csr_array(stored, shape=(table.n_rows, widths.sum())), np.repeat(columns, widths)
+    indicators, owners = level_indicators(table.select(columns))
+    return indicators * 0.5, columns[owners]
 
 
 def _dense_part(

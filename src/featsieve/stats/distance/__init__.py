@@ -1,0 +1,1 @@
+"""Distance correlation, and the groups of columns that it links."""

@@ -1,0 +1,1 @@
+"""Local LDA relevance."""

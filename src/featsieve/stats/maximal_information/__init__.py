@@ -1,0 +1,1 @@
+"""The maximal information coefficient, its null, and redundancy by it."""

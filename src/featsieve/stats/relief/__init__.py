@@ -1,0 +1,1 @@
+"""ReliefF and MultiSURF: weights from the differences between near rows."""
