@@ -22,6 +22,12 @@ def falling(values: np.ndarray) -> Ints:
     return np.argsort(-values, kind="stable")
 
 
+def rising(lines: Floats) -> Ints:
+    """The order that sorts each line of finite values, with gaps last. Ties are in any order."""
+    gaps = np.isnan(lines)  # NumPy's vectorised sort is only used without NaN
+    return np.argsort(np.where(gaps, np.inf, lines) if gaps.any() else lines)
+
+
 def starts_of(sizes: np.ndarray) -> Ints:
     """Where each of several consecutive runs starts, and then where the last one ends."""
     return np.append(0, np.cumsum(sizes, dtype=np.intp))

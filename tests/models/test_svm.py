@@ -6,7 +6,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
-from featsieve.models import balanced_svm
+from featsieve.models import balanced_svm, svm
 from featsieve.models.balanced_svm import BalancedSVM
 from featsieve.models.svm import SVM
 from featsieve.runtime.packing import pack, unpack
@@ -94,7 +94,8 @@ def test_a_large_sparse_table_is_balanced_by_weights(monkeypatch):
 
 @pytest.mark.parametrize("kind", [SVM, BalancedSVM])
 def test_tall_data_is_thinned(kind, monkeypatch):
-    monkeypatch.setattr(balanced_svm, "MOST_ROWS", 200)
+    for module in (svm, balanced_svm):
+        monkeypatch.setattr(module, "MOST_ROWS", 200)
     monkeypatch.setattr(balanced_svm, "MOST_TUNING_ROWS", 100)
     data = dataset(*rings(20_000))
     model = kind.fit(data, 0)

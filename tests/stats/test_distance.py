@@ -5,7 +5,8 @@ from scipy import sparse
 from sklearn.datasets import load_iris
 
 from featsieve import InputError
-from featsieve.stats import distance, distance_correlation, distance_correlation_matrix
+from featsieve.stats import distance_correlation, distance_correlation_matrix
+from featsieve.stats.distance import correlation as distance
 from featsieve.table.problem import Declared, pose_problem
 from featsieve.table.rows import Rows
 from tests.naive import distance as naive

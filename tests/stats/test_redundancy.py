@@ -4,7 +4,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from featsieve import InputError
-from featsieve.stats import distance_correlation_matrix, redundancy, redundancy_groups
+from featsieve.stats import distance_correlation_matrix, redundancy_groups
+from featsieve.stats.distance import groups as redundancy
 from featsieve.stats.distance.columns import sort_columns
 from featsieve.stats.distance.correlation import ratio_matrix
 from featsieve.stats.distance.group_screen import may_reach, sketch_columns
@@ -53,7 +54,7 @@ def test_screened_groups_are_those_of_the_full_matrix(monkeypatch, threshold, ga
 def test_the_screen_loses_no_pair(n, gaps, corrected):
     table = encode_table(correlated_table(n, 60, gaps, seed=n), categorical=[3, 10, 17])
     columns, everything = sort_columns(table, corrected), slice(0, 60)
-    sketch, ratios = sketch_columns(table, columns), ratio_matrix(table, corrected)
+    sketch, ratios = sketch_columns(table, columns, quick=False), ratio_matrix(table, corrected)
     for ratio in np.linspace(0.05, 1, 20):
         assert may_reach(sketch, columns, everything, everything, ratio)[ratios >= ratio].all()
 
@@ -63,7 +64,9 @@ def test_the_screen_rules_out_unrelated_columns(gaps):
     rng = np.random.default_rng(0)
     table = encode_table(np.where(rng.random((400, 80)) < gaps, np.nan, rng.normal(size=(400, 80))))
     columns = sort_columns(table, True)
-    left = may_reach(sketch_columns(table, columns), columns, slice(0, 40), slice(40, 80), 0.64)
+    left = may_reach(
+        sketch_columns(table, columns, quick=False), columns, slice(0, 40), slice(40, 80), 0.64
+    )
     assert left.mean() < 0.01
 
 
@@ -81,3 +84,20 @@ def test_the_ends_of_the_threshold():
     assert redundancy_groups(X, 0).tolist() == [0] * 6
     with pytest.raises(InputError, match="from 0 to 1"):
         redundancy_groups(X, 80)
+
+
+@pytest.mark.parametrize("gaps", [0.1, 0.3])
+def test_a_quick_screen_keeps_the_links_of_gappy_columns(gaps):
+    table = encode_table(correlated_table(300, 60, gaps), categorical=[3, 10, 17])
+    columns, everything = sort_columns(table, True), slice(0, 60)
+    sketch, ratios = sketch_columns(table, columns, quick=True), ratio_matrix(table, True)
+    for ratio in (0.16, 0.36, 0.64):
+        assert may_reach(sketch, columns, everything, everything, ratio)[ratios >= ratio].all()
+
+
+def test_a_quick_screen_rules_out_unrelated_gappy_columns_at_a_low_threshold():
+    rng = np.random.default_rng(0)
+    table = encode_table(np.where(rng.random((800, 80)) < 0.1, np.nan, rng.normal(size=(800, 80))))
+    columns = sort_columns(table, True)
+    sketch = sketch_columns(table, columns, quick=True)
+    assert may_reach(sketch, columns, slice(0, 40), slice(40, 80), 0.16).mean() < 0.01

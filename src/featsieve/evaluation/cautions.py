@@ -23,7 +23,7 @@ def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
     """The columns that, alone, give the target away: rows sorted by one share their target."""
     rng = np.random.default_rng(0)
     rows = _one_row_per_unit(data)
-    rows = rng.permutation(rows[subsample(data.take(rows), LEAK_ROWS, rng)])
+    rows = rng.permutation(rows[subsample(data.rows_only(rows), LEAK_ROWS, rng)])
     columns = (
         np.arange(data.n_columns)
         if data.n_columns * len(rows) < 2e7

@@ -64,7 +64,7 @@ def per_subject(
         means = [
             np.bincount(subject, weights * column) / totals for column in result.held_out.scores.T
         ]
-        subjects = replace(data.take(fold.test[first]), weights=totals / np.bincount(subject))
+        subjects = replace(data.rows_only(fold.test[first]), weights=totals / np.bincount(subject))
         scores.append(score_of(np.column_stack(means), result.calibration, subjects, metric))
     return fold_interval(np.array(scores), folds, metric, data)._asdict()
 

@@ -47,8 +47,7 @@ def _thinned(data: Dataset, rows: Ints, most: int, rng: np.random.Generator) -> 
     """At most `most` of the rows, each weighted to stand for those of its class that left."""
     if len(rows) <= most:
         return rows, data.weights[rows]
-    no_columns = data.select(np.arange(0)).take(rows)
-    kept = rng.permutation(rows[subsample(no_columns, most, rng)])[:most]
+    kept = rng.permutation(rows[subsample(data.rows_only(rows), most, rng)])[:most]
     strata = data.strata[kept]
     before, after = np.bincount(data.strata[rows])[strata], np.bincount(strata)[strata]
     return kept, data.weights[kept] * before / after

@@ -1,61 +1,72 @@
-"""Grow and run decision trees on columns binned to bytes.
+"""Grow decision trees on columns coded as bytes.
 
-A row's target is a value in one of several outputs: a one in its class's output, or the number
-itself in the only one. The drop in squared error is then the drop in Gini impurity.
+A node tries 16 cuts in each pass over its rows, a lane for each: 16 of one column, or one of each
+of 16 columns. Its rows lie class by class, so a pass only has to add up their *tallies*, which hold
+a row's weight above a count of one. All sums are whole numbers, and so the same for sparse and
+dense columns. A numeric target is one class, whose rows also *pull* away from the node's mean.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 
 from featsieve.arrays import Bytes, Floats, Ints, Ints32, Singles
-from featsieve.runtime.jit import (
-    checked_kernel,
-    inner_kernel,
-    inner_vector_kernel,
-    instruction,
-    kernel,
+from featsieve.kernels.lanes import (
+    N_LANES,
+    Lanes,
+    convert,
+    first_true,
+    highest,
+    load,
+    spread,
+    store,
+    where,
 )
+from featsieve.kernels.trees import DEEPEST, Nodes
+from featsieve.runtime.jit import inner_kernel, kernel
 
-N_BINS = 256
-DEEPEST = 200
-TOGETHER = 16
-LARGEST_DRAW = 4.0
-WEIGHT, SIZE, FIRST_OUTPUT = range(3)
+COUNT_BITS = 16
+COUNT = (1 << COUNT_BITS) - 1
+# A tree's tallies, and a node's pulls, must add up within 31 bits.
+HEAVIEST_SAMPLE, PULL_STEPS = (1 << 15) - 1, 2.0**30
+PULLS = 1  # their line of sums, beside that of the one class
+UNDER_ONE = 1 - 2.0**-18
+LANE_NUMBERS = np.arange(N_LANES, dtype=np.int32)
+NODE, BEGIN, DEPTH, PARENT_SLOT = range(4)
+State = NDArray[np.uint64]
 
 
-class Binned(NamedTuple):
-    """Column j's codes are `codes[starts[j]:starts[j + 1]]`.
+class Columns(NamedTuple):
+    """Column j has `codes[starts[j]:starts[j + 1]]`: one per row, or per entry of `rows`.
 
-    A dense column has one per row. A sparse one has one per entry of `rows` and ends with the code
-    of zero. Bin b of column j holds values from `low[first_bin[j] + b]` to `high[...]`.
+    Sparse codes are stored as their exclusive or with `zero[j]`, the code of all other rows. Code c
+    stands for the values from `low[first[j] + c]` to `high[first[j] + c]`.
     """
 
+    is_sparse: bool
     starts: Ints
-    rows: Ints
+    rows: Ints32
     codes: Bytes
-    first_bin: Ints
+    zero: Bytes
+    first: Ints
     low: Floats
     high: Floats
 
 
 class Sample(NamedTuple):
-    output: Ints
+    """`by_class` lists the rows. `value` is a numeric target, and empty for classes.
+
+    A row is drawn at most k times with the chance `chances[kind[row], k]`, and each draw weighs
+    `heft[kind[row]]`.
+    """
+
+    by_class: Ints
+    label: Ints
     value: Floats
-    rate: Floats  # how often a row is expected in one tree's sample
-    none_drawn: Floats  # exp(-min(rate, LARGEST_DRAW))
-
-
-class Nodes(NamedTuple):
-    """A leaf has column -1. A split sends a row to `child`, or past the threshold to the next."""
-
-    column: Ints32
-    threshold: Floats
-    child: Ints32
-    value: Singles
+    kind: Ints
+    chances: Singles
+    heft: Floats
 
 
 class Growth(NamedTuple):
@@ -64,78 +75,78 @@ class Growth(NamedTuple):
     random_splits: bool
 
 
-class Bins(NamedTuple):
-    """Working space. A line of sums holds weight, number of rows, then each output's sum."""
+class Rows(NamedTuple):
+    """Working space for a tree. A node has a run of `listed`; the other fields go by row."""
 
-    sums: Floats
-    total: Floats
-    left: Floats
-    is_used: Bytes
-    used: Ints
-    row_weight: Floats
-    row_weighted: Floats
-    row_output: Ints
+    listed: Ints32
+    spill: Ints32
+    tally: Ints32
+    pull: Ints32
+    node_begin: Ints32
+    code: Bytes
 
     @classmethod
-    def empty(cls, sample: Sample, n_outputs: int) -> "Bins":
-        width, n_rows = FIRST_OUTPUT + n_outputs, len(sample.rate)
+    def empty(cls, n_rows: int) -> "Rows":
+        listed, spill, tally, pull, node_begin = np.zeros((5, n_rows + 1), np.int32)
+        return cls(listed, spill, tally, pull, node_begin, np.zeros(n_rows, np.uint8))
+
+
+class Trial(NamedTuple):
+    """Working space for one pass. `left` has a line of sums per class; the rest goes by lane."""
+
+    untried: Ints
+    columns: Ints
+    starts: Ints
+    shares: Singles
+    low: Bytes
+    high: Bytes
+    cuts: Ints32
+    packets: Bytes
+    left: Ints32
+
+    @classmethod
+    def empty(cls, n_rows: int, n_columns: int, n_classes: int) -> "Trial":
         return cls(
-            np.zeros((N_BINS, width)),
-            np.empty(width),
-            np.empty(width),
-            np.zeros(N_BINS, np.uint8),
-            np.empty(N_BINS, np.intp),
-            np.empty(n_rows),
-            np.empty(n_rows),
-            sample.output + FIRST_OUTPUT,
+            np.empty(n_columns, np.intp),
+            np.zeros(N_LANES, np.intp),
+            np.zeros(N_LANES, np.intp),
+            np.zeros(N_LANES, np.float32),
+            np.zeros(N_LANES, np.uint8),
+            np.zeros(N_LANES, np.uint8),
+            np.empty(N_LANES, np.int32),
+            np.empty((n_rows, N_LANES), np.uint8),
+            np.empty((n_classes + 1, N_LANES), np.int32),
         )
 
 
-@instruction
-def _take_flags(context: Any, flags: Any, start: Any) -> Any:
-    """Read 64 byte flags as the bits of one word, and clear them."""
+class Pending(NamedTuple):
+    """The nodes that wait to be split, with their tallies. `present` is working space."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        cleared = ir.Constant(ir.VectorType(ir.IntType(8), 64), None)
-        pointer = builder.bitcast(builder.gep(data, [arguments[1]]), cleared.type.as_pointer())
-        raised = builder.icmp_unsigned("!=", builder.load(pointer, align=1), cleared)
-        builder.store(cleared, pointer, align=1)
-        return builder.bitcast(raised, ir.IntType(64))
+    facts: Ints
+    tallies: Ints32
+    present: Ints
 
-    return types.uint64(flags, types.intp), build
+    @classmethod
+    def empty(cls, n_classes: int) -> "Pending":
+        facts, present = np.empty((DEEPEST + 2, 4), np.intp), np.empty(n_classes + 1, np.intp)
+        return cls(facts, np.empty((DEEPEST + 2, n_classes), np.int32), present)
 
 
-@instruction
-def _lowest_bit(context: Any, word: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+class Node(NamedTuple):
+    """`tallies` goes by class, and `present` lists the classes that have any."""
 
-    return types.int64(types.uint64), build
-
-
-@kernel
-def bin_columns(values: Floats, order: Ints, binned: Binned) -> None:
-    """Fill `binned` from each column's values and the order that sorts them within the column."""
-    for column in range(len(binned.starts) - 1):
-        start, size = binned.starts[column], binned.starts[column + 1] - binned.starts[column]
-        n_distinct = 1
-        for rank in range(start + 1, start + size):
-            n_distinct += values[start + order[rank]] != values[start + order[rank - 1]]
-        code, quantile, previous = -1, -1, np.nan
-        first = binned.first_bin[column]
-        for rank in range(size):
-            at = start + order[start + rank]
-            value = values[at]
-            if value != previous and (n_distinct <= N_BINS or rank * N_BINS // size > quantile):
-                code, quantile = code + 1, rank * N_BINS // size
-                binned.low[first + code] = value
-            binned.high[first + code] = previous = value
-            binned.codes[at] = code
+    begin: int
+    end: int
+    weight: int
+    pull: int
+    min_leaf: int
+    labels: Ints
+    tallies: Ints32
+    present: Ints
 
 
 @inner_kernel
-def _uniform(state: NDArray[np.uint64]) -> float:
+def _uniform(state: State) -> float:
     """SplitMix64."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     z = state[0]
@@ -144,267 +155,348 @@ def _uniform(state: NDArray[np.uint64]) -> float:
     return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53)
 
 
-@kernel
-def _draw_rows(sample: Sample, state: NDArray[np.uint64], rows: Ints, bins: Bins) -> int:
-    """A Poisson bootstrap. A row expected very often is drawn less and weighs more."""
-    n_drawn = 0
-    for row in range(len(sample.rate)):
-        rate = min(sample.rate[row], LARGEST_DRAW)
-        mass = sample.none_drawn[row]
-        left, times = _uniform(state) - mass, 0
-        while left > 0 and times < 30:
-            times += 1
-            mass *= rate / times
-            left -= mass
-        rows[n_drawn] = row
-        bins.row_weight[row] = weight = times * max(sample.rate[row] / LARGEST_DRAW, 1.0)
-        bins.row_weighted[row] = weight * sample.value[row]
-        n_drawn += times > 0
-    return n_drawn
+@inner_kernel
+def _draw_rows(sample: Sample, state: State, rows: Rows, tallies: Ints32) -> int:
+    """A Poisson bootstrap. Returns its weight."""
+    for label in range(len(tallies)):
+        tallies[label] = 0
+    n_drawn, total = np.uint64(0), 0
+    for at in range(len(sample.by_class)):
+        row = np.uint64(sample.by_class[at])
+        kind = np.uint64(sample.kind[row])
+        times = first_true(_uniform(state) <= load(sample.chances, kind))
+        weight = int(times * sample.heft[kind] + 0.5)
+        rows.listed[n_drawn], rows.node_begin[row] = row, 0 if weight else -1
+        rows.tally[row] = tally = (weight << COUNT_BITS) + (weight > 0)
+        tallies[np.uint64(sample.label[row])] += tally
+        n_drawn, total = n_drawn + np.uint64(weight > 0), total + weight
+    return total
 
 
 @inner_kernel
-def _count_dense(codes: Bytes, start: int, rows: Ints, begin: int, end: int, bins: Bins) -> None:
-    weighted, output = bins.row_weighted, bins.row_output
+def _centre(
+    values: Floats, rows: Rows, begin: int, end: int, weight: int
+) -> tuple[float, int, bool]:
+    """Set the rows' pulls. Returns the mean target, their sum, and whether the targets differ."""
+    origin, offset, reach = values[rows.listed[begin]], 0.0, 0.0
     for at in range(np.uint64(begin), np.uint64(end)):
-        row = np.uint64(rows[at])
-        code = np.uint64(codes[np.uint64(start) + row])
-        bins.sums[code, WEIGHT] += bins.row_weight[row]
-        bins.sums[code, SIZE] += 1.0
-        bins.sums[code, np.uint64(output[row])] += weighted[row]
-        bins.is_used[code] = 1
+        row = np.uint32(rows.listed[at])
+        moment = (rows.tally[row] >> COUNT_BITS) * (values[row] - origin)
+        offset, reach = offset + moment, reach + abs(moment)
+    mean, steps, total = origin + offset / weight, PULL_STEPS / max(2 * reach, 1e-200), 0
+    for at in range(np.uint64(begin), np.uint64(end)):
+        row = np.uint32(rows.listed[at])
+        pull = int((rows.tally[row] >> COUNT_BITS) * (values[row] - mean) * steps)
+        rows.pull[row], total = pull, total + pull
+    return mean, total, reach > 0
 
 
 @inner_kernel
-def _count_sparse(binned: Binned, column: int, node_of: Ints, node: int, bins: Bins) -> None:
-    """The zeros get whatever the column's entries leave of the node."""
-    last = binned.starts[column + 1] - 1
-    zero = binned.codes[last]
-    for k in range(len(bins.total)):
-        bins.sums[zero, k] = bins.total[k]
-    for at in range(binned.starts[column], last):
-        row, code = binned.rows[at], binned.codes[at]
-        if node_of[row] == node:
-            for bin_, sign in ((code, 1.0), (zero, -1.0)):
-                bins.sums[bin_, WEIGHT] += sign * bins.row_weight[row]
-                bins.sums[bin_, SIZE] += sign
-                bins.sums[bin_, bins.row_output[row]] += sign * bins.row_weighted[row]
-            bins.is_used[code] = 1
-    bins.is_used[zero] = 1
+def _place_cuts(trial: Trial, low: Lanes, high: Lanes, shares: Lanes) -> Lanes:
+    """Each lane's last code on the left: its share of the way from `low` to just under `high`."""
+    first = convert(low, np.int32)
+    span = convert(convert(high, np.int32) - first, np.float32)
+    cuts = first + convert(shares * span, np.int32)
+    store(trial.cuts, 0, cuts)
+    return cuts
 
 
 @inner_kernel
-def _list_used(bins: Bins) -> int:
-    n_used = 0
-    for word in range(N_BINS // 64):
-        bits = _take_flags(bins.is_used, 64 * word)
-        while bits:
-            bins.used[np.uint64(n_used)] = 64 * word + _lowest_bit(bits)
-            n_used += 1
-            bits &= bits - np.uint64(1)
-    return n_used
-
-
-@inner_vector_kernel
-def _best_cut(bins: Bins, n_used: int, min_leaf: int, only_cut: int) -> tuple[float, int]:
-    """The best fit of a cut after one of the used bins, and its place. Empties the bins."""
-    sums, total, left = bins.sums, bins.total, bins.left
-    whole_weight, largest, whole = total[WEIGHT], total[SIZE] - min_leaf, total[FIRST_OUTPUT]
-    several = len(total) > FIRST_OUTPUT + 1
-    for k in range(FIRST_OUTPUT + 1, len(total)):
-        left[k] = 0.0
-    weight, size, first, best, best_at = 0.0, 0.0, 0.0, -1.0, -1
-    for at in range(n_used):
-        code = np.uint64(bins.used[at])
-        weight += sums[code, WEIGHT]
-        size += sums[code, SIZE]
-        first += sums[code, FIRST_OUTPUT]
-        sums[code, WEIGHT] = sums[code, SIZE] = sums[code, FIRST_OUTPUT] = 0.0
-        for k in range(np.uint64(FIRST_OUTPUT + 1), np.uint64(len(total) if several else 0)):
-            left[k] += sums[code, k]
-            sums[code, k] = 0.0
-        if only_cut >= 0 and only_cut != at:
-            continue
-        below, above = first * first, (whole - first) * (whole - first)
-        if several:
-            for k in range(np.uint64(FIRST_OUTPUT + 1), np.uint64(len(total))):
-                below += left[k] * left[k]
-                above += (total[k] - left[k]) * (total[k] - left[k])
-        rest = whole_weight - weight
-        fit = (below * rest + above * weight) / (rest * weight)
-        allowed = (size >= min_leaf) & (size <= largest)
-        fit = fit if allowed else -1.0
-        best_at = at if fit > best else best_at
-        best = fit if fit > best else best
-    return best, best_at
+def _sum_run(
+    packets: Bytes, amounts: Ints32, listed: Ints32, begin: int, end: int, cuts: Lanes
+) -> Lanes:
+    total = spread(np.int32(0))
+    for at in range(np.uint64(begin), np.uint64(end)):
+        amount = spread(amounts[np.uint32(listed[at])])
+        total += where(convert(load(packets, at), np.int32) <= cuts, amount, 0)
+    return total
 
 
 @inner_kernel
-def _random_cut(
-    binned: Binned, column: int, bins: Bins, n_used: int, state: NDArray[np.uint64]
-) -> int:
-    """A cut drawn evenly between the node's lowest and highest value."""
-    first, share = binned.first_bin[column], _uniform(state)
-    lowest, highest = binned.high[first + bins.used[0]], binned.low[first + bins.used[n_used - 1]]
-    cut, at = (1 - share) * lowest + share * highest, 0
-    while at + 2 < n_used and binned.low[first + bins.used[at + 1]] <= cut:
-        at += 1
-    return at
+def _sum_dense(
+    columns: Columns, n_columns: int, shares: Lanes, node: Node, rows: Rows, trial: Trial
+) -> bool:
+    """Fill `trial.left` for the first `n_columns` of the trial. False if none of them varies."""
+    codes, listed, packets, starts = columns.codes, rows.listed, trial.packets, trial.starts
+    low, high = spread(np.uint8(255)), spread(np.uint8(0))
+    if n_columns == 1:
+        start = np.uint64(columns.starts[trial.columns[0]])
+        for at in range(np.uint64(node.begin), np.uint64(node.end)):
+            packet = spread(codes[start + np.uint32(listed[at])])
+            store(packets, at, packet)
+            low, high = where(packet < low, packet, low), where(high < packet, packet, high)
+    else:
+        for lane in range(n_columns):
+            starts[lane] = columns.starts[trial.columns[lane]]
+        for at in range(np.uint64(node.begin), np.uint64(node.end)):
+            row = np.uint32(listed[at])
+            for lane in range(n_columns):
+                packets[at, lane] = codes[np.uint64(starts[lane]) + row]
+        for at in range(np.uint64(node.begin), np.uint64(node.end)):
+            packet = load(packets, at)
+            low, high = where(packet < low, packet, low), where(high < packet, packet, high)
+    if first_true(low < high) >= n_columns:
+        return False
+    cuts, begin = _place_cuts(trial, low, high, shares), node.begin
+    for at in range(len(node.present)):
+        label = node.present[at]
+        end = begin + (node.tallies[label] & COUNT)
+        store(trial.left, label, _sum_run(packets, rows.tally, listed, begin, end, cuts))
+        begin = end
+    if len(node.tallies) == 1:
+        store(trial.left, PULLS, _sum_run(packets, rows.pull, listed, node.begin, node.end, cuts))
+    return True
 
 
 @inner_kernel
-def _sum_node(rows: Ints, begin: int, end: int, sample: Sample, bins: Bins) -> bool:
-    """Fill `bins.total`, and say whether the node's targets differ."""
-    for k in range(len(bins.total)):
-        bins.total[k] = 0.0
-    mixed, head, weight = False, rows[begin], 0.0
-    for at in range(begin, end):
-        row = np.uint64(rows[at])
-        bins.total[bins.row_output[row]] += bins.row_weighted[row]
-        weight += bins.row_weight[row]
-        mixed |= (sample.output[row] != sample.output[head]) | (
-            sample.value[row] != sample.value[head]
-        )
-    bins.total[WEIGHT], bins.total[SIZE] = weight, end - begin
-    return mixed
+def _sparse_range(columns: Columns, lane: int, node: Node, rows: Rows, trial: Trial) -> int:
+    """Note the lowest and highest code of a lane's column in the node, and count its entries."""
+    column, n_entries, low, high = trial.columns[lane], 0, 255, 0
+    zero = np.int64(columns.zero[column])
+    for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
+        is_here = rows.node_begin[np.uint32(columns.rows[at])] == node.begin
+        code = np.int64(columns.codes[at]) ^ zero
+        low, high = min(low, code if is_here else 255), max(high, code if is_here else 0)
+        n_entries += is_here
+    if n_entries < node.end - node.begin:
+        low, high = min(low, zero), max(high, zero)
+    trial.low[lane], trial.high[lane] = low, high
+    return n_entries
 
 
 @inner_kernel
-def _partition(
-    codes: Bytes, start: int, last_left: int, rows: Ints, begin: int, end: int, spill: Ints
-) -> int:
-    """Move the rows with a code up to `last_left` to the front, and return where they end."""
-    middle, n_spilled = begin, 0
-    for at in range(begin, end):
-        row = rows[at]
-        goes_left = codes[np.uint64(start + row)] <= last_left
-        rows[np.uint64(middle)] = spill[np.uint64(n_spilled)] = row
-        middle += goes_left
-        n_spilled += not goes_left
-    for at in range(n_spilled):
-        rows[middle + at] = spill[at]
-    return middle
+def _sum_sparse(
+    columns: Columns, n_columns: int, shares: Lanes, node: Node, rows: Rows, trial: Trial
+) -> bool:
+    """As `_sum_dense`. All rows start out as zeros, and then the entries move."""
+    most_entries = 0
+    for lane in range(n_columns):
+        column, trial.low[lane], trial.high[lane] = trial.columns[lane], 255, 255
+        if columns.starts[column + 1] - columns.starts[column] >= node.min_leaf:
+            most_entries = max(most_entries, _sparse_range(columns, lane, node, rows, trial))
+    if most_entries < node.min_leaf:
+        return False
+    is_alone, left = n_columns == 1, trial.left
+    low = spread(trial.low[0]) if is_alone else load(trial.low, 0)
+    high = spread(trial.high[0]) if is_alone else load(trial.high, 0)
+    cuts = _place_cuts(trial, low, high, shares)
+    for lane in range(n_columns):
+        trial.low[lane] = columns.zero[trial.columns[lane]]
+    zeros = spread(trial.low[0]) if is_alone else load(trial.low, 0)
+    zeros_left = where(convert(zeros, np.int32) <= cuts, spread(np.int32(1)), 0)
+    for at in range(len(node.present)):
+        store(left, node.present[at], zeros_left * node.tallies[node.present[at]])
+    pulls = zeros_left * node.pull
+    for lane in range(n_columns):
+        column = trial.columns[lane]
+        is_own = (load(LANE_NUMBERS, 0) & (0 if is_alone else N_LANES - 1)) == lane
+        for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
+            row = np.uint32(columns.rows[at])
+            if rows.node_begin[row] == node.begin:
+                goes_left = (columns.codes[at] ^ columns.zero[column]) <= cuts
+                move = where(is_own, where(goes_left, spread(np.int32(1)), 0) - zeros_left, 0)
+                store(left, node.labels[row], load(left, node.labels[row]) + move * rows.tally[row])
+                pulls += move * rows.pull[row]
+    if len(node.tallies) == 1:
+        store(left, PULLS, pulls)
+    return True
 
 
-@kernel
-def _grow_tree(
-    binned: Binned,
-    columns: Ints,
-    sample: Sample,
+@inner_kernel
+def _fits(node: Node, left: Ints32) -> Lanes:
+    """Per lane, what its cut explains of the Gini impurity or squared error; -1 if it is barred."""
+    tallies = spread(np.int32(0))
+    below = above = spread(np.float32(0))
+    for at in range(len(node.present)):
+        label = node.present[at]
+        tallies += load(left, label)
+        own, whole = load(left, label) >> COUNT_BITS, node.tallies[label] >> COUNT_BITS
+        if len(node.tallies) == 1:
+            own, whole = load(left, PULLS), node.pull
+        near, far = convert(own, np.float32), convert(whole - own, np.float32)
+        below, above = below + near * near, above + far * far
+    weights, counts = convert(tallies >> COUNT_BITS, np.float32), tallies & COUNT
+    fits = below / weights + above / (node.weight - weights)
+    is_allowed = (counts >= node.min_leaf) & (counts <= node.end - node.begin - node.min_leaf)
+    return where(is_allowed, fits, -1)
+
+
+@inner_kernel
+def _best_split(
+    columns: Columns,
+    chosen: Ints,
     growth: Growth,
-    state: NDArray[np.uint64],
-    root: int,
-    nodes: Nodes,
-    bins: Bins,
-    importance: Floats,
-) -> int:
-    """Write a tree on `columns` into `nodes` from `root` on, and return where it ends."""
-    n_rows, is_sparse = len(sample.rate), len(binned.rows) > 0
-    rows, spill = np.empty(n_rows + 1, np.intp), np.empty(n_rows + 1, np.intp)
-    node_of, code_of = np.full(n_rows, -1, np.intp), np.empty(n_rows, np.uint8)
-    untried = np.arange(len(columns))
-    n_drawn = 0
-    while n_drawn == 0:
-        n_drawn = _draw_rows(sample, state, rows, bins)
-    pending, n_nodes = [(root, 0, n_drawn, 0)], root + 1
-    while pending:
-        node, begin, end, depth = pending.pop()
-        mixed = _sum_node(rows, begin, end, sample, bins)
-        unsplit = 0.0
-        for k in range(nodes.value.shape[1]):
-            nodes.value[node, k] = mean = bins.total[FIRST_OUTPUT + k] / bins.total[WEIGHT]
-            unsplit += mean * bins.total[FIRST_OUTPUT + k]
-        nodes.column[node], nodes.threshold[node], nodes.child[node] = -1, 0.0, 0
-        if not mixed or end - begin < 2 * growth.min_leaf or depth == DEEPEST:
-            continue
-        for at in range(begin, end if is_sparse else begin):
-            node_of[rows[at]] = node
+    state: State,
+    node: Node,
+    rows: Rows,
+    trial: Trial,
+    left_tallies: Ints32,
+) -> tuple[int, int]:
+    """The place in `chosen` of the best column, or -1, and its cut. Fills in `left_tallies`."""
+    best, best_slot, best_cut, n_drawn = np.float32(-1), -1, 0, 0
+    numbers = convert(load(LANE_NUMBERS, 0), np.float32)
+    # Columns that cannot split this node do not end the search, within reason.
+    most = min(len(chosen), 4 * growth.n_tried + 8)
+    while n_drawn < most and (n_drawn < growth.n_tried or best_slot < 0):
+        wanted = growth.n_tried - n_drawn % growth.n_tried if growth.random_splits else 1
+        n_columns, share = min(wanted, most - n_drawn, N_LANES), 0.0
+        for lane in range(n_columns):
+            at = np.uint64(n_drawn + lane)
+            place = _uniform(state) * (len(chosen) - n_drawn - lane)
+            drawn = at + np.uint64(int(place))
+            slot = trial.untried[drawn]
+            trial.untried[drawn], trial.untried[at] = trial.untried[at], slot
+            share = (place - int(place)) * UNDER_ONE  # what is left of the draw is a new one
+            trial.columns[lane], trial.shares[lane] = chosen[np.uint64(slot)], share
+        if not growth.random_splits:
+            shares = (numbers + share) * (1 / N_LANES)
+        else:
+            shares = load(trial.shares, 0)
+        if columns.is_sparse:
+            varies = _sum_sparse(columns, n_columns, shares, node, rows, trial)
+        else:
+            varies = _sum_dense(columns, n_columns, shares, node, rows, trial)
+        if varies:
+            is_used = numbers < (n_columns if growth.random_splits else N_LANES)
+            fits = where(is_used, _fits(node, trial.left), -1)
+            if highest(fits) > best:
+                best = highest(fits)
+                lane = first_true(fits == best)
+                best_slot = trial.untried[n_drawn + (lane if growth.random_splits else 0)]
+                best_cut = trial.cuts[lane]
+                for label in range(len(left_tallies)):
+                    left_tallies[label] = trial.left[label, lane] if node.tallies[label] else 0
+        n_drawn += n_columns
+    return best_slot, best_cut
 
-        best, best_slot, last_left, first_right = -1.0, -1, 0, 0
-        # Columns that cannot split this node do not end the search, within reason.
-        for attempt in range(min(len(columns), 4 * growth.n_tried + 8)):
-            if attempt >= growth.n_tried and best_slot >= 0:
-                break
-            drawn = attempt + int(_uniform(state) * (len(columns) - attempt))
-            slot = untried[drawn]
-            untried[drawn], untried[attempt] = untried[attempt], slot
-            if is_sparse:
-                _count_sparse(binned, columns[slot], node_of, node, bins)
-            else:
-                _count_dense(binned.codes, binned.starts[columns[slot]], rows, begin, end, bins)
-            n_used = _list_used(bins)
-            only_cut = -1
-            if growth.random_splits:
-                only_cut = _random_cut(binned, columns[slot], bins, n_used, state)
-            fit, at = _best_cut(bins, n_used, growth.min_leaf, only_cut)
-            if fit > best:
-                best, best_slot = fit, slot
-                last_left, first_right = bins.used[at], bins.used[at + 1]
-        if best_slot < 0:
-            continue
 
-        column = columns[best_slot]
-        codes, start = binned.codes, binned.starts[column]
-        if is_sparse:
-            last = binned.starts[column + 1] - 1
-            for at in range(begin, end):
-                code_of[rows[at]] = binned.codes[last]
-            for at in range(start, last):
-                code_of[binned.rows[at]] = binned.codes[at]
-            codes, start = code_of, 0
-        middle = _partition(codes, start, last_left, rows, begin, end, spill)
-        highest = binned.high[binned.first_bin[column] + last_left]
-        lowest = binned.low[binned.first_bin[column] + first_right]
-        midpoint = highest / 2 + lowest / 2
-        nodes.column[node], nodes.child[node] = best_slot, n_nodes
-        nodes.threshold[node] = midpoint if midpoint < lowest else highest
-        importance[best_slot] += max(best - unsplit, 0.0)
-        pending.append((n_nodes, begin, middle, depth + 1))
-        pending.append((n_nodes + 1, middle, end, depth + 1))
-        n_nodes += 2
-    return n_nodes
+@inner_kernel
+def _split(columns: Columns, column: int, cut: int, node: Node, rows: Rows) -> tuple[int, float]:
+    """Move the rows with a code up to `cut` to the front. Returns their end, and the threshold."""
+    codes, start, stop = columns.codes, columns.starts[column], columns.starts[column + 1]
+    zero, listed, spill = np.int64(columns.zero[column]), rows.listed, rows.spill
+    if columns.is_sparse:
+        for at in range(start, stop):
+            rows.code[columns.rows[at]] = codes[at]
+    source, offset = (rows.code, 0) if columns.is_sparse else (codes, start)
+    middle, n_spilled, last_left, first_right = np.uint64(node.begin), np.uint64(0), 0, 255
+    for place in range(np.uint64(node.begin), np.uint64(node.end)):
+        row = listed[place]
+        code = np.int64(source[np.uint64(offset) + np.uint32(row)]) ^ zero
+        is_right = (cut - code) >> 63  # all bits or none, since a branch would be mispredicted
+        listed[middle] = spill[n_spilled] = row
+        middle, n_spilled = middle + np.uint64(1 + is_right), n_spilled + np.uint64(-is_right)
+        last_left, first_right = (
+            max(last_left, code & ~is_right),
+            min(first_right, code | (~is_right & 255)),
+        )
+    for place in range(n_spilled):
+        listed[middle + place] = spill[place]
+    if columns.is_sparse:
+        for at in range(start, stop):
+            rows.code[columns.rows[at]] = 0
+        for place in range(n_spilled):
+            rows.node_begin[np.uint32(spill[place])] = middle
+    below = columns.high[columns.first[column] + last_left]
+    above = columns.low[columns.first[column] + first_right]
+    midpoint = below / 2 + above / 2
+    return np.int64(middle), midpoint if midpoint < above else below
+
+
+@inner_kernel
+def _open_node(
+    sample: Sample, min_leaf: int, top: int, pending: Pending, rows: Rows, value: Singles
+) -> tuple[Node, float, bool]:
+    """Fill in the `value` of the top pending node. Also gives its fit, and whether it is mixed."""
+    tallies, begin, n_present, total = pending.tallies[top], pending.facts[top, BEGIN], 0, 0
+    for label in range(len(tallies)):
+        pending.present[n_present] = label
+        n_present, total = n_present + (tallies[label] > 0), total + tallies[label]
+    end, weight = begin + (total & COUNT), total >> COUNT_BITS
+    fit, pull, is_mixed = 0.0, 0, n_present > 1
+    if len(tallies) == 1:
+        mean, pull, is_mixed = _centre(sample.value, rows, begin, end, weight)
+        value[0], fit = mean, mean * mean * weight
+    else:
+        for label in range(len(tallies)):
+            share = (tallies[label] >> COUNT_BITS) / weight
+            value[label if len(value) > 1 else 0] = share
+            fit += share * share * weight
+    present = pending.present[:n_present]
+    return Node(begin, end, weight, pull, min_leaf, sample.label, tallies, present), fit, is_mixed
 
 
 @kernel
 def grow_trees(
-    binned: Binned,
-    columns: Ints,
+    columns: Columns,
+    chosen: Ints,
     sample: Sample,
     growth: Growth,
-    seeds: NDArray[np.uint64],
-    roots: Ints,
-    nodes: Nodes,
-    bins: Bins,
-    importance: Floats,
+    seeds: State,
+    space: tuple[Rows, Trial, Pending],
+    stand: tuple[Ints, Nodes, Floats],
 ) -> int:
-    """Grow a tree for each seed, and return the number of nodes written."""
-    end = len(roots[:0])  # not the literal 0, for which Numba would compile the tree again
+    """Grow a tree on the `chosen` columns for each seed, and return the number of nodes written.
+
+    `stand` gets the roots, the nodes, and each chosen column's drop in impurity.
+    """
+    (rows, trial, pending), (roots, nodes, drops), n_nodes = space, stand, 0
     for tree in range(len(roots)):
-        roots[tree], state = end, seeds[tree : tree + 1]
-        end = _grow_tree(binned, columns, sample, growth, state, end, nodes, bins, importance)
-    return end
+        state = seeds[tree : tree + 1]
+        while not 0 < _draw_rows(sample, state, rows, pending.tallies[0]) <= HEAVIEST_SAMPLE:
+            pass
+        for slot in range(len(chosen)):
+            trial.untried[slot] = slot
+        _push(pending, 0, n_nodes, 0, 0, -1)
+        roots[tree], n_nodes = n_nodes, n_nodes + 1
+        n_nodes = _grow_tree(columns, chosen, sample, growth, state, space, nodes, n_nodes, drops)
+    return n_nodes
 
 
-@checked_kernel
-def add_votes(values: Floats, roots: Ints, nodes: Nodes, votes: Floats) -> None:
-    """Add to each row of `votes` the value of the leaf that it reaches in each tree."""
-    at = np.empty(TOGETHER, np.intp)
-    for root in roots:
-        # Rows walk side by side, so that the processor waits for their memory at the same time.
-        for first in range(0, len(values), TOGETHER):
-            n_walking = min(TOGETHER, len(values) - first)
-            for i in range(n_walking):
-                at[i] = root
-            for _ in range(DEEPEST):
-                moved = False
-                for i in range(n_walking):
-                    node = np.uint64(at[i])
-                    column = nodes.column[node]
-                    if column >= 0:
-                        past = values[first + i, column] > nodes.threshold[node]
-                        at[i], moved = nodes.child[node] + past, True
-                if not moved:
-                    break
-            for i in range(n_walking):
-                for k in range(votes.shape[1]):
-                    votes[first + i, k] += nodes.value[at[i], k]
+@inner_kernel
+def _push(pending: Pending, top: int, node: int, begin: int, depth: int, parent_slot: int) -> None:
+    facts = pending.facts
+    facts[top, NODE], facts[top, BEGIN] = node, begin
+    facts[top, DEPTH], facts[top, PARENT_SLOT] = depth, parent_slot
+
+
+@inner_kernel
+def _grow_tree(
+    columns: Columns,
+    chosen: Ints,
+    sample: Sample,
+    growth: Growth,
+    state: State,
+    space: tuple[Rows, Trial, Pending],
+    nodes: Nodes,
+    n_nodes: int,
+    drops: Floats,
+) -> int:
+    """Split the pending root and all below. A split's drop is its children's fit less its own."""
+    (rows, trial, pending), top = space, np.int64(0)
+    facts, tallies = pending.facts, pending.tallies
+    while top >= 0:
+        at, depth = facts[top, NODE], facts[top, DEPTH]
+        node, fit, is_mixed = _open_node(
+            sample, growth.min_leaf, top, pending, rows, nodes.value[at]
+        )
+        if depth:
+            drops[facts[top, PARENT_SLOT]] += fit
+        slot, cut = -1, 0
+        if is_mixed and node.end - node.begin >= 2 * growth.min_leaf and depth < DEEPEST:
+            slot, cut = _best_split(
+                columns, chosen, growth, state, node, rows, trial, tallies[top + 1]
+            )
+        nodes.column[at], nodes.threshold[at], nodes.child[at] = slot, 0.0, 0
+        if slot < 0:
+            top -= 1
+            continue
+        middle, nodes.threshold[at] = _split(columns, chosen[slot], cut, node, rows)
+        nodes.child[at] = n_nodes
+        drops[slot] -= fit
+        for label in range(tallies.shape[1]):
+            tallies[top, label] -= tallies[top + 1, label]
+        _push(pending, top, n_nodes + 1, middle, depth + 1, slot)
+        _push(pending, top + 1, n_nodes, node.begin, depth + 1, slot)
+        top, n_nodes = top + 1, n_nodes + 2
+    return n_nodes

@@ -1,7 +1,8 @@
 """Steps D to I of Local LDA: cluster each class along a line, and score the clusters.
 
 A line holds the rows' standardised positions along one direction, and NaN for a row that has
-none. `rows` lists the rows by rising position, NaN last. A labelling gives each row a class.
+none. A labelling gives each row a class. In a short line, one position is that of a *crowd*:
+all the rows that the line does not list.
 """
 
 import math
@@ -17,7 +18,7 @@ from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
 Labels: TypeAlias = NDArray[np.uint8]
 
 # A cluster is a row of these facts. START and STOP locate its members among the dealt rows.
-CLASS, LOW, HIGH, SIZE, MEAN, SQUARES, START, STOP, N_FACTS = range(9)
+CLASS, LOW, HIGH, SIZE, MEAN, SQUARES, START, STOP, N_ROWS, N_FACTS = range(10)
 # The outcome for a line and a labelling: the score, two corrections to its chance level, the
 # number of clusters, and then each class's score.
 SCORE, MASKED, SCATTERED, N_CLUSTERS, BY_CLASS = range(5)
@@ -34,6 +35,21 @@ class Rule(NamedTuple):
     min_samples: int
     bounded: bool
     steady: bool  # keep the luck of the sample out of eps
+
+
+class Labellings(NamedTuple):
+    """The first is the true one. For each, `classes` has every class's rows, then its weight."""
+
+    labels: Labels
+    classes: Floats
+    weights: Floats
+
+
+class Hidden(NamedTuple):
+    """The rows of each class that are in the crowd, and were not dealt."""
+
+    position: float
+    counts: Floats
 
 
 @inner_kernel
@@ -93,21 +109,58 @@ def _summarise(x: Floats, weights: Floats, cluster: Floats) -> None:
 
 
 @inner_kernel
-def _line_up(line: Floats, weights: Floats, rows: Ints, ordered: Floats) -> int:
-    """Copy positions and weights to `ordered` in the order of `rows`, and count the known ones."""
+def _line_up(
+    line: Floats, order: Ints, rows: Ints, weights: Floats, ordered: Floats
+) -> tuple[int, int]:
+    """Fill `ordered` with positions and weights. Returns how many, and the crowd's place."""
+    crowd = -1
     for at in range(len(rows)):
-        if math.isnan(line[rows[at]]):
-            return at
-        ordered[0, at], ordered[1, at] = line[rows[at]], weights[rows[at]]
-    return len(rows)
+        if math.isnan(line[order[at]]):
+            return at, crowd
+        crowd = at if rows[at] < 0 else crowd
+        ordered[0, at], ordered[1, at] = line[order[at]], weights[rows[at]]
+    return len(rows), crowd
 
 
 @inner_kernel
-def _deal(ordered: Floats, rows: Ints, labels: Labels, ends: Ints, dealt: Floats) -> None:
-    """Append each row's position and weight to its class's part of `dealt`, advancing `ends`."""
+def _least(n_rows: float, rule: Rule) -> int:
+    return rule.min_samples if rule.min_samples else max(3, int(math.log(n_rows) + 0.5))
+
+
+@inner_kernel
+def _size_up_crowd(
+    ordered: Floats, rows: Ints, labels: Labels, whole: Floats, crowd: Floats
+) -> None:
+    """Each class's rows and weight in the crowd: what the listed rows leave of the `whole`."""
+    for label in range(crowd.shape[1]):
+        crowd[0, label], crowd[1, label] = whole[0, label], whole[1, label]
+    for at in range(len(rows)):
+        if rows[at] >= 0:
+            crowd[0, labels[rows[at]]] -= 1
+            crowd[1, labels[rows[at]]] -= ordered[1, at]
+
+
+@inner_kernel
+def _deal_crowd(
+    position: float, crowd: Floats, whole: Floats, rule: Rule, ends: Ints, dealt: Floats
+) -> None:
+    """Enough rows to make a cluster stand for all of a class. The others stay in `crowd[0]`."""
+    for label in range(len(ends)):
+        n_dealt = int(min(crowd[0, label], _least(max(whole[0, label], 1.0), rule)))
+        for place in range(ends[label], ends[label] + n_dealt):
+            dealt[0, place], dealt[1, place] = position, max(crowd[1, label], 1e-300) / n_dealt
+        ends[label] += n_dealt
+        crowd[0, label] -= n_dealt
+
+
+@inner_kernel
+def _deal(
+    ordered: Floats, rows: Ints, first_at: int, labels: Labels, ends: Ints, dealt: Floats
+) -> None:
+    """Append the rows from `first_at` on to their classes' parts of `dealt`, advancing `ends`."""
     # Unsigned indices need no check for wrapping.
     if len(ends) != 2:
-        for at in range(len(rows)):
+        for at in range(np.uintp(first_at), np.uintp(len(rows))):
             label = labels[np.uintp(rows[at])]
             place = np.uintp(ends[label])
             dealt[0, place], dealt[1, place] = ordered[0, at], ordered[1, at]
@@ -115,7 +168,7 @@ def _deal(ordered: Floats, rows: Ints, labels: Labels, ends: Ints, dealt: Floats
         return
     # Reading an end that was just written stalls, and two ends fit in registers.
     first, second = ends[0], ends[1]
-    for at in range(len(rows)):
+    for at in range(np.uintp(first_at), np.uintp(len(rows))):
         is_second = np.intp(labels[np.uintp(rows[at])])
         place = np.uintp(first + is_second * (second - first))
         dealt[0, place], dealt[1, place] = ordered[0, at], ordered[1, at]
@@ -124,7 +177,7 @@ def _deal(ordered: Floats, rows: Ints, labels: Labels, ends: Ints, dealt: Floats
 
 
 @inner_kernel
-def _eps(variance: float, n_rows: int, rule: Rule) -> float:
+def _eps(variance: float, n_rows: float, rule: Rule) -> float:
     reach = math.pow(n_rows, -0.2)
     if rule.steady:
         # On evenly spaced values, a hair's difference in eps would decide between one cluster
@@ -136,7 +189,13 @@ def _eps(variance: float, n_rows: int, rule: Rule) -> float:
 
 @kernel
 def _cluster(
-    dealt: Floats, starts: Ints, ends: Ints, rule: Rule, runs: Ints, clusters: Floats
+    dealt: Floats,
+    starts: Ints,
+    ends: Ints,
+    hidden: Hidden,
+    rule: Rule,
+    runs: Ints,
+    clusters: Floats,
 ) -> Floats:
     """Step D. Returns the filled part of `clusters`, by class and then by position."""
     found = 0
@@ -146,9 +205,9 @@ def _cluster(
             continue
         whole = clusters[found]  # borrowed until the first cluster needs it
         _summarise(x, weights, whole)
-        eps = _eps(whole[SQUARES] / whole[SIZE], len(x), rule)
-        least = rule.min_samples if rule.min_samples else max(3, int(math.log(len(x)) + 0.5))
-        n_runs = dbscan(x, eps, least, runs)
+        n_rows = len(x) + hidden.counts[label]
+        eps = _eps(whole[SQUARES] / whole[SIZE], n_rows, rule)
+        n_runs = dbscan(x, eps, _least(n_rows, rule), runs)
         if n_runs == 0:
             runs[0, 0], runs[0, 1], n_runs = 0, len(x), 1
         for run in range(n_runs):
@@ -156,6 +215,8 @@ def _cluster(
             _summarise(x[start:stop], weights[start:stop], cluster)
             cluster[CLASS] = label
             cluster[START], cluster[STOP] = starts[label] + start, starts[label] + stop
+            has_crowd = cluster[LOW] <= hidden.position <= cluster[HIGH]
+            cluster[N_ROWS] = stop - start + has_crowd * hidden.counts[label]
             found += 1
     return clusters[:found]
 
@@ -306,7 +367,7 @@ def _score(clusters: Floats, dealt: Floats, bounded: bool, outcome: Floats) -> N
 
 
 @inner_kernel
-def _count_into_bins(dealt: Floats, starts: Ints, ends: Ints, bins: Ints) -> None:
+def _count_into_bins(dealt: Floats, starts: Ints, ends: Ints, hidden: Hidden, bins: Ints) -> None:
     low, high, n_bins = math.inf, -math.inf, bins.shape[1]
     for label in range(len(starts)):
         if ends[label] > starts[label]:
@@ -315,6 +376,9 @@ def _count_into_bins(dealt: Floats, starts: Ints, ends: Ints, bins: Ints) -> Non
     for label in range(len(starts)):
         for at in range(starts[label], ends[label]):
             bins[label, min(int((dealt[0, at] - low) * per_unit), n_bins - 1)] += 1
+        if hidden.counts[label]:
+            crowded = min(int((hidden.position - low) * per_unit), n_bins - 1)
+            bins[label, crowded] += int(hidden.counts[label])
 
 
 @kernel
@@ -338,33 +402,43 @@ def _copy(source: Floats, target: Floats) -> None:
 @kernel
 def score_lines(
     lines: Floats,
+    orders: Ints,
     rows: Ints,
-    labellings: Labels,
-    starts: Ints,
-    weights: Floats,
+    labellings: Labellings,
     rule: Rule,
     outcomes: Floats,
     bins: Ints,
 ) -> Floats:
-    """Fill `outcomes[line, labelling]`. `starts` counts the rows in all lower classes.
+    """Fill `outcomes[line, labelling]`.
 
-    For the first labelling, also count each class's rows into `bins[line, class]`, which divide
-    the line's range equally, and return the clusters of all the lines.
+    `orders` sort the lines, NaN last, and `rows` says whose position each then is: a negative
+    number for the crowd. For the first labelling, also count each class's rows into
+    `bins[line, class]`, which divide the line's range equally, and return the lines' clusters.
     """
-    n_rows, ends = lines.shape[1], np.empty(starts.shape[1], np.intp)
-    ordered, dealt = np.empty((2, n_rows)), np.empty((2, n_rows))
+    n_rows, n_classes = len(labellings.weights), labellings.classes.shape[2]
+    starts, ends = np.empty(n_classes, np.intp), np.empty(n_classes, np.intp)
+    ordered, dealt, crowd = np.empty((2, n_rows)), np.empty((2, n_rows)), np.zeros((2, n_classes))
     runs = np.empty((n_rows, 2), np.intp)
     space, kept, n_kept = np.empty((n_rows, N_FACTS)), np.empty((0, N_FACTS)), 0
     for line in range(len(lines)):
-        known = rows[line, : _line_up(lines[line], weights, rows[line], ordered)]
-        for which in range(len(labellings)):
-            for label in range(len(ends)):
-                ends[label] = starts[which, label]
-            _deal(ordered, known, labellings[which], ends, dealt)
-            clusters = _cluster(dealt, starts[which], ends, rule, runs, space)
+        n_known, place = _line_up(
+            lines[line], orders[line], rows[line], labellings.weights, ordered
+        )
+        known, hidden = rows[line, :n_known], Hidden(ordered[0, max(place, 0)], crowd[0])
+        for which in range(len(labellings.labels)):
+            labels, whole, start = labellings.labels[which], labellings.classes[which], 0
+            for label in range(n_classes):
+                starts[label] = ends[label] = start
+                start += int(whole[0, label])
+            if place >= 0:
+                _size_up_crowd(ordered, known, labels, whole, crowd)
+                _deal(ordered, known[:place], np.intp(0), labels, ends, dealt)
+                _deal_crowd(hidden.position, crowd, whole, rule, ends, dealt)
+            _deal(ordered, known, place + 1, labels, ends, dealt)
+            clusters = _cluster(dealt, starts, ends, hidden, rule, runs, space)
             _score(clusters, dealt, rule.bounded, outcomes[line, which])
             if which == 0:
-                _count_into_bins(dealt, starts[which], ends, bins[line])
+                _count_into_bins(dealt, starts, ends, hidden, bins[line])
                 kept = _appended(kept, n_kept, clusters)
                 n_kept += len(clusters)
     return kept[:n_kept]

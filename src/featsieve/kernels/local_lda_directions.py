@@ -44,13 +44,14 @@ def _from_first_known(x: Floats) -> float:
 
 
 @vector_kernel
-def standardise(series: Floats, weights: Floats, halves: Floats) -> None:
+def standardise(series: Floats, line_weights: Floats, halves: Floats) -> None:
     """Give each of `series` mean 0 and variance 1, and note half its old mean and deviation.
 
-    Gaps stay NaN, and a constant becomes 0. The weights sum to 1.
+    Gaps stay NaN, and a constant becomes 0. There is a line of weights, with the sum 1, for
+    each series or for all.
     """
     for line in range(len(series)):
-        x = series[line]
+        x, weights = series[line], line_weights[line % len(line_weights)]
         origin = _from_first_known(x)
         size = total = reach = squares = 0.0
         for at in range(len(x)):

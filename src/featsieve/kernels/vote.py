@@ -1,7 +1,8 @@
-"""Sum, class by class, how close a row is to all others under a Laplacian kernel.
+"""Sum, class by class, how close rows are to all voters under a Laplacian kernel.
 
-The kernel is a product with a factor per column. For a number that is exp(-|a - b|), which equals
-min(e^a e^-b, e^b e^-a), so the loops need no exponential and a column can be divided out again.
+A tile of rows, a lane for each, is compared with the voters at once. The kernel is a product with a
+factor per column, so leaving a column out divides by that factor. For a number it is exp(-|a - b|),
+whose inverse is max(e^a e^-b, e^b e^-a) and needs no exponential in the loop.
 """
 
 from typing import NamedTuple
@@ -9,103 +10,125 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Ints, Ints32, Mask, Singles
-from featsieve.runtime.jit import vector_kernel
+from featsieve.kernels.lanes import N_LANES, Lanes, load, magnitude, spread, store, where
+from featsieve.runtime.jit import inner_vector_kernel, vector_kernel
 
-# Squaring stays clear of denormal numbers, which are slow.
-FAINTEST = np.float32(1e-15)
+# Two levels of a category are as far apart as the two values of a flag are in rank.
+LEVEL_DISTANCE = 0.5
+# A voter past exp(-FAINTEST) is not heard, which keeps clear of denormal numbers. They are slow.
+FAINTEST = 34.5
+UNHEARD = 1e30
+START, STOP, CLASS = range(3)
 
 
-class Factors(NamedTuple):
-    """A line per column. Numbers come as e^x in `rising` and e^-x in `falling`.
+class Places(NamedTuple):
+    """A line per column, filled up to whole tiles, with ranks or a category's codes."""
 
-    A category has its codes in `rising`, and in `falling` the factor for unequal codes.
-    """
-
-    rising: Singles
-    falling: Singles
+    lines: Singles
     is_category: Mask
 
 
 class Voters(NamedTuple):
-    """Rows up to `class_starts[-1]` vote, sorted by class. No row hears its own unit."""
+    """The first rows vote, in `runs` of one class that fit the cache. No row hears its own unit."""
 
-    class_starts: Ints
+    runs: Ints
     weights: Singles
     units: Ints32
 
 
-@vector_kernel
-def _fill_closeness(factors: Factors, voters: Voters, row: int, line: Singles) -> None:
-    """The kernel between `row` and each voter, scaled so that the nearest has 1."""
-    own_unit = voters.units[row]
-    for k in range(len(line)):
-        line[k] = voters.units[k] != own_unit
-    for j in range(len(factors.rising)):
-        rising, falling = factors.rising[j], factors.falling[j]
-        up, down = rising[row], falling[row]
-        if factors.is_category[j]:
-            for k in range(len(line)):
-                line[k] *= np.float32(1) if rising[k] == up else down
-        else:
-            for k in range(len(line)):
-                line[k] *= min(up * falling[k], down * rising[k])
-    # Positive floats sort as their bits do, and a maximum of integers vectorises.
-    bits, largest = line.view(np.int32), np.int32(0)
-    for k in range(len(line)):
-        largest = max(largest, bits[k])
-    scale = np.float32(1) / max(np.int32(largest).view(np.float32), np.float32(1e-37))
-    for k in range(len(line)):
-        line[k] *= scale
+@inner_vector_kernel
+def _measure(places: Places, voters: Voters, tile: int, distances: Singles) -> Lanes:
+    """Fill in the tile's distances to each voter, and return those to the nearest."""
+    units, nearest = load(voters.units, tile), spread(np.float32(UNHEARD))
+    for run in range(len(voters.runs)):
+        start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+        for k in range(start, stop):
+            store(distances, k, where(units == voters.units[k], spread(np.float32(UNHEARD)), 0))
+        for j in range(len(places.lines)):
+            line = places.lines[j]
+            own = load(line, tile)
+            if places.is_category[j]:
+                for k in range(start, stop):
+                    known = load(distances, k)
+                    store(distances, k, where(own == line[k], known, known + LEVEL_DISTANCE))
+            else:
+                for k in range(start, stop):
+                    store(distances, k, load(distances, k) + magnitude(own - line[k]))
+        for k in range(start, stop):
+            nearest = where(load(distances, k) < nearest, load(distances, k), nearest)
+    return where(nearest < UNHEARD / 2, nearest, 0)
+
+
+@inner_vector_kernel
+def _fade(exponents: Lanes) -> Lanes:
+    """exp(-x), as a short series for exp(-x / 32) that is squared five times."""
+    x = where(exponents < FAINTEST, exponents, 0) * (1 / 32)
+    series = 1 - x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x * (1 / 720))))))
+    for _ in range(5):
+        series = series * series
+    return where(exponents < FAINTEST, series, 0)
 
 
 @vector_kernel
-def _halve_width(line: Singles) -> None:
-    for k in range(len(line)):
-        line[k] = line[k] * line[k] if line[k] > FAINTEST else np.float32(0)
+def masses_by_width(
+    places: Places, voters: Voters, rate: float, first_tile: int, masses: Singles
+) -> None:
+    """Add to `masses[w, c]` the votes of class c on some tiles, with the width halved w times.
 
-
-@vector_kernel
-def masses_by_width(factors: Factors, voters: Voters, rows: Ints, masses: Singles) -> None:
-    """`masses[w, c, i]` is the vote of class c on `rows[i]`, with the width halved w times."""
-    starts = voters.class_starts
-    line = np.empty(starts[-1], np.float32)
-    for i in range(len(rows)):
-        _fill_closeness(factors, voters, rows[i], line)
-        for halvings in range(len(masses)):
-            for c in range(len(starts) - 1):
-                mass = np.float32(0)
-                for k in range(np.uint64(starts[c]), np.uint64(starts[c + 1])):
-                    mass += line[k] * voters.weights[k]
-                masses[halvings, c, i] = mass
-            _halve_width(line)
+    The nearest voter has a closeness of 1.
+    """
+    closeness, faintest = np.empty((len(voters.weights), N_LANES), np.float32), np.exp(-FAINTEST)
+    for tile in range(masses.shape[2] // N_LANES):
+        nearest = _measure(places, voters, first_tile + tile, closeness)
+        for run in range(len(voters.runs)):
+            start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+            for k in range(start, stop):
+                store(closeness, k, _fade((load(closeness, k) - nearest) * rate))
+            for halvings in range(len(masses)):
+                out = masses[halvings, voters.runs[run, CLASS]]
+                mass = load(out, tile)
+                for k in range(start, stop):
+                    near = load(closeness, k)
+                    mass += near * voters.weights[k]
+                    store(closeness, k, where(faintest < near * near, near * near, 0))
+                store(out, tile, mass)
 
 
 @vector_kernel
 def masses_without_each(
-    widest: Factors, halvings: int, narrowed: Factors, voters: Voters, rows: Ints, masses: Singles
+    places: Places,
+    voters: Voters,
+    rate: float,
+    powers: Singles,
+    first_tile: int,
+    masses: Singles,
 ) -> None:
-    """`masses[j, c, i]` is the vote of class c on `rows[i]` by all columns but j.
+    """Add to `masses[j, c]` the votes of class c on some tiles by all columns but j.
 
-    `narrowed` is `widest` with the width halved `halvings` times.
+    `powers[j]` is e^x and e^-x, for the places x of a number times `rate`.
     """
-    starts = voters.class_starts
-    line = np.empty(starts[-1], np.float32)
-    for i in range(len(rows)):
-        _fill_closeness(widest, voters, rows[i], line)
-        for _ in range(halvings):
-            _halve_width(line)
-        for k in range(len(line)):
-            line[k] *= voters.weights[k]
-        for j in range(len(masses)):
-            rising, falling = narrowed.rising[j], narrowed.falling[j]
-            up, down = rising[rows[i]], falling[rows[i]]
-            for c in range(len(starts) - 1):
-                mass, begin, end = np.float32(0), np.uint64(starts[c]), np.uint64(starts[c + 1])
-                if narrowed.is_category[j]:
-                    undone = np.float32(1) / down
-                    for k in range(begin, end):
-                        mass += line[k] * (np.float32(1) if rising[k] == up else undone)
+    heard, undone = (
+        np.empty((len(voters.weights), N_LANES), np.float32),
+        np.exp(rate * LEVEL_DISTANCE),
+    )
+    for tile in range(masses.shape[2] // N_LANES):
+        nearest = _measure(places, voters, first_tile + tile, heard)
+        for run in range(len(voters.runs)):
+            start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+            for k in range(start, stop):
+                store(heard, k, _fade((load(heard, k) - nearest) * rate) * voters.weights[k])
+            for j in range(len(masses)):
+                out, line = masses[j, voters.runs[run, CLASS]], places.lines[j]
+                mass, rising, falling = load(out, tile), powers[j, 0], powers[j, 1]
+                if places.is_category[j]:
+                    own = load(line, first_tile + tile)
+                    for k in range(start, stop):
+                        mass += load(heard, k) * where(
+                            own == line[k], spread(np.float32(1)), undone
+                        )
                 else:
-                    for k in range(begin, end):
-                        mass += line[k] * max(up * falling[k], down * rising[k])
-                masses[j, c, i] = mass
+                    up, down = load(rising, first_tile + tile), load(falling, first_tile + tile)
+                    for k in range(start, stop):
+                        one, other = up * falling[k], down * rising[k]
+                        mass += load(heard, k) * where(other < one, one, other)
+                store(out, tile, mass)

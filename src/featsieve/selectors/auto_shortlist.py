@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, falling
-from featsieve.models.forest import Nursery
+from featsieve.models.nursery import Nursery
 from featsieve.stats.effective_rows import effective_rows
 from featsieve.stats.pairs import Pair, interacting_pairs
 from featsieve.stats.relief.relieff import relieff

@@ -9,15 +9,13 @@ from scipy.special import bdtr
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.errors import counted
-from featsieve.models.forest import Nursery
+from featsieve.models.nursery import Nursery
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.discovery import q_values
 from featsieve.table.dataset import Dataset
-from featsieve.table.design import filled
-from featsieve.table.table import side_by_side
 
 VERDICTS = np.array(["confirmed", "tentative", "rejected"], object)
 CONFIRMED, TENTATIVE, REJECTED = range(3)
@@ -59,7 +57,7 @@ class Boruta(Selector):
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details`: `n_rounds`, `counts` per verdict, and the best `columns` as {name, verdict,
         importance, best_shadow, hits, rounds}, with means over the rounds that each was in."""
-        verdicts, facts = self._decide(data.with_table(filled(data.table)))
+        verdicts, facts = self._decide(data)
         scores = facts["importance"]
         order = np.lexsort((-scores, -facts["rounds"], verdicts))
         counts = dict(zip(VERDICTS, np.bincount(verdicts, minlength=3).tolist(), strict=True))
@@ -82,10 +80,12 @@ class Boruta(Selector):
         rng, verdicts = np.random.default_rng(self._seed), np.full(data.n_columns, TENTATIVE)
         hits, rounds = np.zeros((2, data.n_columns), np.intp)
         importance, best_shadow = np.zeros((2, data.n_columns))
+        nursery = Nursery.of(data, self._seed)
+        rows = data.rows_only(nursery.rows)
         with steps("Boruta rounds", self.max_iter) as advance:
             for n_rounds in range(1, self.max_iter + 1):
                 left = np.flatnonzero(verdicts != REJECTED)
-                real, bar = self._compete(data, left, rng)
+                real, bar = self._compete(nursery, rows, left, rng)
                 hits[left] += real > bar
                 rounds[left] += 1
                 importance[left] += real
@@ -100,21 +100,23 @@ class Boruta(Selector):
         means = {"importance": importance / rounds, "best_shadow": best_shadow / rounds}
         return verdicts, means | {"hits": hits, "rounds": rounds}
 
-    def _compete(self, data: Dataset, left: Ints, rng: np.random.Generator) -> tuple[Floats, float]:
+    def _compete(
+        self, nursery: Nursery, rows: Dataset, left: Ints, rng: np.random.Generator
+    ) -> tuple[Floats, float]:
         """One forest's importances of the columns `left`, and that of the best shadow."""
-        real = data.table.select(left)
-        copied = np.arange(data.n_columns) if self.shadows == "all" else left
+        copied = np.arange(len(nursery.fill)) if self.shadows == "all" else left
         copied = np.resize(copied, max(len(copied), FEWEST_SHADOWS))
         shadows = [
-            data.table.select(copied[start::N_SHUFFLES]).take(shadow_rows(data, rng))
+            (copied[start::N_SHUFFLES], shadow_rows(rows, rng))
             for start in range(min(len(copied), N_SHUFFLES))
         ]
-        table = side_by_side([real, *shadows])
-        grown = Nursery.of(data.with_table(table), int(rng.integers(2**31))).grow(
-            n_trees=self.n_estimators or max(100, round(10 * math.sqrt(table.n_columns))),
-            min_leaf=int(self.min_samples_leaf or max(2, data.n_rows // 100)),
+        grown = nursery.with_shadows(left, shadows).grow(
+            n_trees=self.n_estimators or max(100, round(10 * math.sqrt(len(left) + len(copied)))),
+            min_leaf=int(self.min_samples_leaf or max(2, rows.n_rows // 100)),
+            seed=int(rng.integers(2**31)),
         )
-        return grown.importances[: len(left)], float(grown.importances[len(left) :].max())
+        real, shadow = np.split(grown.importances, [len(left)])
+        return real, float(shadow.max())
 
 
 def shadow_rows(data: Dataset, rng: np.random.Generator) -> Ints:
@@ -124,6 +126,8 @@ def shadow_rows(data: Dataset, rng: np.random.Generator) -> Ints:
     are cut short or repeated.
     """
     units, shuffled = data.units, rng.permutation(data.n_rows)
+    if data.groups is None:
+        return shuffled
     sizes = np.bincount(units)
     starts, members = np.cumsum(sizes) - sizes, shuffled[np.argsort(units[shuffled], kind="stable")]
     places = np.argsort(np.argsort(units, kind="stable")) - starts[units]

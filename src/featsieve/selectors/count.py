@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Mask
-from featsieve.models.forest import Nursery
+from featsieve.models.forest import Forest
 from featsieve.models.model import fit_or_baseline, for_all_classes
+from featsieve.models.nursery import Nursery
 from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.choice import Choice
 from featsieve.table.dataset import Dataset
@@ -50,7 +51,7 @@ class Trial(NamedTuple):
                 n_trees=min(max(TREE_ROWS // self.train.n_rows, FEWEST_TREES), MOST_TREES),
                 min_leaf=max(MIN_LEAF, self.train.n_rows // MOST_LEAVES),
             )
-            predicted = grown.forest.predict(self.test.table)
+            predicted = Forest.of(grown).predict(self.test.table)
         return metric.score(self.test.y, for_all_classes(predicted, self.train), self.test.weights)
 
 

@@ -16,16 +16,11 @@ from featsieve.models.model import for_all_classes
 from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.base import Selector
 from featsieve.selectors.count import inner_folds, within_one_error
-from featsieve.selectors.elimination_history import (
-    Deferred,
-    describe_rounds,
-    history_frame,
-    reasons_for,
-)
+from featsieve.selectors.elimination_history import describe_rounds, history_frame, reasons_for
 from featsieve.selectors.elimination_rounds import LearnerFactory, Round, eliminate
 from featsieve.selectors.elimination_rules import Policy, TermRule
 from featsieve.selectors.parameters import Positive, Share
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Deferred, Ranking
 from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import Fold
 from featsieve.validation.metrics import Metric, metric_for

@@ -1,7 +1,6 @@
 """The record of an elimination: as JSON, as a frame and as a reason for each column."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,26 +10,6 @@ from featsieve.arrays import Floats, Objects
 from featsieve.runtime.packing import plain
 from featsieve.selectors.elimination_rounds import Round
 from featsieve.selectors.elimination_rules import MEAN_MEDIAN, Drop
-
-
-class Deferred(Mapping[str, Any]):
-    """A mapping that is computed when it is first read."""
-
-    def __init__(self, compute: Callable[[], dict[str, Any]]) -> None:
-        self._compute = compute
-
-    @cached_property
-    def _content(self) -> dict[str, Any]:
-        return self._compute()
-
-    def __getitem__(self, key: str) -> Any:
-        return self._content[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._content)
-
-    def __len__(self) -> int:
-        return len(self._content)
 
 
 def describe_rounds(

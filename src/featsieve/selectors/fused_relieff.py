@@ -151,7 +151,7 @@ class FusedReliefF(Selector):
         free = np.flatnonzero(usable & is_full & ~data.forced & (data.blocks < 0))
         rows = np.random.default_rng(seed).permutation(data.n_rows)[:MOST_ROWS_TO_GROUP]
         table = data.table.select(free).take(np.sort(rows))
-        numbers = group_columns(table, threshold, self.bias_corrected)
+        numbers = group_columns(table, threshold, self.bias_corrected, quick=True)
         groups = np.split(free[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers)))
         return [members for members in groups if len(members) > 1]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from featsieve.errors import InputError, listed
 from featsieve.kernels.local_lda import Rule
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
-from featsieve.selectors.ranking import Ranking
+from featsieve.selectors.ranking import Deferred, Ranking
 from featsieve.stats.local_lda.details import describe_blocks
 from featsieve.stats.local_lda.lines import MOST_CLASSES, Trial
 from featsieve.stats.local_lda.relevance import Block, Relevance, list_blocks, score_blocks
@@ -64,7 +65,8 @@ class LocalLDA(Selector):
         owners[sources] = np.repeat(np.arange(len(blocks)), [len(b.source) for b in blocks])
         names = np.array([block.name for block in blocks], object)
         facts = {"block": names[owners]} if data.block_names else {}
-        return Ranking(scores[owners], facts=facts, details=self._details(data, blocks, found))
+        details = Deferred(partial(self._details, data, blocks, found))
+        return Ranking(scores[owners], facts=facts, details=details)
 
     def _details(
         self, data: Dataset, blocks: list[Block], found: list[Relevance]

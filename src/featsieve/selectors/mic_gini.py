@@ -11,7 +11,7 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, counted
-from featsieve.models.forest import Nursery
+from featsieve.models.nursery import Nursery
 from featsieve.sampling.boxes import balanced
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
@@ -161,14 +161,16 @@ class MICGini(Selector):
         """Gini importance favours columns with many values, so each has that of its own shuffled
         copy taken off (Nembrini, König and Wright 2018).
         """
+        nursery, every = Nursery.of(data, seed), np.arange(data.n_columns)
         if not self.adjust_for_chance:
-            return Nursery.of(data, seed).grow(n_trees=self.n_estimators).importances
+            return nursery.grow(n_trees=self.n_estimators).importances
         rng, gains = np.random.default_rng(seed), np.zeros(data.n_columns)
         shares = np.array_split(np.arange(self.n_estimators), min(N_SHUFFLES, self.n_estimators))
-        orders = null_orders(data.y, data.groups, len(shares), rng)
+        rows = data.rows_only(nursery.rows)
+        orders = null_orders(rows.y, rows.groups, len(shares), rng)
         for trees, order in zip(shares, orders, strict=True):
-            doubled = data.with_table(side_by_side([data.table, data.table.take(order)]))
-            grown = Nursery.of(doubled, int(rng.integers(1 << 31))).grow(n_trees=len(trees))
+            doubled = nursery.with_shadows(every, [(every, order)])
+            grown = doubled.grow(n_trees=len(trees), seed=int(rng.integers(1 << 31)))
             real, shadow = grown.importances.reshape(2, -1)
             gains += (real - shadow) * len(trees) / self.n_estimators
         return gains

@@ -1,7 +1,8 @@
 """What a method hands back to the base class."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,3 +46,23 @@ def best_columns(names: Objects, order: Ints, facts: Mapping[str, np.ndarray]) -
     listed = order[:MOST_LISTED]
     values = {"name": as_text(names[listed])} | {key: plain(facts[key][listed]) for key in facts}
     return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+
+
+class Deferred(Mapping[str, Any]):
+    """`details` that are computed when they are first read. Those of a fold never are."""
+
+    def __init__(self, compute: Callable[[], dict[str, Any]]) -> None:
+        self._compute = compute
+
+    @cached_property
+    def _content(self) -> dict[str, Any]:
+        return self._compute()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._content[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._content)
+
+    def __len__(self) -> int:
+        return len(self._content)

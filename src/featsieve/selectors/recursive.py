@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError
 from featsieve.models.any_estimator import EstimatorFitter, Fitted, checked_estimator
-from featsieve.models.forest import Nursery
+from featsieve.models.forest import Forest
 from featsieve.models.model import for_all_classes
+from featsieve.models.nursery import Nursery
 from featsieve.selectors.elimination import Elimination
 from featsieve.selectors.elimination_rounds import Fit, LearnerFactory
 from featsieve.table.dataset import Dataset
@@ -67,11 +68,10 @@ class ExtraTreesFitter:
         # outweigh a weak 0/1 signal, so the fewer the columns, the larger the leaves.
         min_leaf = max(MIN_LEAF, round(2 * self._n_rows**0.5 / len(columns)))
         min_leaf = min(min_leaf, max(self._n_runner_up // 2, 1))  # or only one class gets leaves
-        forest, importances = self._nursery.grow(
-            columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True
-        )
+        grown = self._nursery.grow(columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True)
+        forest = Forest.of(grown)
         forest = replace(forest, columns=np.searchsorted(columns, forest.columns))
-        return Fitted(forest.predict, importances)
+        return Fitted(forest.predict, grown.importances)
 
 
 class Split(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from featsieve.arrays import Floats, Ints, Mask, starts_of, to_unit_range
+from featsieve.arrays import Floats, Ints, Mask, rising, starts_of, to_unit_range
 from featsieve.kernels import information as kernels
 from featsieve.kernels.information import FEW_VALUES, MOST_BINS, Codes
 from featsieve.runtime.jit import frozen
@@ -106,7 +106,7 @@ class Continuous(NamedTuple):
     @classmethod
     def of(cls, table: Table, rng: np.random.Generator) -> Continuous:
         lines = _standardised(np.ascontiguousarray(table.scaled().T), rng)
-        order = np.argsort(lines)
+        order = rising(lines)
         known = table.n_rows - table.profile.gaps.astype(np.intp)
         return cls(np.take_along_axis(lines, order, 1), order, known)
 

@@ -25,15 +25,24 @@ NO_VARIANCE = 1e-13
 
 
 class FTest(NamedTuple):
-    """Per column, from the rows where it is known.
-
-    `evidence` is -log(p). It does not underflow, and unlike `f` it compares fairly between columns
-    with different numbers of levels or gaps. It takes the rows to be independent.
-    """
+    """Per column, from the rows where it is known. One that cannot be tested explains 0."""
 
     explained: Floats
-    f: Floats
-    evidence: Floats
+    df: Floats
+    residual_df: Floats
+
+    @property
+    def f(self) -> Floats:
+        return self.explained / (1 - self.explained) * self.residual_df / self.df
+
+    @property
+    def evidence(self) -> Floats:
+        """-log(p), which takes the rows to be independent, and is slow to compute.
+
+        It does not underflow, and unlike `f` it compares fairly between columns with different
+        numbers of levels or gaps.
+        """
+        return _minus_log_beta(self.residual_df / 2, self.df / 2, 1 - self.explained)
 
 
 def f_test(data: Dataset) -> FTest:
@@ -165,8 +174,7 @@ def _from_trace(trace: Floats, column_df: Floats, target_df: Floats, n_rows: Flo
     testable = (rank > 0) & (residual_df > 1e-6)
     rank, df, residual_df = (np.where(testable, part, 1.0) for part in (rank, df, residual_df))
     explained = np.where(testable, trace / rank, 0.0).clip(0, 1 - LEAST_UNEXPLAINED)
-    f = explained / (1 - explained) * residual_df / df
-    return FTest(explained, f, _minus_log_beta(residual_df / 2, df / 2, 1 - explained))
+    return FTest(explained, df, residual_df)
 
 
 def _minus_log_beta(a: Floats, b: Floats, x: Floats) -> Floats:

@@ -80,6 +80,10 @@ class Dataset:
             times=None if self.times is None else self.times[rows],
         )
 
+    def rows_only(self, rows: Ints) -> Dataset:
+        """What is known of these rows, without the cost of their columns."""
+        return self.select(np.arange(0)).take(rows)
+
     def select(self, columns: Ints) -> Dataset:
         return replace(
             self,

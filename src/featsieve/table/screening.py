@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Ints, Mask, falling
 from featsieve.table.dataset import Dataset
+from featsieve.table.design import filled
 from featsieve.table.encoding import FEWEST_ROWS_PER_TERM
 from featsieve.table.table import Table
 
@@ -43,35 +44,37 @@ def _vocabulary(data: Dataset, is_term: Mask) -> Mask:
 
 def _duplicates(data: Dataset, columns: Ints) -> dict[int, int]:
     """Map each duplicate to its survivor: a forced column, else one in a block, else the first."""
-    profile = data.table.profile
-    prints = profile.fingerprint[columns]
+    prints = data.table.profile.fingerprint[columns]
     ordered = np.sort(prints)
     suspects = columns[np.isin(prints, ordered[1:][ordered[1:] == ordered[:-1]])]
+    if not len(suspects):
+        return {}
     suspects = suspects[np.lexsort((data.blocks[suspects] < 0, ~data.forced[suspects]))]
-    survivors: dict[tuple[int, bytes], list[int]] = {}
-    copy_of = {}
-    for column, content in zip(suspects.tolist(), _contents(data.table, suspects), strict=True):
-        twins = survivors.setdefault((data.table.categorical[column], content), [])
-        # A block is judged on all its columns, also those that another block has too.
-        twin = next((t for t in twins if data.blocks[column] in (-1, data.blocks[t])), None)
-        if twin is None:
-            twins.append(column)
-        else:
-            copy_of[column] = twin
-    return copy_of
+    blocks, first_equal = data.blocks[suspects], _first_equal(data.table.select(suspects))
+    # A block is judged on all its columns, also those that another block has too.
+    first_in_block = _first_with_key(first_equal * (blocks.max() + 2) + blocks)
+    twins = suspects[np.where(blocks < 0, first_equal, first_in_block)]
+    is_copy = twins != suspects
+    return dict(zip(suspects[is_copy].tolist(), twins[is_copy].tolist(), strict=True))
 
 
-def _contents(table: Table, columns: Ints) -> list[bytes]:
-    def canonical(values: np.ndarray) -> bytes:
-        return np.where(np.isnan(values), np.nan, values + 0.0).tobytes()
+def _first_with_key(keys: np.ndarray) -> Ints:
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]
 
-    if not len(columns):
-        return []
-    values = table.select(columns).values
-    if isinstance(values, np.ndarray):
-        return [canonical(column) for column in values.T]
-    values = values.sorted_indices()
-    return [
-        values.indices[start:stop].tobytes() + canonical(values.data[start:stop])
-        for start, stop in zip(values.indptr, values.indptr[1:], strict=False)
-    ]
+
+def _first_equal(table: Table) -> Ints:
+    """For each column, the first of its kind that has the same values and gaps."""
+    first, unsettled = np.arange(table.n_columns), np.arange(table.n_columns)
+    while len(unsettled):
+        first[unsettled] = unsettled[_first_with_key(table.profile.fingerprint[unsettled])]
+        unsettled = unsettled[first[unsettled] != unsettled]
+        own, other = table.select(unsettled), table.select(first[unsettled])
+        unsettled = unsettled[_differ(own, other) | (own.categorical != other.categorical)]
+    return first
+
+
+def _differ(own: Table, other: Table) -> Mask:
+    """Per pair of columns. No value is infinite, so infinity can stand for a gap."""
+    gaps = np.full(own.n_columns, np.inf)
+    return np.asarray((filled(own, gaps).values != filled(other, gaps).values).sum(axis=0) > 0)

@@ -44,9 +44,7 @@ def units_per_class(data: Dataset) -> Ints:
 
 def tested_rows(data: Dataset, folds: Sequence[Fold]) -> Dataset:
     """The rows that some fold tests, without their columns."""
-    return data.select(np.empty(0, np.intp)).take(
-        np.unique(np.concatenate([f.test for f in folds]))
-    )
+    return data.rows_only(np.unique(np.concatenate([f.test for f in folds])))
 
 
 def possible_folds(data: Dataset, wanted: int) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Ints32, Mask
+from featsieve.arrays import Floats, Ints, Ints32, Mask, rising
 from featsieve.kernels import distance as kernels
 from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.jit import frozen
@@ -69,9 +69,7 @@ def marked_pairs(marks: Mask, left: slice, right: slice) -> tuple[Ints32, Ints32
 
 
 def _order_range(raw: Floats, start: int, stop: int) -> Ints32:
-    # Gaps go last either way, but NumPy's vectorised sort is only used without NaN.
-    part = raw[start:stop]
-    return np.argsort(np.where(np.isnan(part), np.inf, part)).astype(np.int32)
+    return rising(raw[start:stop]).astype(np.int32)
 
 
 def _ratio_range(

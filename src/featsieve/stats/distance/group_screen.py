@@ -4,6 +4,9 @@ A column's double-centred distance matrix is close to P, the part that its few l
 eigenvectors span. With R the rest, <A, B> is at most <P, Q> + |P||S| + |R||Q| + |R||S| for
 B = Q + S, and <P, Q> is a small matrix product. The bound holds however rough the eigenvectors
 are, so no pair that reaches the threshold is ever lost.
+
+With many gaps the bound rules nothing out, since it must allow for the rows that two columns do not
+share to undo all that the shared ones show. A `quick` sketch takes those rows to be unrelated.
 """
 
 from itertools import pairwise
@@ -35,24 +38,27 @@ class Sketch(NamedTuple):
     rest: Singles  # column x rank: |R|
     diagonal: Singles  # U-centring takes the product of two such lines from <A, B>
     energy: Singles  # each row's share of the squared length; no rows if the table has no gaps
+    quick: bool
 
 
-def sketch_columns(table: Table, columns: SortedColumns) -> Sketch:
+def sketch_columns(table: Table, columns: SortedColumns, quick: bool) -> Sketch:
     has_gaps = bool(columns.gappy.any())
     whole = sort_columns(filled(table), columns.corrected) if has_gaps else columns
     parts = map_ranges(
         _sketch_range, table.n_columns, whole, has_gaps, seconds_per_item=table.n_rows * 2e-6
     )
-    return Sketch(
-        *(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True))
+    factors, kept, rest, diagonal, energy = (
+        np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)
     )
+    return Sketch(factors, kept, rest, diagonal, energy, quick)
 
 
 def may_reach(
     sketch: Sketch, columns: SortedColumns, left: slice, right: slice, ratio: float
 ) -> Mask:
     """Which pairs of a tile could have a squared distance correlation of `ratio` or more."""
-    needed = _needed_when_filled(sketch, columns, left, right, ratio) - MARGIN
+    is_guessed = sketch.quick & (columns.gappy[left, None] | columns.gappy[right])
+    needed = _needed_when_filled(sketch, columns, left, right, ratio, is_guessed) - MARGIN
     if columns.corrected:
         needed = needed + sketch.diagonal[left] @ sketch.diagonal[right].T
     possible = np.ones((left.stop - left.start, right.stop - right.start), bool)
@@ -65,6 +71,8 @@ def may_reach(
             products += _further_products(sketch.factors, left, right, added)
         kept, rest = sketch.kept[:, rank - 1], sketch.rest[:, rank - 1]
         slack = np.outer(rest[left], kept[right] + rest[right]) + np.outer(kept[left], rest[right])
+        if rank == RANKS[-1]:
+            slack = np.where(is_guessed, np.outer(rest[left], rest[right]), slack)
         possible &= products + slack >= needed
     return possible
 
@@ -83,7 +91,12 @@ def _further_products(factors: Singles, left: slice, right: slice, added: int) -
 
 
 def _needed_when_filled(
-    sketch: Sketch, columns: SortedColumns, left: slice, right: slice, ratio: float
+    sketch: Sketch,
+    columns: SortedColumns,
+    left: slice,
+    right: slice,
+    ratio: float,
+    is_guessed: Mask,
 ) -> Floats | float:
     """The least that filled columns score, if they score `ratio` on their shared rows.
 
@@ -102,7 +115,8 @@ def _needed_when_filled(
     ):
         lost.append((energy * own).sum(axis=1, keepdims=True) + (energy * (1 - own)) @ other.T)
     s, t = np.clip(growth * lost[0], 0, 1), np.clip(growth * lost[1].T, 0, 1)
-    return np.asarray(ratio * np.sqrt((1 - s) * (1 - t)) - np.sqrt(s * t))
+    left_over = ratio * np.sqrt((1 - s) * (1 - t))
+    return np.where(is_guessed, left_over / 2, left_over - np.sqrt(s * t))
 
 
 def _sketch_range(

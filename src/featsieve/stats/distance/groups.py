@@ -51,8 +51,11 @@ def redundancy_groups(
         return group_columns(table, float(threshold), bias_corrected)
 
 
-def group_columns(table: Table, threshold: float, corrected: bool) -> Ints:
-    """`redundancy_groups` for a table that is already encoded."""
+def group_columns(table: Table, threshold: float, corrected: bool, *, quick: bool = False) -> Ints:
+    """`redundancy_groups` for a table that is already encoded.
+
+    `quick` may miss a pair with gaps whose link all but vanishes once those are filled.
+    """
     if threshold**2 <= TOLERANCE or table.n_columns < 2:
         return np.zeros(table.n_columns, np.intp)
     require_memory(
@@ -60,18 +63,18 @@ def group_columns(table: Table, threshold: float, corrected: bool) -> Ints:
         f"Grouping the columns of a {table.n_rows:,} x {table.n_columns:,} table",
         "Use fewer columns or a sample of the rows.",
     )
-    graph = _strong_links(table, threshold**2 - TOLERANCE, corrected)
+    graph = _strong_links(table, threshold**2 - TOLERANCE, corrected, quick)
     graph.sort_indices()
     starts, groups = graph.indptr.astype(np.intp), np.arange(table.n_columns)
     complete_linkage(starts, starts[1:].copy(), graph.indices.astype(np.intp), graph.data, groups)
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _strong_links(table: Table, ratio: float, corrected: bool) -> sparse.csr_array:
+def _strong_links(table: Table, ratio: float, corrected: bool, quick: bool) -> sparse.csr_array:
     """The squared distance correlations that reach `ratio`, as a symmetric sparse matrix."""
     columns, n = sort_columns(table, corrected), table.n_columns
     screened = n >= FEWEST_COLUMNS_TO_SCREEN and table.n_rows >= 4
-    sketch = sketch_columns(table, columns) if screened and not _on_gpu(columns) else None
+    sketch = sketch_columns(table, columns, quick) if screened and not _on_gpu(columns) else None
     pieces = tiles(n, TILE_WIDTH)
     parts = map_tasks(_tile_links, pieces, columns, sketch, ratio, label="Redundancy groups")
     n_links = sum(len(first) for first, _, _ in parts)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.kernels.local_lda import CLASS, HIGH, LOW, MEAN, START, STOP
+from featsieve.kernels.local_lda import CLASS, HIGH, LOW, MEAN, N_ROWS
 from featsieve.runtime.packing import Json
 from featsieve.stats.local_lda.relevance import Block, Direction, Relevance
 
@@ -57,7 +57,7 @@ def _describe(directions: list[Direction], classes: list[str]) -> Iterator[Json]
     halves = np.array([direction.halves for direction in directions])
     spans = _in_own_units(np.array([direction.span for direction in directions]), halves)
     places = _in_own_units(clusters[:, [LOW, MEAN, HIGH]], halves[owner])
-    labels, sizes = clusters[:, CLASS].astype(np.intp), clusters[:, STOP] - clusters[:, START]
+    labels, sizes = clusters[:, CLASS].astype(np.intp), clusters[:, N_ROWS]
     known = bins.sum(axis=2)
     noise = known.astype(float)
     np.subtract.at(noise, (owner, labels), sizes)

@@ -74,22 +74,25 @@ class Stack:
         largest = np.take_along_axis(loadings, np.abs(loadings).argmax(axis=2)[..., None], axis=2)
         sign = np.sign(largest) * (np.arange(lines.shape[1]) < self.ranks[:, None])[..., None]
         lines = np.where(self.absent, np.nan, lines * sign)
-        standardise(lines, self.trial.weights)
+        standardise(lines, self.trial)
         length = np.linalg.norm(loadings, axis=2, keepdims=True)
         return _on_grid(lines), loadings * sign / np.where(length > 0, length, 1)
 
 
-def standardise(series: Floats, weights: Floats) -> Floats:
+def standardise(series: Floats, trial: Trial) -> Floats:
     """Standardise a C-ordered array along its last axis, in place. Returns (mean, sd) / 2."""
     halves = np.empty((*series.shape[:-1], 2))
-    kernels.standardise(series.reshape(-1, len(weights)), weights, halves.reshape(-1, 2))
+    kernels.standardise(
+        series.reshape(-1, series.shape[-1]), trial.line_weights, halves.reshape(-1, 2)
+    )
     return halves
 
 
-def find_families(trial: Trial, columns: Floats) -> tuple[list[Family], Ints]:
+def find_families(trial: Trial, columns: Floats, are_levels: bool) -> tuple[list[Family], Ints]:
     """The scored candidates for standardised blocks, and how many directions each block gets.
 
-    Without a null to say what choosing among them is worth, only Fisher's are tried.
+    Without a null to say what choosing among them is worth, only Fisher's are tried. The levels of
+    one category have no shape that Fisher's directions and the levels themselves would miss.
     """
     if columns.shape[1] == 1:
         finders = (_own_axes, _folded) if trial.has_null else (_own_axes,)
@@ -97,7 +100,9 @@ def find_families(trial: Trial, columns: Floats) -> tuple[list[Family], Ints]:
     stack = Stack(trial, columns)
     families = [_refitted("discriminant", _discriminants, stack)]
     if trial.has_null:
-        families += [_own_axes(trial, columns), _folded(trial, columns), _principal(stack)]
+        families.append(_own_axes(trial, columns))
+    if trial.has_null and not are_levels:
+        families += [_folded(trial, columns), _principal(stack)]
         if _n_spread_components(stack) > 1:
             families.append(_refitted("spread", _spread_directions, stack))
     return families, np.clip(stack.ranks, 1, stack.n_directions)
@@ -114,7 +119,7 @@ def _own_axes(trial: Trial, columns: Floats) -> Family:
 def _folded(trial: Trial, columns: Floats) -> Family:
     """Each column's distance from its mean, for a class that surrounds another with no gap."""
     lines = _on_grid(np.abs(columns))
-    standardise(lines, trial.weights)
+    standardise(lines, trial)
     return Family("folded", lines, None, score_lines(trial, lines, FOLDED_WORTH))
 
 

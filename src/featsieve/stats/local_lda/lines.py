@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, rising
 from featsieve.kernels import local_lda as kernels
-from featsieve.kernels.local_lda import Labels, Rule
+from featsieve.kernels.local_lda import Labellings, Labels, Rule
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
+from featsieve.table.thin import Thin
 from featsieve.validation.permutation import null_orders
 
 # Labels must fit in a byte, and the third-class correction costs the cube of this.
 MOST_CLASSES = 200
 N_BINS = 30
 SECONDS_PER_ROW = 4e-9
-SCANS_PER_SORT = 4
+SCANS_PER_SORT, OVERHEAD_ROWS = 4, 100
 # What is left above chance is never taken to be less than this, lest rounding be magnified.
 LEAST_ROOM = 1e-6
 
@@ -30,12 +31,13 @@ class Trial(NamedTuple):
     """What all blocks share. The first labelling is the true one, and the rest are null draws."""
 
     labellings: Labels
-    starts: Ints  # for each labelling and class, the number of rows in lower classes
+    classes: Floats  # for each labelling, every class's rows and weight
     weights: Floats  # they sum to 1
     unit_rows: Ints  # the rows of each independent unit, one unit after another
     unit_bounds: Ints
     rule: Rule
     shrinkage: float | None
+    thin: Thin | None = None  # the columns at hand, if their lines are short
 
     @classmethod
     def draw(
@@ -43,12 +45,12 @@ class Trial(NamedTuple):
     ) -> Trial:
         orders = null_orders(data.y, data.groups, n_permutations, np.random.default_rng(seed))
         labellings = np.vstack([data.y, data.y[orders]])
-        counts = np.array([np.bincount(labels, minlength=data.n_classes) for labels in labellings])
-        units = data.units
+        units, weights = data.units, data.weights / data.weights.sum()
+        classes = [[np.bincount(y, w, data.n_classes) for w in (None, weights)] for y in labellings]
         return cls(
             frozen(labellings, np.uint8),
-            frozen(counts.cumsum(axis=1) - counts, np.intp),
-            frozen(data.weights / data.weights.sum()),
+            frozen(classes),
+            frozen(weights),
             frozen(np.argsort(units, kind="stable"), np.intp),
             frozen(np.r_[0, np.bincount(units).cumsum()], np.intp),
             rule,
@@ -57,7 +59,7 @@ class Trial(NamedTuple):
 
     @property
     def n_classes(self) -> int:
-        return int(self.starts.shape[1])
+        return int(self.classes.shape[2])
 
     @property
     def n_units(self) -> int:
@@ -66,6 +68,15 @@ class Trial(NamedTuple):
     @property
     def has_null(self) -> bool:
         return len(self.labellings) > 1
+
+    @property
+    def line_weights(self) -> Floats:
+        """The weight of each position in a line: for all lines, or for each short one."""
+        if self.thin is None:
+            return self.weights[None]
+        weights = self.thin.at_entries(self.weights)
+        weights[:, 0] = 1 - weights.sum(axis=1)
+        return frozen(weights)
 
     def class_sizes(self, labels: Labels) -> Floats:
         """Each class's share of the weight. A class without rows has 1, to be safe to divide by."""
@@ -84,7 +95,7 @@ class Trial(NamedTuple):
         kept = 1 + (draw + np.arange(min(1 + n_others, n_draws))) % n_draws
         return self._replace(
             labellings=frozen(self.labellings[kept], np.uint8),
-            starts=frozen(self.starts[kept], np.intp),
+            classes=frozen(self.classes[kept]),
         )
 
 
@@ -125,7 +136,9 @@ def score_lines(trial: Trial, lines: Floats, worth: float = 1.0) -> Scored:
     scaled by `worth`, and by the share of the rows that have a position along the line.
     """
     flat = frozen(lines.reshape(-1, lines.shape[2]))
-    seconds = (trial.labellings.size + SCANS_PER_SORT * flat.shape[1]) * SECONDS_PER_ROW
+    seconds = (
+        (len(trial.labellings) + SCANS_PER_SORT) * (flat.shape[1] + OVERHEAD_ROWS) * SECONDS_PER_ROW
+    )
     parts = map_ranges(_score_range, len(flat), trial, flat, seconds_per_item=seconds)
     outcomes, bins, clusters = map(np.concatenate, zip(*parts, strict=True))
     outcomes, bins = (part.reshape(lines.shape[:2] + part.shape[1:]) for part in (outcomes, bins))
@@ -136,7 +149,8 @@ def score_lines(trial: Trial, lines: Floats, worth: float = 1.0) -> Scored:
         correction = (chance - null_mean(scores))[..., None, :]
         scores, by_class = above(scores, chance), above(by_class, null_mean(by_class) + correction)
     gaps = np.isnan(lines)
-    known = 1 - (gaps * trial.weights).sum(axis=2, keepdims=True) if gaps.any() else 1.0
+    has_gaps = trial.thin is None and gaps.any()
+    known = 1 - (gaps * trial.weights).sum(axis=2, keepdims=True) if has_gaps else 1.0
     counts = outcomes[..., 0, kernels.N_CLUSTERS].astype(np.intp)
     stops = counts.cumsum().reshape(counts.shape)
     bounds = np.stack([stops - counts, stops], axis=2)
@@ -147,8 +161,9 @@ def _score_range(trial: Trial, lines: Floats, start: int, stop: int) -> tuple[Fl
     lines = frozen(lines[start:stop])
     outcomes = np.zeros((len(lines), len(trial.labellings), kernels.BY_CLASS + trial.n_classes))
     bins = np.zeros((len(lines), trial.n_classes, N_BINS), np.intp)
-    rows = frozen(np.argsort(lines), np.intp)
-    clusters = kernels.score_lines(
-        lines, rows, trial.labellings, trial.starts, trial.weights, trial.rule, outcomes, bins
-    )
+    rows = orders = frozen(rising(lines), np.intp)
+    if trial.thin is not None:
+        rows = frozen(np.take_along_axis(trial.thin.rows[start:stop], orders, 1), np.intp)
+    labellings = Labellings(trial.labellings, trial.classes, trial.weights)
+    clusters = kernels.score_lines(lines, orders, rows, labellings, trial.rule, outcomes, bins)
     return outcomes, bins, clusters

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Mask
 from featsieve.kernels.local_lda_directions import gather
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
@@ -21,9 +21,10 @@ from featsieve.stats.local_lda.lines import Trial
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import Design
 from featsieve.table.table import Table
+from featsieve.table.thin import Thin, is_thin, thin_batches
 
 # Blocks of equal width are worked on together, this many values at a time.
-STACK_CELLS = 1 << 18
+STACK_CELLS, SHORT_STACK_CELLS = 1 << 18, 1 << 15
 # The arrays of a block's size that are alive at once.
 WORKING_COPIES = 10
 
@@ -74,7 +75,7 @@ def score_blocks(table: Table, blocks: list[Block], trial: Trial) -> list[Releva
         f"The block {widest.name!r}, of {table.n_rows:,} x {len(widest.source):,} values,",
         "Split it into narrower blocks.",
     )
-    stacks = list(_stacks(blocks, table.n_rows))
+    stacks = list(_stacks(table, blocks))
     tasks = ([blocks[index] for index in stack] for stack in stacks)
     scored = map_tasks(_score_stack, tasks, table, trial, label="Scoring blocks")
     found = [relevance for part in scored for relevance in part]
@@ -91,19 +92,35 @@ def _inputs(table: Table) -> tuple[Ints, Floats]:
     return source[order], level[order]
 
 
-def _stacks(blocks: list[Block], n_rows: int) -> Iterator[Ints]:
-    """Batches of blocks with equal width. The widest come first, so that threads end together."""
-    by_width = defaultdict(list)
-    for index, block in enumerate(blocks):
-        by_width[len(block.source)].append(index)
-    for width, indices in sorted(by_width.items(), reverse=True):
-        n_stacks = math.ceil(len(indices) * width * n_rows / STACK_CELLS)
+def _stacks(table: Table, blocks: list[Block]) -> Iterator[Ints]:
+    """Batches of blocks of one width and form. The widest come first, so threads end together."""
+    by_shape, may_be_short = defaultdict(list), _may_be_short(table).tolist()
+    block_of = np.full(table.n_columns, -1)
+    for index, (_, source, _) in enumerate(blocks):
+        if len(source) == 1 and may_be_short[source[0]]:
+            block_of[source[0]] = index
+        else:
+            by_shape[len(source), source[0] == source[-1]].append(index)
+    for (width, _), indices in sorted(by_shape.items(), reverse=True):
+        n_stacks = math.ceil(len(indices) * width * table.n_rows / STACK_CELLS)
         yield from np.array_split(np.array(indices), min(n_stacks, len(indices)))
+    for columns in thin_batches(table, np.flatnonzero(block_of >= 0), SHORT_STACK_CELLS):
+        yield block_of[columns]
+
+
+def _may_be_short(table: Table) -> Mask:
+    return is_thin(table) & ~table.categorical
 
 
 def _score_stack(table: Table, trial: Trial, blocks: list[Block]) -> list[Relevance]:
-    columns, halves = _standardised(table, blocks, trial.weights)
-    families, counts = find_families(trial, columns)
+    source = blocks[0].source
+    if len(source) == 1 and _may_be_short(table)[source[0]]:
+        thin = Thin.of(table.select(np.concatenate([block.source for block in blocks])))
+        trial, columns = trial._replace(thin=thin), thin.values[:, None].copy()
+    else:
+        columns = _gathered(table, blocks)
+    halves = standardise(columns, trial)
+    families, counts = find_families(trial, columns, are_levels=source[0] == source[-1])
     choices = [choose(trial, family, counts) for family in families]
     scores, winners = settle(choices, counts)
     found = [Relevance(score, []) for score in scores.tolist()]
@@ -115,16 +132,15 @@ def _score_stack(table: Table, trial: Trial, blocks: list[Block]) -> list[Releva
     return found
 
 
-def _standardised(table: Table, blocks: list[Block], weights: Floats) -> tuple[Floats, Floats]:
-    """The values by block, input and row, and half of each input's mean and standard deviation."""
+def _gathered(table: Table, blocks: list[Block]) -> Floats:
+    """The values by block, input and row."""
     source = np.concatenate([block.source for block in blocks])
     level = np.concatenate([block.level for block in blocks])
     if table.is_sparse:
         table, source = table.select(source), np.arange(len(source))
     values = np.empty((len(source), table.n_rows))
     gather(frozen(table.dense()), source, level, values)
-    by_block = values.reshape(len(blocks), -1, table.n_rows)
-    return by_block, standardise(by_block, weights)
+    return values.reshape(len(blocks), -1, table.n_rows)
 
 
 def _describe(choice: Choice, halves: Floats, owners: Ints, places: Ints) -> Iterator[Direction]:

@@ -1,6 +1,5 @@
 """What MIC is worth by chance. Raw values mislead, since noise with more levels scores more."""
 
-import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import special
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.kernels.maximal_information import Grid
 from featsieve.stats.maximal_information.pairs import PUBLISHED_GRID, as_targets, score_table
+from featsieve.stats.maximal_information.ties import tie_patterns
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 from featsieve.validation.permutation import null_orders
@@ -16,9 +16,6 @@ from featsieve.validation.permutation import null_orders
 # What 10,000 rows get. Past that a finer grid costs much and finds nothing that a model can use.
 SELECTOR_GRID = PUBLISHED_GRID._replace(most_cells=250.0)
 PERMUTED_CELLS_AT_ONCE = 1 << 21
-# With more levels than this, columns whose ties agree within a few percent have nearly one null.
-MANY_LEVELS = 32
-LIKENESS = 0.05
 EQUAL_WITHIN = 1e-10
 # A column that this many of the first draws reach is plainly noise (Besag and Clifford 1991).
 FIRST_DRAWS, ENOUGH_REACHED = 10, 3
@@ -134,27 +131,9 @@ def _shared_nulls(question: Question, roughly: bool) -> tuple[Ints, Ints]:
     if question.groups is not None:
         every = np.arange(question.table.n_columns)
         return every, every
-    patterns = _tie_patterns(question, roughly)
+    patterns = 2 * tie_patterns(question.table, roughly) + question.unordered
     _, first, shared = np.unique(patterns, return_index=True, return_inverse=True)
     return np.unique(first[shared], return_inverse=True)
-
-
-def _tie_patterns(question: Question, roughly: bool) -> list[str]:
-    patterns = []
-    for block in question.table.column_blocks():
-        lines = np.sort(question.table.select(block).lines())
-        n_known = lines.shape[1] - np.isnan(lines).sum(axis=1)
-        rises = lines[:, 1:] > lines[:, :-1]
-        for column, rise, known in zip(block, rises, n_known, strict=True):
-            starts = np.concatenate([[0], np.flatnonzero(rise) + 1, [known]])
-            sizes = starts[1:] - starts[:-1]
-            if roughly and len(sizes) > MANY_LEVELS:
-                entropy = np.log(known) - sizes @ np.log(sizes) / known
-                outline = [np.log(known), np.log(len(sizes)), entropy]
-                sizes = -np.rint(np.array(outline) / LIKENESS)
-            digest = hashlib.blake2b(sizes.tobytes(), digest_size=16).hexdigest()
-            patterns.append(f"{question.unordered[column]}{digest}")
-    return patterns
 
 
 def _times_reached(scores: Floats, draws: Floats) -> Ints:

@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, rising
 from featsieve.kernels.maximal_information import FEW_LEVELS, Columns, Counts, Grid, mic_of_pairs
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
-from featsieve.runtime.parallel import map_ranges
+from featsieve.runtime.parallel import map_ranges, map_tasks
 from featsieve.table.table import Table
+from featsieve.table.thin import Thin, is_thin, thin_batches
 
 PUBLISHED_GRID = Grid(alpha=0.6, most_cells=math.inf, clump_factor=15.0, equicharacteristic=False)
 # The kernel counts in whole numbers, so unequal weights are rounded to this many steps per mean.
 WEIGHT_STEPS = 16
+SHORT_CELLS = 1 << 17
 
 
 class Targets(NamedTuple):
@@ -31,7 +33,7 @@ def lay_out(lines: Floats, unordered: ArrayLike = False) -> Columns:
     """Sort each line of values once, for all the pairs that it is in."""
     values = frozen(lines)
     flags = frozen(np.full(len(values), unordered), np.bool_)
-    return Columns(values, frozen(values.argsort(), np.intp), flags)
+    return Columns(values, frozen(rising(values), np.intp), flags)
 
 
 def as_targets(
@@ -60,19 +62,30 @@ def score_pairs(left: Columns, right: Targets, pairs: ArrayLike, grid: Grid) -> 
 
 def score_table(table: Table, unordered: Mask, targets: Targets, grid: Grid) -> Floats:
     """MIC of each column (down) with each target (across). A sparse table stays sparse."""
-    n_targets = len(targets.columns.values)
-    is_coarse = len(np.unique(targets.columns.values[0])) <= FEW_LEVELS
+    scores = np.empty((table.n_columns, len(targets.columns.values)))
+    levels = np.unique(targets.columns.values)
+    # Against a target of few values, the zeros of a thin column are one point for each.
+    is_short = is_thin(table) & (8 * len(levels) <= table.n_rows and not np.isnan(levels[-1]))
+    short, full = np.flatnonzero(is_short), np.flatnonzero(~is_short)
+    if len(short):
+        batches = thin_batches(table, short, SHORT_CELLS / scores.shape[1] / (1 + len(levels) / 8))
+        parts = map_tasks(
+            _score_thin, batches, table, unordered, targets, levels, grid, label="MIC"
+        )
+        scores[np.concatenate(batches)] = np.vstack(parts)
+    is_coarse = len(levels) <= FEW_LEVELS
     parts = map_ranges(
         _table_range,
-        table.n_columns * n_targets,
-        table,
-        unordered,
+        len(full) * scores.shape[1],
+        table.select(full),
+        unordered[full],
         targets,
         grid,
         seconds_per_item=table.n_rows * 2e-7 if is_coarse else _pair_seconds(table.n_rows, grid),
         label="MIC",
     )
-    return np.concatenate([np.empty(0), *parts]).reshape(table.n_columns, n_targets)
+    scores[full] = np.concatenate([np.empty(0), *parts]).reshape(len(full), scores.shape[1])
+    return scores
 
 
 def score_matrix(columns: Targets, grid: Grid) -> Floats:
@@ -102,6 +115,38 @@ def _table_range(
     block = np.arange(column[0], column[-1] + 1)
     left = lay_out(table.select(block).lines(), unordered[block])
     return score_pairs(left, targets, np.column_stack([column - column[0], target]), grid)
+
+
+def _score_thin(
+    table: Table, unordered: Mask, targets: Targets, levels: Floats, grid: Grid, columns: Ints
+) -> Floats:
+    """Each pair gets lines of its own: the column's entries, then its zeros in each level."""
+    thin, ys = Thin.of(table.select(columns)), targets.columns.values
+    codes, weights = np.searchsorted(levels, ys), np.broadcast_to(targets.weights, ys.shape)
+    own_codes, own_weights = codes[:, thin.rows], thin.at_entries(weights)
+    rest = _sum_by_code(codes, weights, len(levels))[:, None] - _sum_by_code(
+        own_codes, own_weights, len(levels)
+    )
+    y = np.concatenate([levels[own_codes[..., 1:]], np.where(rest > 0, levels, np.nan)], axis=2)
+    point_weights = np.concatenate([own_weights[..., 1:], rest], axis=2).reshape(-1, y.shape[2])
+    left = lay_out(np.pad(thin.values[:, 1:], ((0, 0), (0, len(levels)))), unordered[columns])
+    right = lay_out(y.reshape(-1, y.shape[2]), targets.columns.unordered[0])
+    pairs = np.arange(len(point_weights))
+    as_for_all_rows = grid._replace(alpha=math.inf, most_cells=_cells(table.n_rows, grid))
+    scores = score_pairs(
+        left,
+        Targets(right, frozen(point_weights, np.uint32)),
+        np.column_stack([pairs % len(columns), pairs]),
+        as_for_all_rows,
+    )
+    return scores.reshape(len(ys), -1).T
+
+
+def _sum_by_code(codes: Ints, weights: np.ndarray, n_codes: int) -> Floats:
+    """Along the last axis."""
+    lines = np.arange(math.prod(codes.shape[:-1])).reshape(*codes.shape[:-1], 1)
+    sums = np.bincount((n_codes * lines + codes).ravel(), weights.ravel(), n_codes * lines.size)
+    return sums.astype(np.float64).reshape(*codes.shape[:-1], n_codes)
 
 
 def _pair_range(

@@ -97,7 +97,10 @@ def _decile_bits(lines: Targets) -> Floats:
         too_fine[column] = unordered[column] and len(np.unique(line[known])) > SCREEN_BINS
         indicators[column, equal_count_bins(line[known], SCREEN_BINS), known] = 1
     flat = indicators.reshape(-1, n_rows)
-    tables = (flat @ flat.T).reshape(n_columns, SCREEN_BINS, n_columns, SCREEN_BINS)
+    is_used = flat.any(axis=1)
+    products, flat = np.zeros((len(flat), len(flat)), np.float32), flat[is_used]
+    products[np.ix_(is_used, is_used)] = flat @ flat.T
+    tables = products.reshape(n_columns, SCREEN_BINS, n_columns, SCREEN_BINS)
     xlogx = xlogy(*[np.arange(n_rows + 1.0)] * 2)
     cells, margins, totals = np.empty((3, n_columns, n_columns))
     for column in range(n_columns):
@@ -105,7 +108,7 @@ def _decile_bits(lines: Targets) -> Floats:
         by_bin = counts.sum(axis=0)
         cells[column] = xlogx[counts].sum(axis=0).sum(axis=1)
         margins[column], totals[column] = xlogx[by_bin].sum(axis=1), by_bin.sum(axis=1)
-    freedom = indicators.any(axis=2).sum(axis=1) - 1
+    freedom = is_used.reshape(n_columns, -1).sum(axis=1) - 1
     excess_nats = (
         cells - margins - margins.T + xlogy(totals, totals) - np.outer(freedom, freedom) / 2
     )

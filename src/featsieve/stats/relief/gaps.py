@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Ints32, Mask
+from featsieve.kernels.gaps import add_gap_terms
 from featsieve.runtime.memory import require_memory
+from featsieve.table.profile import compressed_arrays
 from featsieve.table.table import Table
 
 
@@ -58,11 +60,12 @@ class GapTerms(NamedTuple):
         total += (self.slots @ self.terms.take(queries, 1)).T
         return np.asarray(total)
 
-    def differences(self, pairs: sparse.csr_array, n_columns: int) -> Floats:
-        """Per column, the corrections summed over `pairs`, a matrix of a factor for each."""
-        reach = (self.slots.T @ (pairs + pairs.T)).tocoo()
-        amounts = reach.data * self.terms[reach.row, reach.col]
-        return np.bincount(self.columns[reach.row], amounts, n_columns).astype(np.float64)
+    def differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
+        """Per slot, the corrections of the pairs (queries[q], others[q, i]) times their factors."""
+        sums = np.zeros(len(self.columns))
+        starts, slots, _ = compressed_arrays(self.slots)
+        add_gap_terms(starts, slots, self.terms, queries, others, factors, sums)
+        return sums
 
 
 def _masses(is_gap: Mask, in_class: Mask, weights: Floats) -> Floats:

@@ -105,9 +105,8 @@ class Space:
             sparse_manhattan.add_sparse_differences(self.by_row, queries, others, factors, stored)
             sums += np.bincount(self.sparse_owners, stored, self.n_columns)
         if self.gaps:
-            ends = (np.repeat(queries, others.shape[1]), others.ravel())
-            matrix = sparse.csr_array((factors.ravel(), ends), shape=(len(self.rows),) * 2)
-            sums += self.gaps.differences(matrix, self.n_columns)
+            by_slot = self.gaps.differences(queries, others, factors)
+            sums += np.bincount(self.gaps.columns, by_slot, self.n_columns)
         return sums
 
 

@@ -1,0 +1,178 @@
+"""Grow class-balanced trees, quickly enough to fit thousands of forests in one run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.kernels.forest import (
+    Columns,
+    Growth,
+    Pending,
+    Rows,
+    Sample,
+    State,
+    Trial,
+    grow_trees,
+)
+from featsieve.kernels.lanes import N_LANES
+from featsieve.kernels.trees import Nodes
+from featsieve.models.coded import Coded
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_ranges
+from featsieve.table.dataset import Dataset
+from featsieve.table.design import filled, typical_values
+from featsieve.validation.folds import subsample
+
+N_TREES = 200
+MOST_ROWS = 100_000
+MOST_ROWS_PER_TREE = 20_000
+MOST_LEAVES = 2_000
+# A row that is expected more often than this in a tree's sample is drawn less, and weighs more.
+LARGEST_RATE = 4.0
+
+
+class Stand(NamedTuple):
+    """Some trees. Their nodes name a column by its place among those that were grown on."""
+
+    roots: Ints
+    nodes: Nodes
+    drops: Floats
+
+
+class Grown(NamedTuple):
+    nursery: Nursery
+    columns: Ints
+    stands: list[Stand]
+
+    @property
+    def importances(self) -> Floats:
+        """Each column's share of the drop in Gini impurity or squared error."""
+        drops: Floats = np.sum([stand.drops for stand in self.stands], axis=0).clip(0)
+        return drops / (drops.sum() or 1.0)
+
+
+@dataclass(frozen=True)
+class Nursery:
+    """A data set coded once, on any of whose columns trees can be grown.
+
+    They predict a number as `centre + scale * vote`.
+    """
+
+    coded: Coded
+    fill: Floats
+    rows: Ints
+    sample: Sample
+    n_classes: int
+    centre: float
+    scale: float
+    seed: int
+
+    @classmethod
+    def of(cls, data: Dataset, seed: int = 0) -> Nursery:
+        """`rows` are those that trees draw from: all, or a sample of a very tall table."""
+        rows = subsample(data, MOST_ROWS, np.random.default_rng(seed))
+        data = data.take(rows) if len(rows) < data.n_rows else data
+        centre, scale = 0.0, 1.0
+        if not data.n_classes:
+            centre = float(np.median(data.y))
+            scale = float(np.abs(data.y - centre).max()) or 1.0
+        sample, fill = _sample(data, (data.y - centre) / scale), typical_values(data.table)
+        coded = Coded.of(filled(data.table, fill))
+        return cls(coded, fill, rows, sample, data.n_classes, centre, scale, seed)
+
+    def with_shadows(self, columns: Ints, shadows: Sequence[tuple[Ints, Ints]]) -> Nursery:
+        """These columns, and after them each shadow's columns with their rows in its order."""
+        parts = [(columns, np.arange(len(self.rows))), *shadows]
+        fill = np.concatenate([self.fill[own] for own, _ in parts])
+        return replace(self, coded=self.coded.rearranged(parts), fill=fill)
+
+    def grow(
+        self,
+        columns: Ints | None = None,
+        *,
+        n_trees: int = N_TREES,
+        min_leaf: int = 2,
+        n_tried: int | None = None,
+        random_splits: bool = False,
+        seed: int | None = None,
+    ) -> Grown:
+        """Trees on `columns`, by default all.
+
+        Each split is the best among `n_tried` columns. Each offers 16 cuts, evenly spread over its
+        ranks in the node; with `random_splits` it offers one random cut, as in extra trees.
+        """
+        columns = np.arange(len(self.fill)) if columns is None else columns
+        n_drawn = float((1 - self.sample.chances[:, 0])[self.sample.kind].sum())
+        if n_tried is None:
+            root = math.sqrt(len(columns))
+            n_tried = round(root if self.n_classes else min(max(root, len(columns) / 3), 3 * root))
+        min_leaf = max(min_leaf, math.ceil(n_drawn / MOST_LEAVES))
+        require_memory(
+            4 * _n_outputs(self.n_classes) * n_trees * 2 * n_drawn / min_leaf,
+            f"A forest for {self.n_classes:,} classes",
+            "Merge rare classes.",
+        )
+        rng = np.random.default_rng(self.seed if seed is None else seed)
+        shared = (
+            self.coded.for_kernel(),
+            frozen(columns, np.intp),
+            self.sample,
+            Growth(n_tried, min_leaf, random_splits),
+            rng.integers(1 << 63, size=n_trees, dtype=np.uint64),
+            self.n_classes,
+        )
+        seconds = 4e-10 * n_drawn * math.log2(n_drawn + 2) * (n_tried + 2)
+        return Grown(self, columns, map_ranges(_grow, n_trees, *shared, seconds_per_item=seconds))
+
+
+def _n_outputs(n_classes: int) -> int:
+    return n_classes if n_classes > 2 else 1
+
+
+def _sample(data: Dataset, values: Floats) -> Sample:
+    """Rows are drawn so that each class weighs the same."""
+    wanted = data.balanced_weights() * min(1.0, MOST_ROWS_PER_TREE / data.n_rows)
+    wanted, kind = np.unique(wanted, return_inverse=True)
+    rates = np.minimum(wanted, LARGEST_RATE)[:, None]
+    poisson = np.cumprod(np.hstack([np.exp(-rates), rates / np.arange(1, N_LANES)]), axis=1)
+    labels = np.array(data.strata, np.intp)
+    return Sample(
+        np.argsort(labels, kind="stable"),
+        labels,
+        values,
+        kind,
+        poisson.cumsum(axis=1).astype(np.float32),
+        np.maximum(wanted / LARGEST_RATE, 1.0),
+    )
+
+
+def _grow(
+    coded: Columns,
+    columns: Ints,
+    sample: Sample,
+    growth: Growth,
+    seeds: State,
+    n_classes: int,
+    start: int,
+    stop: int,
+) -> Stand:
+    n_rows, n_labels = len(sample.label), max(n_classes, 1)
+    room = (stop - start) * (2 * (n_rows // growth.min_leaf) + 1)
+    nodes = Nodes(
+        np.empty(room, np.int32),
+        np.empty(room),
+        np.empty(room, np.int32),
+        np.empty((room, _n_outputs(n_classes)), np.float32),
+    )
+    roots, drops = np.empty(stop - start, np.intp), np.zeros(len(columns))
+    space = Rows.empty(n_rows), Trial.empty(n_rows, len(columns), n_labels), Pending.empty(n_labels)
+    states = seeds[start:stop].copy()
+    size = grow_trees(coded, columns, sample, growth, states, space, (roots, nodes, drops))
+    return Stand(roots, Nodes._make(part[:size].copy() for part in nodes), drops)
