@@ -67,7 +67,7 @@ def test_sparse_and_dense_columns_grow_the_same_trees(n_classes, random_splits):
         )
         for values in (X, sparse.csr_array(X))
     )
-    np.testing.assert_array_equal(dense.importances, thin.importances)
+    np.testing.assert_allclose(dense.importances, thin.importances, atol=1e-12)
     np.testing.assert_array_equal(Forest.of(dense).threshold, Forest.of(thin).threshold)
 
 

@@ -1,9 +1,9 @@
 """Grow decision trees on columns coded as bytes.
 
-A node tries 16 cuts in each pass over its rows, a lane for each: 16 of one column, or one of each
-of 16 columns. Its rows lie class by class, so a pass only has to add up their *tallies*, which hold
-a row's weight above a count of one. All sums are whole numbers, and so the same for sparse and
-dense columns. A numeric target is one class, whose rows also *pull* away from the node's mean.
+A node tries 16 cuts in each pass, a lane for each: 16 of one column, or one of each of 16 columns.
+Dense columns keep its rows class by class, so a pass only has to add up their *tallies*, which hold
+a row's weight above a count of one. All sums are whole numbers, and so the same for sparse columns.
+A numeric target is one class, whose rows also *pull* away from the node's mean.
 """
 
 from typing import NamedTuple
@@ -35,6 +35,8 @@ UNDER_ONE = 1 - 2.0**-18
 LANE_NUMBERS = np.arange(N_LANES, dtype=np.int32)
 NODE, BEGIN, DEPTH, PARENT_SLOT = range(4)
 State = NDArray[np.uint64]
+# Where the left side ends, its highest code, and the lowest on the right.
+Split = tuple[int, int, int]
 
 
 class Columns(NamedTuple):
@@ -76,19 +78,17 @@ class Growth(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Working space for a tree. A node has a run of `listed`; the other fields go by row."""
+    """Working space for a tree. A node has a run of `listed`. The last three fields go by row."""
 
     listed: Ints32
     spill: Ints32
     tally: Ints32
     pull: Ints32
-    node_begin: Ints32
-    code: Bytes
+    place: Ints32  # in `listed`, and kept up only for sparse columns
 
     @classmethod
     def empty(cls, n_rows: int) -> "Rows":
-        listed, spill, tally, pull, node_begin = np.zeros((5, n_rows + 1), np.int32)
-        return cls(listed, spill, tally, pull, node_begin, np.zeros(n_rows, np.uint8))
+        return cls._make(np.zeros((5, n_rows + 1), np.int32))
 
 
 class Trial(NamedTuple):
@@ -166,7 +166,7 @@ def _draw_rows(sample: Sample, state: State, rows: Rows, tallies: Ints32) -> int
         kind = np.uint64(sample.kind[row])
         times = first_true(_uniform(state) <= load(sample.chances, kind))
         weight = int(times * sample.heft[kind] + 0.5)
-        rows.listed[n_drawn], rows.node_begin[row] = row, 0 if weight else -1
+        rows.listed[n_drawn], rows.place[row] = row, np.int64(n_drawn) if weight else -1
         rows.tally[row] = tally = (weight << COUNT_BITS) + (weight > 0)
         tallies[np.uint64(sample.label[row])] += tally
         n_drawn, total = n_drawn + np.uint64(weight > 0), total + weight
@@ -178,17 +178,18 @@ def _centre(
     values: Floats, rows: Rows, begin: int, end: int, weight: int
 ) -> tuple[float, int, bool]:
     """Set the rows' pulls. Returns the mean target, their sum, and whether the targets differ."""
-    origin, offset, reach = values[rows.listed[begin]], 0.0, 0.0
+    moment, low, high = 0.0, np.inf, -np.inf
     for at in range(np.uint64(begin), np.uint64(end)):
         row = np.uint32(rows.listed[at])
-        moment = (rows.tally[row] >> COUNT_BITS) * (values[row] - origin)
-        offset, reach = offset + moment, reach + abs(moment)
-    mean, steps, total = origin + offset / weight, PULL_STEPS / max(2 * reach, 1e-200), 0
+        moment += (rows.tally[row] >> COUNT_BITS) * values[row]
+        low, high = min(low, values[row]), max(high, values[row])
+    mean, total = min(max(moment / weight, low), high), 0
+    steps = PULL_STEPS / max(weight * (high - low), 1e-200)
     for at in range(np.uint64(begin), np.uint64(end)):
         row = np.uint32(rows.listed[at])
-        pull = int((rows.tally[row] >> COUNT_BITS) * (values[row] - mean) * steps)
+        pull = int(np.rint((rows.tally[row] >> COUNT_BITS) * (values[row] - mean) * steps))
         rows.pull[row], total = pull, total + pull
-    return mean, total, reach > 0
+    return mean, total, high > low
 
 
 @inner_kernel
@@ -249,12 +250,17 @@ def _sum_dense(
 
 
 @inner_kernel
+def _is_in(node: Node, place: int) -> bool:
+    return bool(np.uint64(place - node.begin) < np.uint64(node.end - node.begin))
+
+
+@inner_kernel
 def _sparse_range(columns: Columns, lane: int, node: Node, rows: Rows, trial: Trial) -> int:
     """Note the lowest and highest code of a lane's column in the node, and count its entries."""
     column, n_entries, low, high = trial.columns[lane], 0, 255, 0
     zero = np.int64(columns.zero[column])
     for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
-        is_here = rows.node_begin[np.uint32(columns.rows[at])] == node.begin
+        is_here = _is_in(node, rows.place[np.uint32(columns.rows[at])])
         code = np.int64(columns.codes[at]) ^ zero
         low, high = min(low, code if is_here else 255), max(high, code if is_here else 0)
         n_entries += is_here
@@ -292,7 +298,7 @@ def _sum_sparse(
         is_own = (load(LANE_NUMBERS, 0) & (0 if is_alone else N_LANES - 1)) == lane
         for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
             row = np.uint32(columns.rows[at])
-            if rows.node_begin[row] == node.begin:
+            if _is_in(node, rows.place[row]):
                 goes_left = (columns.codes[at] ^ columns.zero[column]) <= cuts
                 move = where(is_own, where(goes_left, spread(np.int32(1)), 0) - zeros_left, 0)
                 store(left, node.labels[row], load(left, node.labels[row]) + move * rows.tally[row])
@@ -371,36 +377,48 @@ def _best_split(
 
 
 @inner_kernel
-def _split(columns: Columns, column: int, cut: int, node: Node, rows: Rows) -> tuple[int, float]:
-    """Move the rows with a code up to `cut` to the front. Returns their end, and the threshold."""
-    codes, start, stop = columns.codes, columns.starts[column], columns.starts[column + 1]
-    zero, listed, spill = np.int64(columns.zero[column]), rows.listed, rows.spill
-    if columns.is_sparse:
-        for at in range(start, stop):
-            rows.code[columns.rows[at]] = codes[at]
-    source, offset = (rows.code, 0) if columns.is_sparse else (codes, start)
+def _split_dense(columns: Columns, column: int, cut: int, node: Node, rows: Rows) -> Split:
+    """Move the rows with a code up to `cut` to the front, and keep their order."""
+    start, listed, spill = np.uint64(columns.starts[column]), rows.listed, rows.spill
     middle, n_spilled, last_left, first_right = np.uint64(node.begin), np.uint64(0), 0, 255
-    for place in range(np.uint64(node.begin), np.uint64(node.end)):
-        row = listed[place]
-        code = np.int64(source[np.uint64(offset) + np.uint32(row)]) ^ zero
+    for at in range(np.uint64(node.begin), np.uint64(node.end)):
+        row = listed[at]
+        code = np.int64(columns.codes[start + np.uint32(row)])
         is_right = (cut - code) >> 63  # all bits or none, since a branch would be mispredicted
         listed[middle] = spill[n_spilled] = row
         middle, n_spilled = middle + np.uint64(1 + is_right), n_spilled + np.uint64(-is_right)
-        last_left, first_right = (
-            max(last_left, code & ~is_right),
-            min(first_right, code | (~is_right & 255)),
-        )
-    for place in range(n_spilled):
-        listed[middle + place] = spill[place]
-    if columns.is_sparse:
-        for at in range(start, stop):
-            rows.code[columns.rows[at]] = 0
-        for place in range(n_spilled):
-            rows.node_begin[np.uint32(spill[place])] = middle
-    below = columns.high[columns.first[column] + last_left]
-    above = columns.low[columns.first[column] + first_right]
-    midpoint = below / 2 + above / 2
-    return np.int64(middle), midpoint if midpoint < above else below
+        last_left = max(last_left, code & ~is_right)
+        first_right = min(first_right, code | (~is_right & 255))
+    for at in range(n_spilled):
+        listed[middle + at] = spill[at]
+    return node.end - np.int64(n_spilled), last_left, first_right
+
+
+@inner_kernel
+def _split_sparse(columns: Columns, column: int, cut: int, node: Node, rows: Rows) -> Split:
+    """Swap the entries that part from the zeros to the node's far end. No other row is visited."""
+    zero, last_left, first_right, n_zeros = (
+        np.int64(columns.zero[column]),
+        0,
+        255,
+        node.end - node.begin,
+    )
+    edge, step = (node.end - 1, -1) if zero <= cut else (node.begin, 1)
+    for at in range(columns.starts[column], columns.starts[column + 1]):
+        row, code = columns.rows[at], columns.codes[at] ^ zero
+        if not _is_in(node, rows.place[row]):
+            continue
+        n_zeros -= 1
+        last_left = max(last_left, code if code <= cut else 0)
+        first_right = min(first_right, code if code > cut else 255)
+        if (code <= cut) != (zero <= cut):
+            other, place = rows.listed[edge], rows.place[row]
+            rows.listed[edge], rows.listed[place] = row, other
+            rows.place[other], rows.place[row] = place, edge
+            edge += step
+    if zero <= cut:
+        return edge + 1, max(last_left, zero if n_zeros else 0), first_right
+    return edge, last_left, min(first_right, zero if n_zeros else 255)
 
 
 @inner_kernel
@@ -491,7 +509,13 @@ def _grow_tree(
         if slot < 0:
             top -= 1
             continue
-        middle, nodes.threshold[at] = _split(columns, chosen[slot], cut, node, rows)
+        if columns.is_sparse:
+            middle, last_left, first_right = _split_sparse(columns, chosen[slot], cut, node, rows)
+        else:
+            middle, last_left, first_right = _split_dense(columns, chosen[slot], cut, node, rows)
+        first = columns.first[chosen[slot]]
+        below, above = columns.high[first + last_left], columns.low[first + first_right]
+        nodes.threshold[at] = below / 2 + above / 2 if below / 2 + above / 2 < above else below
         nodes.child[at] = n_nodes
         drops[slot] -= fit
         for label in range(tallies.shape[1]):
