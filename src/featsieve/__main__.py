@@ -1,3 +1,3 @@
-from featsieve.cli.main import main
+from featsieve.cli.main import run
 
-main(prog_name="featsieve")
+run()

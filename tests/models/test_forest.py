@@ -7,6 +7,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
+from featsieve.models import coded
 from featsieve.models.forest import Forest
 from featsieve.models.nursery import Nursery
 from tests.naive.tree import grow
@@ -21,7 +22,8 @@ def without_bootstrap(nursery):
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
-def test_a_tree_matches_exhaustive_search(n_classes, container):
+def test_a_tree_matches_exhaustive_search(n_classes, container, monkeypatch):
+    monkeypatch.setattr(coded, "SPARSE_FROM", 0)
     rng = np.random.default_rng(n_classes)
     # A node tries 16 cuts of a column, which are all that 17 values have.
     X = rng.choice(np.append(rng.normal(size=16), [0] * 6), size=(240, 4))
@@ -53,9 +55,13 @@ def test_weights_decide_between_conflicting_rows():
     )
 
 
+@pytest.mark.parametrize("sparse_from", [0, 1], ids=["entries", "filled in"])
 @pytest.mark.parametrize("random_splits", [False, True])
 @pytest.mark.parametrize("n_classes", [0, 2, 5])
-def test_sparse_and_dense_columns_grow_the_same_trees(n_classes, random_splits):
+def test_sparse_and_dense_columns_grow_the_same_trees(
+    n_classes, random_splits, sparse_from, monkeypatch
+):
+    monkeypatch.setattr(coded, "SPARSE_FROM", sparse_from)
     rng = np.random.default_rng(n_classes)
     X = rng.normal(size=(600, 40)) * (rng.random((600, 40)) < np.linspace(0.004, 1.1, 40))
     y = X[:, 20] + X[:, 39] + rng.normal(size=600)

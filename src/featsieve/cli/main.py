@@ -1,5 +1,7 @@
 """The `featsieve` command. Commands import the library only when they run, so help is quick."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -59,3 +61,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+
+
+def run() -> None:
+    """The command as a process of its own."""
+    # The libraries' objects live to the end, and searching them for cycles is a tenth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main()

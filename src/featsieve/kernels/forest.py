@@ -33,14 +33,14 @@ HEAVIEST_SAMPLE, PULL_STEPS = (1 << 15) - 1, 2.0**30
 PULLS = 1  # their line of sums, beside that of the one class
 UNDER_ONE = 1 - 2.0**-18
 LANE_NUMBERS = np.arange(N_LANES, dtype=np.int32)
-NODE, BEGIN, DEPTH, PARENT_SLOT = range(4)
+NODE, BEGIN, DEPTH, PARENT_COLUMN = range(4)
 State = NDArray[np.uint64]
 # Where the left side ends, its highest code, and the lowest on the right.
 Split = tuple[int, int, int]
 
 
 class Columns(NamedTuple):
-    """Column j has `codes[starts[j]:starts[j + 1]]`: one per row, or per entry of `rows`.
+    """Column j has `codes[starts[j]:stops[j]]`: one per row, or per entry of `rows`.
 
     Sparse codes are stored as their exclusive or with `zero[j]`, the code of all other rows. Code c
     stands for the values from `low[first[j] + c]` to `high[first[j] + c]`.
@@ -48,6 +48,7 @@ class Columns(NamedTuple):
 
     is_sparse: bool
     starts: Ints
+    stops: Ints
     rows: Ints32
     codes: Bytes
     zero: Bytes
@@ -259,7 +260,7 @@ def _sparse_range(columns: Columns, lane: int, node: Node, rows: Rows, trial: Tr
     """Note the lowest and highest code of a lane's column in the node, and count its entries."""
     column, n_entries, low, high = trial.columns[lane], 0, 255, 0
     zero = np.int64(columns.zero[column])
-    for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
+    for at in range(np.uint64(columns.starts[column]), np.uint64(columns.stops[column])):
         is_here = _is_in(node, rows.place[np.uint32(columns.rows[at])])
         code = np.int64(columns.codes[at]) ^ zero
         low, high = min(low, code if is_here else 255), max(high, code if is_here else 0)
@@ -278,7 +279,7 @@ def _sum_sparse(
     most_entries = 0
     for lane in range(n_columns):
         column, trial.low[lane], trial.high[lane] = trial.columns[lane], 255, 255
-        if columns.starts[column + 1] - columns.starts[column] >= node.min_leaf:
+        if columns.stops[column] - columns.starts[column] >= node.min_leaf:
             most_entries = max(most_entries, _sparse_range(columns, lane, node, rows, trial))
     if most_entries < node.min_leaf:
         return False
@@ -296,7 +297,7 @@ def _sum_sparse(
     for lane in range(n_columns):
         column = trial.columns[lane]
         is_own = (load(LANE_NUMBERS, 0) & (0 if is_alone else N_LANES - 1)) == lane
-        for at in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
+        for at in range(np.uint64(columns.starts[column]), np.uint64(columns.stops[column])):
             row = np.uint32(columns.rows[at])
             if _is_in(node, rows.place[row]):
                 goes_left = (columns.codes[at] ^ columns.zero[column]) <= cuts
@@ -330,7 +331,6 @@ def _fits(node: Node, left: Ints32) -> Lanes:
 @inner_kernel
 def _best_split(
     columns: Columns,
-    chosen: Ints,
     growth: Growth,
     state: State,
     node: Node,
@@ -338,22 +338,22 @@ def _best_split(
     trial: Trial,
     left_tallies: Ints32,
 ) -> tuple[int, int]:
-    """The place in `chosen` of the best column, or -1, and its cut. Fills in `left_tallies`."""
-    best, best_slot, best_cut, n_drawn = np.float32(-1), -1, 0, 0
+    """The best column, or -1, and its cut. Fills in `left_tallies`."""
+    best, best_column, best_cut, n_drawn = np.float32(-1), -1, 0, 0
     numbers = convert(load(LANE_NUMBERS, 0), np.float32)
     # Columns that cannot split this node do not end the search, within reason.
-    most = min(len(chosen), 4 * growth.n_tried + 8)
-    while n_drawn < most and (n_drawn < growth.n_tried or best_slot < 0):
+    most = min(len(columns.starts), 4 * growth.n_tried + 8)
+    while n_drawn < most and (n_drawn < growth.n_tried or best_column < 0):
         wanted = growth.n_tried - n_drawn % growth.n_tried if growth.random_splits else 1
         n_columns, share = min(wanted, most - n_drawn, N_LANES), 0.0
         for lane in range(n_columns):
             at = np.uint64(n_drawn + lane)
-            place = _uniform(state) * (len(chosen) - n_drawn - lane)
+            place = _uniform(state) * (len(columns.starts) - n_drawn - lane)
             drawn = at + np.uint64(int(place))
-            slot = trial.untried[drawn]
-            trial.untried[drawn], trial.untried[at] = trial.untried[at], slot
+            column = trial.untried[drawn]
+            trial.untried[drawn], trial.untried[at] = trial.untried[at], column
             share = (place - int(place)) * UNDER_ONE  # what is left of the draw is a new one
-            trial.columns[lane], trial.shares[lane] = chosen[np.uint64(slot)], share
+            trial.columns[lane], trial.shares[lane] = column, share
         if not growth.random_splits:
             shares = (numbers + share) * (1 / N_LANES)
         else:
@@ -368,12 +368,12 @@ def _best_split(
             if highest(fits) > best:
                 best = highest(fits)
                 lane = first_true(fits == best)
-                best_slot = trial.untried[n_drawn + (lane if growth.random_splits else 0)]
+                best_column = trial.columns[lane if growth.random_splits else 0]
                 best_cut = trial.cuts[lane]
                 for label in range(len(left_tallies)):
                     left_tallies[label] = trial.left[label, lane] if node.tallies[label] else 0
         n_drawn += n_columns
-    return best_slot, best_cut
+    return best_column, best_cut
 
 
 @inner_kernel
@@ -404,7 +404,7 @@ def _split_sparse(columns: Columns, column: int, cut: int, node: Node, rows: Row
         node.end - node.begin,
     )
     edge, step = (node.end - 1, -1) if zero <= cut else (node.begin, 1)
-    for at in range(columns.starts[column], columns.starts[column + 1]):
+    for at in range(columns.starts[column], columns.stops[column]):
         row, code = columns.rows[at], columns.codes[at] ^ zero
         if not _is_in(node, rows.place[row]):
             continue
@@ -447,41 +447,41 @@ def _open_node(
 @kernel
 def grow_trees(
     columns: Columns,
-    chosen: Ints,
     sample: Sample,
     growth: Growth,
     seeds: State,
     space: tuple[Rows, Trial, Pending],
     stand: tuple[Ints, Nodes, Floats],
 ) -> int:
-    """Grow a tree on the `chosen` columns for each seed, and return the number of nodes written.
+    """Grow a tree for each seed, and return the number of nodes written.
 
-    `stand` gets the roots, the nodes, and each chosen column's drop in impurity.
+    `stand` gets the roots, the nodes, and each column's drop in impurity.
     """
     (rows, trial, pending), (roots, nodes, drops), n_nodes = space, stand, 0
     for tree in range(len(roots)):
         state = seeds[tree : tree + 1]
         while not 0 < _draw_rows(sample, state, rows, pending.tallies[0]) <= HEAVIEST_SAMPLE:
             pass
-        for slot in range(len(chosen)):
-            trial.untried[slot] = slot
+        for column in range(len(columns.starts)):
+            trial.untried[column] = column
         _push(pending, 0, n_nodes, 0, 0, -1)
         roots[tree], n_nodes = n_nodes, n_nodes + 1
-        n_nodes = _grow_tree(columns, chosen, sample, growth, state, space, nodes, n_nodes, drops)
+        n_nodes = _grow_tree(columns, sample, growth, state, space, nodes, n_nodes, drops)
     return n_nodes
 
 
 @inner_kernel
-def _push(pending: Pending, top: int, node: int, begin: int, depth: int, parent_slot: int) -> None:
+def _push(
+    pending: Pending, top: int, node: int, begin: int, depth: int, parent_column: int
+) -> None:
     facts = pending.facts
     facts[top, NODE], facts[top, BEGIN] = node, begin
-    facts[top, DEPTH], facts[top, PARENT_SLOT] = depth, parent_slot
+    facts[top, DEPTH], facts[top, PARENT_COLUMN] = depth, parent_column
 
 
 @inner_kernel
 def _grow_tree(
     columns: Columns,
-    chosen: Ints,
     sample: Sample,
     growth: Growth,
     state: State,
@@ -499,28 +499,26 @@ def _grow_tree(
             sample, growth.min_leaf, top, pending, rows, nodes.value[at]
         )
         if depth:
-            drops[facts[top, PARENT_SLOT]] += fit
-        slot, cut = -1, 0
+            drops[facts[top, PARENT_COLUMN]] += fit
+        column, cut = -1, 0
         if is_mixed and node.end - node.begin >= 2 * growth.min_leaf and depth < DEEPEST:
-            slot, cut = _best_split(
-                columns, chosen, growth, state, node, rows, trial, tallies[top + 1]
-            )
-        nodes.column[at], nodes.threshold[at], nodes.child[at] = slot, 0.0, 0
-        if slot < 0:
+            column, cut = _best_split(columns, growth, state, node, rows, trial, tallies[top + 1])
+        nodes.column[at], nodes.threshold[at], nodes.child[at] = column, 0.0, 0
+        if column < 0:
             top -= 1
             continue
         if columns.is_sparse:
-            middle, last_left, first_right = _split_sparse(columns, chosen[slot], cut, node, rows)
+            middle, last_left, first_right = _split_sparse(columns, column, cut, node, rows)
         else:
-            middle, last_left, first_right = _split_dense(columns, chosen[slot], cut, node, rows)
-        first = columns.first[chosen[slot]]
+            middle, last_left, first_right = _split_dense(columns, column, cut, node, rows)
+        first = columns.first[column]
         below, above = columns.high[first + last_left], columns.low[first + first_right]
         nodes.threshold[at] = below / 2 + above / 2 if below / 2 + above / 2 < above else below
         nodes.child[at] = n_nodes
-        drops[slot] -= fit
+        drops[column] -= fit
         for label in range(tallies.shape[1]):
             tallies[top, label] -= tallies[top + 1, label]
-        _push(pending, top, n_nodes + 1, middle, depth + 1, slot)
-        _push(pending, top + 1, n_nodes, node.begin, depth + 1, slot)
+        _push(pending, top, n_nodes + 1, middle, depth + 1, column)
+        _push(pending, top + 1, n_nodes, node.begin, depth + 1, column)
         top, n_nodes = top + 1, n_nodes + 2
     return n_nodes

@@ -14,6 +14,10 @@ from featsieve.kernels.forest import Columns
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.table import Table
+from featsieve.table.thin import LEAST_ZEROS
+
+# With this share of zeros, trees grow faster on the entries alone. They are the same trees.
+SPARSE_FROM = 0.975
 
 
 class Coded(NamedTuple):
@@ -28,14 +32,16 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, table: Table) -> Coded:
         """The table must have no gaps."""
-        if isinstance(table.values, np.ndarray):
+        is_thin = table.profile.zeros.mean() >= LEAST_ZEROS * table.n_rows
+        if isinstance(table.values, np.ndarray) and not is_thin:
             seconds, n = 3e-8 * table.n_rows, table.n_columns
             parts = map_ranges(_code_dense, n, table.values, seconds_per_item=seconds, multiple=8)
             codes, low, high = map(np.concatenate, zip(*parts, strict=True))
             first = np.arange(n) * min(table.n_rows, N_CODES)
             return cls(codes.reshape(n, -1), np.zeros(n, np.uint8), first, low, high)
         # Each column ends in one value that stands for its zeros; any of its own if it has none.
-        matrix, sizes = table.values, np.diff(table.values.indptr) + 1
+        matrix = sparse.csc_array(table.values)
+        sizes = np.diff(matrix.indptr) + 1
         zeros = np.where(table.profile.zeros > 0, 0.0, table.profile.low)
         values, starts = np.insert(matrix.data, matrix.indptr[1:], zeros), starts_of(sizes)
         own_start = np.repeat(starts[:-1], sizes)
@@ -57,22 +63,33 @@ class Coded(NamedTuple):
             )
         return self._replace(codes=codes, zero=self.zero[every], first=self.first[every])
 
-    def for_kernel(self) -> Columns:
-        if isinstance(self.codes, np.ndarray):
-            starts = np.arange(len(self.codes) + 1) * self.codes.shape[1]
-            rows, codes = np.empty(0, np.int32), self.codes.ravel()
+    def for_kernel(self, columns: Ints) -> Columns:
+        """These columns, in the form that suits them. Dense codes are not copied."""
+        codes, zero, rows = self.codes, self.zero[columns], np.empty(0, np.int32)
+        places = columns
+        if not isinstance(codes, np.ndarray) and _zero_share(codes, columns) < SPARSE_FROM:
+            codes, places = codes[:, columns].T.toarray() ^ zero[:, None], np.arange(len(columns))
+        if isinstance(codes, np.ndarray):
+            starts, stored = places * codes.shape[1], codes.ravel()
+            stops = starts + codes.shape[1]
         else:
-            starts, rows, codes = self.codes.indptr, self.codes.indices, self.codes.data
+            starts, stops = codes.indptr[columns], codes.indptr[columns + 1]
+            rows, stored = codes.indices, codes.data
         return Columns(
-            sparse.issparse(self.codes),
+            sparse.issparse(codes),
             frozen(starts, np.intp),
+            frozen(stops, np.intp),
             frozen(rows, np.int32),
-            frozen(codes, np.uint8),
-            frozen(self.zero, np.uint8),
-            frozen(self.first, np.intp),
+            frozen(stored, np.uint8),
+            frozen(zero, np.uint8),
+            frozen(self.first[columns], np.intp),
             frozen(self.low),
             frozen(self.high),
         )
+
+
+def _zero_share(codes: sparse.csc_array, columns: Ints) -> float:
+    return float(1 - np.diff(codes.indptr)[columns].mean() / codes.shape[0])
 
 
 def _code_dense(values: Floats, start: int, stop: int) -> tuple[Bytes, Floats, Floats]:

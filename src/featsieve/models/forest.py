@@ -47,7 +47,7 @@ class Forest(Model, frozen=True, tag="forest"):
         is_used = np.bincount(slots + 1, minlength=len(columns) + 1)[1:] > 0
         return cls(
             columns[is_used],
-            nursery.fill[columns[is_used]],
+            nursery.fill_of(columns[is_used]),
             np.concatenate([stand.roots + offset for stand, offset in placed]),
             np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[slots],
             np.concatenate([stand.nodes.threshold for stand in stands]),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,11 @@ from featsieve.kernels.forest import (
 from featsieve.kernels.lanes import N_LANES
 from featsieve.kernels.trees import Nodes
 from featsieve.models.coded import Coded
-from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled, typical_values
+from featsieve.table.table import Table
 from featsieve.validation.folds import subsample
 
 N_TREES = 200
@@ -65,8 +66,8 @@ class Nursery:
     They predict a number as `centre + scale * vote`.
     """
 
+    table: Table
     coded: Coded
-    fill: Floats
     rows: Ints
     sample: Sample
     n_classes: int
@@ -83,15 +84,28 @@ class Nursery:
         if not data.n_classes:
             centre = float(np.median(data.y))
             scale = float(np.abs(data.y - centre).max()) or 1.0
-        sample, fill = _sample(data, (data.y - centre) / scale), typical_values(data.table)
-        coded = Coded.of(filled(data.table, fill))
-        return cls(coded, fill, rows, sample, data.n_classes, centre, scale, seed)
+        sample, coded = _sample(data, (data.y - centre) / scale), Coded.of(filled(data.table))
+        return cls(data.table, coded, rows, sample, data.n_classes, centre, scale, seed)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.coded.zero)
+
+    def fill_of(self, columns: Ints) -> Floats:
+        """What stands for a gap in these columns. It takes a sort, so each is looked up once."""
+        unknown = columns[np.isnan(self._fill[columns])]
+        if len(unknown):
+            self._fill[unknown] = typical_values(self.table.select(unknown))
+        return self._fill[columns]
+
+    @cached_property
+    def _fill(self) -> Floats:
+        return np.full(self.table.n_columns, np.nan)
 
     def with_shadows(self, columns: Ints, shadows: Sequence[tuple[Ints, Ints]]) -> Nursery:
-        """These columns, and after them each shadow's columns with their rows in its order."""
+        """For importances alone: these columns, then each shadow's with its order of the rows."""
         parts = [(columns, np.arange(len(self.rows))), *shadows]
-        fill = np.concatenate([self.fill[own] for own, _ in parts])
-        return replace(self, coded=self.coded.rearranged(parts), fill=fill)
+        return replace(self, coded=self.coded.rearranged(parts))
 
     def grow(
         self,
@@ -108,7 +122,7 @@ class Nursery:
         Each split is the best among `n_tried` columns. Each offers 16 cuts, evenly spread over its
         ranks in the node; with `random_splits` it offers one random cut, as in extra trees.
         """
-        columns = np.arange(len(self.fill)) if columns is None else columns
+        columns = np.arange(self.n_columns) if columns is None else columns
         n_drawn = float((1 - self.sample.chances[:, 0])[self.sample.kind].sum())
         if n_tried is None:
             root = math.sqrt(len(columns))
@@ -121,8 +135,7 @@ class Nursery:
         )
         rng = np.random.default_rng(self.seed if seed is None else seed)
         shared = (
-            self.coded.for_kernel(),
-            frozen(columns, np.intp),
+            self.coded.for_kernel(columns),
             self.sample,
             Growth(n_tried, min_leaf, random_splits),
             rng.integers(1 << 63, size=n_trees, dtype=np.uint64),
@@ -154,8 +167,7 @@ def _sample(data: Dataset, values: Floats) -> Sample:
 
 
 def _grow(
-    coded: Columns,
-    columns: Ints,
+    columns: Columns,
     sample: Sample,
     growth: Growth,
     seeds: State,
@@ -171,8 +183,8 @@ def _grow(
         np.empty(room, np.int32),
         np.empty((room, _n_outputs(n_classes)), np.float32),
     )
-    roots, drops = np.empty(stop - start, np.intp), np.zeros(len(columns))
-    space = Rows.empty(n_rows), Trial.empty(n_rows, len(columns), n_labels), Pending.empty(n_labels)
+    roots, drops = np.empty(stop - start, np.intp), np.zeros(len(columns.starts))
+    space = Rows.empty(n_rows), Trial.empty(n_rows, len(drops), n_labels), Pending.empty(n_labels)
     states = seeds[start:stop].copy()
-    size = grow_trees(coded, columns, sample, growth, states, space, (roots, nodes, drops))
+    size = grow_trees(columns, sample, growth, states, space, (roots, nodes, drops))
     return Stand(roots, Nodes._make(part[:size].copy() for part in nodes), drops)

@@ -104,7 +104,7 @@ class Boruta(Selector):
         self, nursery: Nursery, rows: Dataset, left: Ints, rng: np.random.Generator
     ) -> tuple[Floats, float]:
         """One forest's importances of the columns `left`, and that of the best shadow."""
-        copied = np.arange(len(nursery.fill)) if self.shadows == "all" else left
+        copied = np.arange(nursery.n_columns) if self.shadows == "all" else left
         copied = np.resize(copied, max(len(copied), FEWEST_SHADOWS))
         shadows = [
             (copied[start::N_SHUFFLES], shadow_rows(rows, rng))

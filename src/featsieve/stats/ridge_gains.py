@@ -52,9 +52,10 @@ class Ridge:
         scaled = np.linalg.solve(np.linalg.cholesky(unexplained), slopes.T).T
         widths = np.bincount(owners, minlength=len(columns))
         wald = np.bincount(owners, (scaled**2).sum(axis=1) / np.diag(inverse), len(columns))
-        for column in np.flatnonzero(widths > 1):
-            own = owners == column
-            wald[column] = np.vdot(scaled[own], np.linalg.solve(inverse[own][:, own], scaled[own]))
+        for width in set(widths[widths > 1].tolist()):
+            own = np.flatnonzero(widths[owners] == width).reshape(-1, width)
+            solved = np.linalg.solve(inverse[own[:, :, None], own[:, None]], scaled[own])
+            wald[widths == width] = (scaled[own] * solved).sum(axis=(1, 2))
         return np.asarray((self.n_rows * np.log1p(wald) - widths * links.shape[1]) / 2)
 
 
