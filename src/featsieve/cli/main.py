@@ -65,7 +65,7 @@ def main() -> None:
 
 def run() -> None:
     """The command as a process of its own."""
-    # The libraries' objects live to the end, and searching them for cycles is a tenth of a short run.
+    # The libraries' objects live to the end. Searching them for cycles is a tenth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    main()
+    main(prog_name="featsieve")

@@ -130,15 +130,13 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @instruction
-def magnitude(_: Any, lanes: Any) -> Any:
-    """The absolute value of float32 lanes."""
+def reinterpret(_: Any, lanes: Any, dtype: Any) -> Any:
+    """The same bits as another type of the same size."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = ir.VectorType(ir.IntType(32), N_LANES)
-        unsigned = builder.and_(builder.bitcast(arguments[0], bits), bits([0x7FFFFFFF] * N_LANES))
-        return builder.bitcast(unsigned, arguments[0].type)
+        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
-    return lanes(lanes), build
+    return _LanesType(dtype.dtype)(lanes, dtype), build
 
 
 @instruction

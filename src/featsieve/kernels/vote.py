@@ -1,4 +1,4 @@
-"""Sum, class by class, how close rows are to all voters under a Laplacian kernel.
+"""Let voters predict the class of rows by their closeness under a Laplacian kernel.
 
 A tile of rows, a lane for each, is compared with the voters at once. The kernel is a product with a
 factor per column, so leaving a column out divides by that factor. For a number it is exp(-|a - b|),
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Ints, Ints32, Mask, Singles
-from featsieve.kernels.lanes import N_LANES, Lanes, load, magnitude, spread, store, where
+from featsieve.kernels.lanes import N_LANES, Lanes, convert, load, reinterpret, spread, store, where
 from featsieve.runtime.jit import inner_vector_kernel, vector_kernel
 
 # Two levels of a category are as far apart as the two values of a flag are in rank.
@@ -18,14 +18,20 @@ LEVEL_DISTANCE = 0.5
 # A voter past exp(-FAINTEST) is not heard, which keeps clear of denormal numbers. They are slow.
 FAINTEST = 34.5
 UNHEARD = 1e30
+# This share of each prediction is a blind guess, which bounds the cost of a wrong label.
+DOUBT = 0.02
 START, STOP, CLASS = range(3)
 
 
 class Places(NamedTuple):
-    """A line per column, filled up to whole tiles, with ranks or a category's codes."""
+    """A line per column, filled up to whole tiles, with ranks or a category's codes.
+
+    Leaving columns out needs `powers`: e^x and e^-x, for the ranks x in units of the width.
+    """
 
     lines: Singles
     is_category: Mask
+    powers: Singles
 
 
 class Voters(NamedTuple):
@@ -34,6 +40,31 @@ class Voters(NamedTuple):
     runs: Ints
     weights: Singles
     units: Ints32
+
+
+class Judged(NamedTuple):
+    """Per row, filled up to whole tiles: its class, the weight of each class that votes on it, and
+    what its log-likelihood counts for."""
+
+    classes: Ints32
+    heard: Singles
+    worth: Singles
+
+
+@inner_vector_kernel
+def _magnitude(x: Lanes) -> Lanes:
+    return reinterpret(reinterpret(x, np.int32) & 0x7FFFFFFF, np.float32)
+
+
+@inner_vector_kernel
+def _log(x: Lanes) -> Lanes:
+    """From the exponent, and a series for the rest, which lies within a factor √2 of 1."""
+    bits = reinterpret(x, np.int32)
+    exponent = (bits - 0x3F3504F3) >> 23
+    rest = reinterpret(bits - exponent * (1 << 23), np.float32)
+    z = (rest - 1) / (rest + 1)
+    series = 2 * z * (1 + z * z * (1 / 3 + z * z * (1 / 5 + z * z * (1 / 7))))
+    return series + convert(exponent, np.float32) * np.log(2)
 
 
 @inner_vector_kernel
@@ -53,7 +84,7 @@ def _measure(places: Places, voters: Voters, tile: int, distances: Singles) -> L
                     store(distances, k, where(own == line[k], known, known + LEVEL_DISTANCE))
             else:
                 for k in range(start, stop):
-                    store(distances, k, load(distances, k) + magnitude(own - line[k]))
+                    store(distances, k, load(distances, k) + _magnitude(own - line[k]))
         for k in range(start, stop):
             nearest = where(load(distances, k) < nearest, load(distances, k), nearest)
     return where(nearest < UNHEARD / 2, nearest, 0)
@@ -69,66 +100,104 @@ def _fade(exponents: Lanes) -> Lanes:
     return where(exponents < FAINTEST, series, 0)
 
 
+@inner_vector_kernel
+def _sum_without(
+    places: Places, j: int, tile: int, undone: float, heard: Singles, start: int, stop: int
+) -> Lanes:
+    """The votes `heard` from some voters, with column j's factor divided out."""
+    mass = spread(np.float32(0))
+    if places.is_category[j]:
+        line = places.lines[j]
+        own = load(line, tile)
+        for k in range(start, stop):
+            mass += load(heard, k) * where(own == line[k], spread(np.float32(1)), undone)
+    else:
+        rising, falling = places.powers[0, j], places.powers[1, j]
+        up, down = load(rising, tile), load(falling, tile)
+        for k in range(start, stop):
+            one, other = up * falling[k], down * rising[k]
+            mass += load(heard, k) * where(other < one, one, other)
+    return mass
+
+
 @vector_kernel
-def masses_by_width(
-    places: Places, voters: Voters, rate: float, first_tile: int, masses: Singles
+def _add_nats(
+    judged: Judged, tile: int, masses: Singles, sharpnesses: Singles, nats: Singles
 ) -> None:
-    """Add to `masses[w, c]` the votes of class c on some tiles, with the width halved w times.
+    """Add each row's log-likelihood to a line per sharpness. Uses up `masses`, a line per class."""
+    top, classes = spread(np.float32(-np.inf)), load(judged.classes, tile)
+    for c in range(len(masses)):
+        logs = _log(load(masses, c) / load(judged.heard[c], tile) + 1e-30)
+        store(masses, c, logs)
+        top = where(top < logs, logs, top)
+    for at in range(len(sharpnesses)):
+        own = total = spread(np.float32(0))
+        for c in range(len(masses)):
+            odds = _fade((top - load(masses, c)) * sharpnesses[at])
+            own, total = where(classes == c, odds, own), total + odds
+        likelihood = (1 - DOUBT) * len(masses) * own / total + DOUBT
+        store(nats, at, load(nats, at) + _log(likelihood) * load(judged.worth, tile))
+
+
+@vector_kernel
+def nats_by_setting(
+    places: Places,
+    voters: Voters,
+    judged: Judged,
+    rate: float,
+    sharpnesses: Singles,
+    tiles: Ints,
+    nats: Singles,
+) -> None:
+    """Add to `nats[w, s]` those of the tiles, with the width halved w times and sharpness s.
 
     The nearest voter has a closeness of 1.
     """
     closeness, faintest = np.empty((len(voters.weights), N_LANES), np.float32), np.exp(-FAINTEST)
-    for tile in range(masses.shape[2] // N_LANES):
-        nearest = _measure(places, voters, first_tile + tile, closeness)
+    for tile in tiles:
+        nearest = _measure(places, voters, tile, closeness)
+        masses = np.zeros((len(nats), len(judged.heard), N_LANES), np.float32)
         for run in range(len(voters.runs)):
             start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
             for k in range(start, stop):
                 store(closeness, k, _fade((load(closeness, k) - nearest) * rate))
-            for halvings in range(len(masses)):
-                out = masses[halvings, voters.runs[run, CLASS]]
-                mass = load(out, tile)
+            for halvings in range(len(nats)):
+                line = halvings * len(judged.heard) + voters.runs[run, CLASS]
+                mass = load(masses, line)
                 for k in range(start, stop):
                     near = load(closeness, k)
                     mass += near * voters.weights[k]
                     store(closeness, k, where(faintest < near * near, near * near, 0))
-                store(out, tile, mass)
+                store(masses, line, mass)
+        for halvings in range(len(nats)):
+            _add_nats(judged, tile, masses[halvings], sharpnesses, nats[halvings])
 
 
 @vector_kernel
-def masses_without_each(
+def nats_without_each(
     places: Places,
     voters: Voters,
+    judged: Judged,
     rate: float,
-    powers: Singles,
-    first_tile: int,
-    masses: Singles,
+    sharpnesses: Singles,
+    tiles: Ints,
+    nats: Singles,
 ) -> None:
-    """Add to `masses[j, c]` the votes of class c on some tiles by all columns but j.
-
-    `powers[j]` is e^x and e^-x, for the places x of a number times `rate`.
-    """
+    """Add to `nats[j, s]` those of the tiles by all columns but j, with sharpness s."""
     heard, undone = (
         np.empty((len(voters.weights), N_LANES), np.float32),
         np.exp(rate * LEVEL_DISTANCE),
     )
-    for tile in range(masses.shape[2] // N_LANES):
-        nearest = _measure(places, voters, first_tile + tile, heard)
+    for tile in tiles:
+        nearest = _measure(places, voters, tile, heard)
+        masses = np.zeros((len(nats), len(judged.heard), N_LANES), np.float32)
         for run in range(len(voters.runs)):
             start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
             for k in range(start, stop):
                 store(heard, k, _fade((load(heard, k) - nearest) * rate) * voters.weights[k])
-            for j in range(len(masses)):
-                out, line = masses[j, voters.runs[run, CLASS]], places.lines[j]
-                mass, rising, falling = load(out, tile), powers[j, 0], powers[j, 1]
-                if places.is_category[j]:
-                    own = load(line, first_tile + tile)
-                    for k in range(start, stop):
-                        mass += load(heard, k) * where(
-                            own == line[k], spread(np.float32(1)), undone
-                        )
-                else:
-                    up, down = load(rising, first_tile + tile), load(falling, first_tile + tile)
-                    for k in range(start, stop):
-                        one, other = up * falling[k], down * rising[k]
-                        mass += load(heard, k) * where(other < one, one, other)
-                store(out, tile, mass)
+            for j in range(len(nats)):
+                line = j * len(judged.heard) + voters.runs[run, CLASS]
+                mass = _sum_without(places, j, tile, undone, heard, start, stop)
+                store(masses, line, load(masses, line) + mass)
+        for j in range(len(nats)):
+            _add_nats(judged, tile, masses[j], sharpnesses, nats[j])

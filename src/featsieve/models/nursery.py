@@ -141,7 +141,7 @@ class Nursery:
             rng.integers(1 << 63, size=n_trees, dtype=np.uint64),
             self.n_classes,
         )
-        seconds = 4e-10 * n_drawn * math.log2(n_drawn + 2) * (n_tried + 2)
+        seconds = 1e-9 * n_drawn * math.log2(n_drawn + 2) * (n_tried + 2)
         return Grown(self, columns, map_ranges(_grow, n_trees, *shared, seconds_per_item=seconds))
 
 

@@ -54,13 +54,15 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
     contrasts = np.concatenate(map_tasks(_contrasts, starts, data.table, weights))
     pulls = (targets.T * weights * len(rows)).astype(np.float32)
     strengths, partners = np.hstack(map_tasks(_best_partners, starts, contrasts, pulls))
-    inflation, pairs = design_effect(data), []
-    for first in falling(strengths[:-1])[:N_TESTED]:
-        second = int(partners[first])
-        statistic = _statistic(contrasts[first], contrasts[second], targets, weights) / inflation
-        p_value = max(special.chdtrc(4 * targets.shape[1], statistic), 1e-300)
-        if p_value * math.comb(len(columns), 2) < FALSE_PAIRS:
-            pairs.append(Pair(-math.log(p_value), int(columns[first]), int(columns[second])))
+    firsts = falling(strengths[:-1])[:N_TESTED]
+    seconds = partners[firsts].astype(np.intp)
+    statistics = _statistics(contrasts[firsts], contrasts[seconds], targets, weights)
+    p_values = special.chdtrc(4 * targets.shape[1], statistics / design_effect(data)).clip(1e-300)
+    pairs = [
+        Pair(-math.log(p_value), int(columns[first]), int(columns[second]))
+        for p_value, first, second in zip(p_values, firsts, seconds, strict=True)
+        if p_value * math.comb(len(columns), 2) < FALSE_PAIRS
+    ]
     return sorted(pairs, reverse=True)
 
 
@@ -91,22 +93,27 @@ def _best_partners(contrasts: Singles, pulls: Singles, start: int) -> Floats:
     return np.array([strengths.max(axis=1), start + strengths.argmax(axis=1)])
 
 
-def _statistic(first: Singles, second: Singles, targets: Floats, weights: Floats) -> float:
-    """The lower of two score tests, both beyond the columns' own effects.
+def _statistics(first: Singles, second: Singles, targets: Floats, weights: Floats) -> Floats:
+    """For each pair of contrasts the lower of two score tests, both beyond their own effects.
 
     One takes the variance row by row, which resists a few extreme rows. The other pools it over all
-    rows, which resists a small class.
+    rows, which resists a small class. Arrays go by pair, variable and row.
     """
-    n_rows, roots = len(weights), np.sqrt(weights)[:, None]
-    alone = np.vstack([np.ones(n_rows), first, second]).T * roots
-    others = np.hstack([(first[:, None] * second).reshape(4, n_rows).T, targets]) * roots
+    n_pairs, n_rows, roots = len(first), len(weights), np.sqrt(weights)
+    ones = np.ones((n_pairs, 1, n_rows))
+    alone = np.hstack([ones, first, second]) * roots
+    others = np.hstack([_products(first, second), targets.T * ones]) * roots
     others -= _fitted(alone, others)
     products, pulls = others[:, :4] / roots, others[:, 4:] * roots
-    terms = (products[:, :, None] * pulls[:, None]).reshape(n_rows, -1)
-    row_by_row = _fitted(terms, np.ones(n_rows)).sum()
-    pooled = n_rows * (_fitted(products, np.linalg.qr(pulls).Q) ** 2).sum()
-    return float(min(row_by_row, pooled))
+    row_by_row = _fitted(_products(products, pulls), ones).sum(axis=(1, 2))
+    pooled = n_rows * (_fitted(products, np.linalg.qr(pulls.mT).Q.mT) ** 2).sum(axis=(1, 2))
+    return np.asarray(np.minimum(row_by_row, pooled))
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> Floats:
+    return np.asarray(first[:, :, None] * second[:, None]).reshape(len(first), -1, first.shape[2])
 
 
 def _fitted(predictors: Floats, responses: Floats) -> Floats:
-    return np.asarray(predictors @ np.linalg.lstsq(predictors, responses, rcond=1e-5)[0])
+    inverse = np.linalg.pinv(predictors @ predictors.mT, 1e-10, hermitian=True)
+    return np.asarray(responses @ predictors.mT @ inverse @ predictors)

@@ -11,14 +11,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask, Singles
 from featsieve.kernels import vote as kernels
 from featsieve.kernels.lanes import N_LANES
-from featsieve.kernels.vote import Places, Voters
+from featsieve.kernels.vote import Judged, Places, Voters
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.effective_rows import effective_rows, evened_weights
 from featsieve.stats.equal_bins import equal_count_bins
@@ -31,10 +31,9 @@ MOST_PAIRS, FEWEST_VOTERS = 4_000_000, 1_000
 # The widest kernel, per square root of the number of columns, whose ranks span 1.
 WIDEST, N_WIDTHS = 0.2, 4
 SHARPNESSES = 2 ** np.arange(-2, 5.5, 0.5, dtype=np.float32)
-# This share of each prediction is a blind guess, which bounds the cost of a wrong label.
-DOUBT = 0.02
 MOST_TARGET_BINS = 8
 VOTERS_PER_RUN = 256
+NO_POWERS = np.empty((2, 0, 0), np.float32)
 
 
 class Fit(NamedTuple):
@@ -45,17 +44,12 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Vote:
-    """`places` has a line per column, and the voters come first in it.
-
-    `heard` is the weight of each class that votes on each row; `nats_per_row` scales rows' terms.
-    """
+    """`places` has a line per column, and the voters come first in it."""
 
     places: Singles
     is_category: Mask
     voters: Voters
-    classes: Ints
-    heard: Singles
-    nats_per_row: Floats
+    judged: Judged
 
     @classmethod
     def of(cls, data: Dataset, rng: np.random.Generator) -> Vote:
@@ -81,53 +75,58 @@ class Vote:
             weights.astype(np.float32),
             np.pad(units, filler).astype(np.int32),
         )
-        nats_per_row = evened_weights(data) * effective_rows(data)
-        return cls(
-            places, table.categorical, voters, data.y, heard.astype(np.float32), nats_per_row
+        judged = Judged(
+            np.pad(data.y, filler).astype(np.int32),
+            np.pad(heard, ((0, 0), filler), "edge").astype(np.float32, order="C"),
+            np.pad(evened_weights(data) * effective_rows(data), filler).astype(np.float32),
         )
+        return cls(places, table.categorical, voters, judged)
 
     def fit(self, columns: Ints) -> Fit:
         """The width and sharpness that suit these columns best."""
-        seconds = self._seconds_per_row(len(columns), N_WIDTHS * len(SHARPNESSES))
-        nats = self._over_rows(_by_setting, seconds, self._places(columns), _rate(columns, 0))
-        sharpness, halvings = np.unravel_index(np.argmax(nats), nats.shape)
+        places = Places(self.places[columns], self.is_category[columns], NO_POWERS)
+        nats = self._nats(kernels.nats_by_setting, places, _rate(columns, 0), N_WIDTHS, SHARPNESSES)
+        sharpness, halvings = np.unravel_index(np.argmax(nats.T), nats.T.shape)
         return Fit(int(halvings), float(SHARPNESSES[sharpness]), float(nats.max()))
 
     def gains(self, columns: Ints, fit: Fit) -> Floats:
         """The nats that are lost when each of the columns alone is left out."""
-        places, rate = self._places(columns), _rate(columns, fit.halvings)
-        exponents = np.where(
-            places.is_category[:, None], 0, np.float32(rate) * (places.lines - 0.5)
-        )
-        powers = np.exp(np.stack([exponents, -exponents], axis=1))
-        seconds = self._seconds_per_row(3 * len(columns), len(columns))
-        shared = (places, rate, powers, fit.sharpness)
-        return np.asarray(fit.nats - self._over_rows(_without_each, seconds, *shared))
+        lines, is_category = self.places[columns], self.is_category[columns]
+        rate, sharpness = _rate(columns, fit.halvings), np.array([fit.sharpness], np.float32)
+        exponents = np.where(is_category[:, None], 0, np.float32(rate) * (lines - 0.5))
+        places = Places(lines, is_category, np.exp([exponents, -exponents]))
+        nats = self._nats(kernels.nats_without_each, places, rate, len(columns), sharpness)
+        return fit.nats - nats[:, 0]
 
-    def nats(self, masses: Singles, sharpness: Singles | float, start: int, stop: int) -> Floats:
-        """The log-likelihood of some rows, whose votes are the last two axes of `masses`."""
-        logs = np.log(masses[..., : stop - start] / self.heard[:, start:stop] + np.float32(1e-30))
-        logs -= logs.max(axis=-2, keepdims=True)
-        odds = sharpness * logs
-        np.exp(np.maximum(odds, -40, out=odds), out=odds)
-        own = odds[..., self.classes[start:stop], np.arange(stop - start)] / odds.sum(axis=-2)
-        likelihoods = np.log((1 - DOUBT) * len(self.heard) * own + DOUBT)
-        return np.asarray(likelihoods @ self.nats_per_row[start:stop])
+    def _nats(
+        self,
+        kernel: Callable[..., None],
+        places: Places,
+        rate: float,
+        n_cases: int,
+        sharpnesses: Singles,
+    ) -> Floats:
+        n_tiles = len(self.judged.worth) // N_LANES
+        seconds = 1e-9 * (len(places.lines) + 10) * len(self.voters.weights)
+        shared = (kernel, places, self.voters, self.judged, rate, sharpnesses, n_cases)
+        parts = map_ranges(_nats_of_tiles, n_tiles, *shared, seconds_per_item=seconds)
+        return np.asarray(sum(parts))
 
-    def no_masses(self, n_settings: int, n_rows: int) -> Singles:
-        return np.zeros((n_settings, len(self.heard), n_rows + -n_rows % N_LANES), np.float32)
 
-    def _places(self, columns: Ints) -> Places:
-        return Places(self.places[columns], self.is_category[columns])
-
-    def _over_rows(self, score: Callable[..., Floats], seconds: float, *shared: Any) -> Floats:
-        n_rows = len(self.classes)
-        parts = map_ranges(score, n_rows, self, *shared, seconds_per_item=seconds, multiple=N_LANES)
-        return np.asarray(np.sum(parts, axis=0))
-
-    def _seconds_per_row(self, n_passes: int, n_scored: int) -> float:
-        """Counted low, since NumPy's part of the work wants long ranges."""
-        return 5e-12 * n_passes * len(self.voters.weights) + 3e-10 * n_scored * len(self.heard)
+def _nats_of_tiles(
+    kernel: Callable[..., None],
+    places: Places,
+    voters: Voters,
+    judged: Judged,
+    rate: float,
+    sharpnesses: Singles,
+    n_cases: int,
+    start: int,
+    stop: int,
+) -> Floats:
+    nats = np.zeros((n_cases, len(sharpnesses), N_LANES), np.float32)
+    kernel(places, voters, judged, rate, sharpnesses, np.arange(start, stop), nats)
+    return np.asarray(nats.sum(axis=2, dtype=np.float64))
 
 
 def _rate(columns: Ints, halvings: int) -> float:
@@ -139,23 +138,3 @@ def _with_binned_target(data: Dataset) -> Dataset:
     n_bins = min(max(round(data.n_rows ** (1 / 3) * 0.75), 2), MOST_TARGET_BINS)
     bins, codes = np.unique(equal_count_bins(data.y, n_bins), return_inverse=True)
     return replace(data, y=codes, classes=bins.astype(object))
-
-
-def _by_setting(vote: Vote, places: Places, rate: float, start: int, stop: int) -> Floats:
-    masses = vote.no_masses(N_WIDTHS, stop - start)
-    kernels.masses_by_width(places, vote.voters, rate, start // N_LANES, masses)
-    return vote.nats(masses, SHARPNESSES[:, None, None, None], start, stop)
-
-
-def _without_each(
-    vote: Vote,
-    places: Places,
-    rate: float,
-    powers: Singles,
-    sharpness: float,
-    start: int,
-    stop: int,
-) -> Floats:
-    masses = vote.no_masses(len(powers), stop - start)
-    kernels.masses_without_each(places, vote.voters, rate, powers, start // N_LANES, masses)
-    return vote.nats(masses, sharpness, start, stop)
