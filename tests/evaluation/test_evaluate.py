@@ -187,6 +187,12 @@ def test_subjects_in_both_sets_are_refused(rows_each):
         evaluate(relief(), X, y, test=(later, y))
 
 
+def test_compare_says_whose_a_note_is():
+    notes = compare(["univariate", relief()], *planted(120, 6)).to_dict()["notes"]
+    assert any(note.startswith("univariate: ") and "false-discovery" in note for note in notes)
+    assert sum(note.startswith("The positive class") for note in notes) == 1
+
+
 def test_compare_pairs_methods_on_the_same_folds():
     X, _ = planted(400, 12, 0)
     y = X[:, 0] * X[:, 1] > 0

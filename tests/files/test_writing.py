@@ -129,6 +129,7 @@ def test_an_interrupt_leaves_nothing(tmp_path):
 def test_a_kill_leaves_no_result_and_does_not_block_the_next_run(tmp_path):
     code = (
         "import signal, sys; from featsieve.files.writing import *\n"
+        "from featsieve.files.result_folder import result_folder\n"
         "with result_folder(sys.argv[1], inputs=[], overwrite=False) as staging:\n"
         "    write_text('half', staging / 'summary.json'); signal.raise_signal(signal.SIGKILL)"
     )

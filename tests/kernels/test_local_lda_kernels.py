@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.cluster import DBSCAN
 
-from featsieve.kernels.local_lda import dbscan
+from featsieve.kernels.local_lda_clusters import dbscan
 from featsieve.kernels.local_lda_directions import remove_own_part
 from featsieve.runtime.jit import frozen
 

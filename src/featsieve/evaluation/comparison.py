@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import joblib
 import numpy as np
 
 from featsieve.errors import InputError, listed
@@ -21,6 +22,8 @@ from featsieve.selectors.base import Selector
 from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import as_selector, method_name
 from featsieve.selectors.gpu_use import check_gpu_use
+from featsieve.selectors.parameters import check_parameters
+from featsieve.table.kinds import COLUMN_LISTS
 from featsieve.table.rows import Rows
 from featsieve.table.table import Table
 from featsieve.validation.intervals import Interval, difference_interval
@@ -71,7 +74,6 @@ class Comparison(Plots):
         """Plain JSON, with the keys of `featsieve compare --json`."""
         summaries = {name: evaluation.summary() for name, evaluation in self.evaluations.items()}
         top, names = summaries[self.best], list(summaries)
-        remarks = [note for e in self.evaluations.values() for note in e.remarks]
         summary = {key: top[key] for key in ("rows", "columns", "target", "leaks", "seed")} | {
             "metric": top["estimate"]["metric"],
             "model": top["estimate"]["model"],
@@ -88,7 +90,7 @@ class Comparison(Plots):
             ],
             "agreement": self._agreement(),
             "warnings": self.warnings,
-            "notes": list(dict.fromkeys(self.warnings + remarks)),
+            "notes": self.warnings + self._remarks(),
         }
         return dict(plain(summary))
 
@@ -104,6 +106,17 @@ class Comparison(Plots):
         from featsieve.report.plots.comparison import comparison_charts
 
         return comparison_charts(self.to_dict())
+
+    def _remarks(self) -> list[str]:
+        """A note that not all methods make says whose it is."""
+        makers: dict[str, list[str]] = {}
+        for name, evaluation in self.evaluations.items():
+            for note in dict.fromkeys(evaluation.remarks):
+                makers.setdefault(note, []).append(name)
+        return [
+            note if len(names) == len(self.evaluations) else f"{', '.join(names)}: {note}"
+            for note, names in makers.items()
+        ]
 
     def _method(self, name: str, summary: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -168,12 +181,17 @@ def compare(
         steps("Methods", len(named)) as advance,
     ):
         notes = check_gpu_use(named.values(), model)
-        shared = first.pose(X, y, rows, positive).data
+        for selector in named.values():
+            check_parameters(selector)
+        posed = first.pose(X, y, rows, positive)
+        shared = posed.data
         plan = make_plan(shared, model or "forest", metric, None, random_state)
         folds = outer_folds(shared, n_folds, repeats, plan.seed)
         notes += cautions.fold_notes(shared, folds, n_folds)
         for name, selector in named.items():
-            problem = selector.pose(X, y, rows, positive)
+            problem = (
+                posed if _reads_alike(selector, first) else selector.pose(X, y, rows, positive)
+            )
             if not np.array_equal(problem.data.y, shared.y):
                 raise InputError("The selectors read the target differently. Give them one task.")
             problem = replace(problem, data=replace(problem.data, groups=shared.groups))
@@ -186,6 +204,12 @@ def compare(
             advance()
     ranked = sorted(named, key=lambda name: -validations[name].selected.mean)
     return Comparison({name: evaluations[name] for name in ranked}, validations)
+
+
+def _reads_alike(*selectors: Selector) -> bool:
+    """Whether they would all encode the input in the same way."""
+    names = ("task", "blocks", *COLUMN_LISTS)
+    return len({joblib.hash([getattr(own, name) for name in names]) for own in selectors}) == 1
 
 
 def _same_columns(one: Table, other: Table) -> bool:

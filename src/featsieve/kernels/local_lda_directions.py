@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.kernels.local_lda import Labels
+from featsieve.kernels.local_lda_clusters import Labels
 from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
 
 # Rows are read this many at a time, so that they stay in the cache from column to column.

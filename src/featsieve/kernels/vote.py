@@ -102,7 +102,13 @@ def _fade(exponents: Lanes) -> Lanes:
 
 @inner_vector_kernel
 def _sum_without(
-    places: Places, j: int, tile: int, undone: float, heard: Singles, start: int, stop: int
+    places: Places,
+    j: int,
+    tile: int,
+    undone: float,
+    heard: Singles,
+    start: np.uint64,
+    stop: np.uint64,
 ) -> Lanes:
     """The votes `heard` from some voters, with column j's factor divided out."""
     mass = spread(np.float32(0))

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from featsieve.arrays import Bytes, Floats, Ints, starts_of
 from featsieve.kernels.byte_codes import N_CODES, code_columns
-from featsieve.kernels.forest import Columns
+from featsieve.kernels.forest_state import Columns
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.table import Table

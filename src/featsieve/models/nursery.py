@@ -11,16 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.kernels.forest import (
-    Columns,
-    Growth,
-    Pending,
-    Rows,
-    Sample,
-    State,
-    Trial,
-    grow_trees,
-)
+from featsieve.kernels.forest import grow_trees
+from featsieve.kernels.forest_state import Columns, Growth, Pending, Rows, Sample, State, Trial
 from featsieve.kernels.lanes import N_LANES
 from featsieve.kernels.trees import Nodes
 from featsieve.models.coded import Coded
@@ -119,8 +111,8 @@ class Nursery:
     ) -> Grown:
         """Trees on `columns`, by default all.
 
-        Each split is the best among `n_tried` columns. Each offers 16 cuts, evenly spread over its
-        ranks in the node; with `random_splits` it offers one random cut, as in extra trees.
+        Each split is the best among `n_tried` columns. Each offers 16 cuts, spread evenly over the
+        ranks of its values in the node; with `random_splits` one random cut, as in extra trees.
         """
         columns = np.arange(self.n_columns) if columns is None else columns
         n_drawn = float((1 - self.sample.chances[:, 0])[self.sample.kind].sum())

@@ -1,7 +1,11 @@
 """The one way in which kernels are compiled."""
 
+import re
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,11 +13,23 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
+KERNELS = Path(__file__).parents[1] / "kernels"
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _imported_digest(path: Path) -> str:
+    """Numba's cache sees only a kernel's own file change, so what that imports goes in its name."""
+    names = re.findall(r"^from featsieve\.kernels\.(\w+)", path.read_text(encoding="utf-8"), re.M)
+    imported = [KERNELS / f"{name}.py" for name in names]
+    content = b"".join(file.read_bytes() + _imported_digest(file).encode() for file in imported)
+    return f"_{zlib.crc32(content):08x}" if imported else ""
 
 
 def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
+        if cached:
+            function.__qualname__ += _imported_digest(Path(function.__code__.co_filename))
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         if cached:
             with suppress(RuntimeError):  # no writable folder: compile in each process instead
@@ -23,8 +39,7 @@ def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Funct
     return compile_lazily
 
 
-# Kernels are serial and release the GIL; `runtime.parallel` spreads them over threads. Numba's
-# cache does not see a change in another file, so a kernel calls only kernels in its own.
+# Kernels are serial and release the GIL; `runtime.parallel` spreads them over threads.
 kernel = _compiler()
 # Lets sums be reordered, and so vectorised. Unlike full fastmath it keeps NaN and infinity.
 _REORDERING = {"reassoc", "contract", "nsz", "arcp"}
@@ -36,6 +51,10 @@ inner_kernel = _compiler(cached=False, **_INNER)
 inner_vector_kernel = _compiler(cached=False, fastmath=_REORDERING, **_INNER)
 # For arrays of indices that come from a file.
 checked_kernel = _compiler(boundscheck=True)
+
+
+# Widens any whole number in a kernel. `int` would keep a byte a byte, and mix signs into floats.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:

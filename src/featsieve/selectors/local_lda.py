@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from featsieve.errors import InputError, listed
-from featsieve.kernels.local_lda import Rule
+from featsieve.kernels.local_lda_clusters import Rule
 from featsieve.selectors.base import Selector
 from featsieve.selectors.parameters import Positive
 from featsieve.selectors.ranking import Deferred, Ranking

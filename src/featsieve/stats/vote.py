@@ -8,7 +8,6 @@ each set, and the result is a leave-one-out log-likelihood, in nats above guessi
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -85,7 +84,7 @@ class Vote:
     def fit(self, columns: Ints) -> Fit:
         """The width and sharpness that suit these columns best."""
         places = Places(self.places[columns], self.is_category[columns], NO_POWERS)
-        nats = self._nats(kernels.nats_by_setting, places, _rate(columns, 0), N_WIDTHS, SHARPNESSES)
+        nats = self._nats(places, _rate(columns, 0), N_WIDTHS, SHARPNESSES)
         sharpness, halvings = np.unravel_index(np.argmax(nats.T), nats.T.shape)
         return Fit(int(halvings), float(SHARPNESSES[sharpness]), float(nats.max()))
 
@@ -95,12 +94,11 @@ class Vote:
         rate, sharpness = _rate(columns, fit.halvings), np.array([fit.sharpness], np.float32)
         exponents = np.where(is_category[:, None], 0, np.float32(rate) * (lines - 0.5))
         places = Places(lines, is_category, np.exp([exponents, -exponents]))
-        nats = self._nats(kernels.nats_without_each, places, rate, len(columns), sharpness)
+        nats = self._nats(places, rate, len(columns), sharpness)
         return fit.nats - nats[:, 0]
 
     def _nats(
         self,
-        kernel: Callable[..., None],
         places: Places,
         rate: float,
         n_cases: int,
@@ -108,13 +106,12 @@ class Vote:
     ) -> Floats:
         n_tiles = len(self.judged.worth) // N_LANES
         seconds = 1e-9 * (len(places.lines) + 10) * len(self.voters.weights)
-        shared = (kernel, places, self.voters, self.judged, rate, sharpnesses, n_cases)
+        shared = (places, self.voters, self.judged, rate, sharpnesses, n_cases)
         parts = map_ranges(_nats_of_tiles, n_tiles, *shared, seconds_per_item=seconds)
         return np.asarray(sum(parts))
 
 
 def _nats_of_tiles(
-    kernel: Callable[..., None],
     places: Places,
     voters: Voters,
     judged: Judged,
@@ -125,6 +122,7 @@ def _nats_of_tiles(
     stop: int,
 ) -> Floats:
     nats = np.zeros((n_cases, len(sharpnesses), N_LANES), np.float32)
+    kernel = kernels.nats_without_each if places.powers.size else kernels.nats_by_setting
     kernel(places, voters, judged, rate, sharpnesses, np.arange(start, stop), nats)
     return np.asarray(nats.sum(axis=2, dtype=np.float64))
 

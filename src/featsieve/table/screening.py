@@ -1,6 +1,6 @@
 """Set aside the columns that carry nothing of their own in the rows at hand."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,4 +77,5 @@ def _first_equal(table: Table) -> Ints:
 def _differ(own: Table, other: Table) -> Mask:
     """Per pair of columns. No value is infinite, so infinity can stand for a gap."""
     gaps = np.full(own.n_columns, np.inf)
-    return np.asarray((filled(own, gaps).values != filled(other, gaps).values).sum(axis=0) > 0)
+    unequal: Any = filled(own, gaps).values != filled(other, gaps).values
+    return np.asarray(unequal.sum(axis=0) > 0)

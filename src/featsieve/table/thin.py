@@ -38,7 +38,8 @@ class Thin(NamedTuple):
 
 
 def is_thin(table: Table) -> Mask:
-    return (table.profile.zeros >= LEAST_ZEROS * table.n_rows) & (table.profile.gaps == 0)
+    profile = table.profile
+    return np.asarray((profile.zeros >= LEAST_ZEROS * table.n_rows) & (profile.gaps == 0))
 
 
 def thin_batches(table: Table, columns: Ints, most_cells: float) -> list[Ints]:

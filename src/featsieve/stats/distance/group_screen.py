@@ -116,7 +116,7 @@ def _needed_when_filled(
         lost.append((energy * own).sum(axis=1, keepdims=True) + (energy * (1 - own)) @ other.T)
     s, t = np.clip(growth * lost[0], 0, 1), np.clip(growth * lost[1].T, 0, 1)
     left_over = ratio * np.sqrt((1 - s) * (1 - t))
-    return np.where(is_guessed, left_over / 2, left_over - np.sqrt(s * t))
+    return np.asarray(np.where(is_guessed, left_over / 2, left_over - np.sqrt(s * t)))
 
 
 def _sketch_range(

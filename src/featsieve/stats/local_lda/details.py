@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.kernels.local_lda import CLASS, HIGH, LOW, MEAN, N_ROWS
+from featsieve.kernels.local_lda_clusters import CLASS, HIGH, LOW, MEAN, N_ROWS
 from featsieve.runtime.packing import Json
 from featsieve.stats.local_lda.relevance import Block, Direction, Relevance
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints
 from featsieve.kernels import local_lda_directions as kernels
-from featsieve.kernels.local_lda import Labels
+from featsieve.kernels.local_lda_clusters import Labels
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.local_lda.lines import Family, Trial, score_lines

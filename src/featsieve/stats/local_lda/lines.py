@@ -11,7 +11,9 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, rising
 from featsieve.kernels import local_lda as kernels
-from featsieve.kernels.local_lda import Labellings, Labels, Rule
+from featsieve.kernels.local_lda import Labellings
+from featsieve.kernels.local_lda_clusters import Labels, Rule
+from featsieve.kernels.local_lda_scores import BY_CLASS, MASKED, N_CLUSTERS, SCATTERED, SCORE
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 from featsieve.table.dataset import Dataset
@@ -142,16 +144,16 @@ def score_lines(trial: Trial, lines: Floats, worth: float = 1.0) -> Scored:
     parts = map_ranges(_score_range, len(flat), trial, flat, seconds_per_item=seconds)
     outcomes, bins, clusters = map(np.concatenate, zip(*parts, strict=True))
     outcomes, bins = (part.reshape(lines.shape[:2] + part.shape[1:]) for part in (outcomes, bins))
-    scores, by_class = outcomes[..., kernels.SCORE], outcomes[..., kernels.BY_CLASS :].mT
+    scores, by_class = outcomes[..., SCORE], outcomes[..., BY_CLASS:].mT
     if trial.has_null:
-        masked, scattered = outcomes[..., kernels.MASKED], outcomes[..., kernels.SCATTERED]
+        masked, scattered = outcomes[..., MASKED], outcomes[..., SCATTERED]
         chance = np.maximum(null_mean(scores + masked) - masked, scattered)
         correction = (chance - null_mean(scores))[..., None, :]
         scores, by_class = above(scores, chance), above(by_class, null_mean(by_class) + correction)
     gaps = np.isnan(lines)
     has_gaps = trial.thin is None and gaps.any()
     known = 1 - (gaps * trial.weights).sum(axis=2, keepdims=True) if has_gaps else 1.0
-    counts = outcomes[..., 0, kernels.N_CLUSTERS].astype(np.intp)
+    counts = outcomes[..., 0, N_CLUSTERS].astype(np.intp)
     stops = counts.cumsum().reshape(counts.shape)
     bounds = np.stack([stops - counts, stops], axis=2)
     return Scored(worth * known * scores, worth * known * by_class[..., 0], bins, clusters, bounds)
@@ -159,7 +161,7 @@ def score_lines(trial: Trial, lines: Floats, worth: float = 1.0) -> Scored:
 
 def _score_range(trial: Trial, lines: Floats, start: int, stop: int) -> tuple[Floats, Ints, Floats]:
     lines = frozen(lines[start:stop])
-    outcomes = np.zeros((len(lines), len(trial.labellings), kernels.BY_CLASS + trial.n_classes))
+    outcomes = np.zeros((len(lines), len(trial.labellings), BY_CLASS + trial.n_classes))
     bins = np.zeros((len(lines), trial.n_classes, N_BINS), np.intp)
     rows = orders = frozen(rising(lines), np.intp)
     if trial.thin is not None:
