@@ -1,20 +1,15 @@
 """`python -m benchmarks [NAME]... [--write]` runs benchmarks and prints their tables.
 
-Without names it runs the speed benchmarks. `--write` also puts each table in its place in
-docs/benchmarks.md, between the comments that carry its name.
+Without names it runs the speed benchmarks. `--write` also puts their results in docs/benchmarks.md.
 """
 
 import argparse
-import re
 from importlib import import_module
 
-from benchmarks.harness import ROOT
+from benchmarks.harness import ROOT, Results
+from benchmarks.page import SPEED, peer_table, with_results
 
 PAGE = ROOT / "docs" / "benchmarks.md"
-
-
-def section(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
 def main() -> None:
@@ -22,13 +17,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="modules in benchmarks/")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
-    on_page = re.findall(r"<!-- (?!end)(\w+) -->", PAGE.read_text(encoding="utf-8"))
-    for name in arguments.names or on_page:
-        text = import_module(f"benchmarks.{name}").run()
-        print(f"## {name}\n\n{text}\n", flush=True)
+    if arguments.write and not set(arguments.names) <= set(SPEED):
+        parser.error(f"--write is for the speed benchmarks: {', '.join(SPEED)}")
+    for name in arguments.names or SPEED:
+        found = import_module(f"benchmarks.{name}").run()
+        found = Results([], found) if isinstance(found, str) else found
+        print(f"## {name}\n\n{peer_table(name, found.compared)}{found.text}\n", flush=True)
         if arguments.write:
-            page = PAGE.read_text(encoding="utf-8")
-            PAGE.write_text(section(name).sub(f"\n{text}\n\n".replace("\\", r"\\"), page), "utf-8")
+            PAGE.write_text(with_results(PAGE.read_text("utf-8"), name, found), "utf-8")
 
 
 if __name__ == "__main__":

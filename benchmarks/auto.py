@@ -10,18 +10,18 @@ from functools import partial
 from benchmarks import yardstick
 from benchmarks.auto_peers import rfe_extra_trees
 from benchmarks.auto_quality import YARDSTICK, by_auto
-from benchmarks.harness import median_seconds, speed_table, versus
+from benchmarks.harness import Results, median_seconds, versus
 
 PEER = "RFE with scikit-learn's extra trees"
 
 
-def run() -> str:
+def run() -> Results:
     times = {}
     for name in YARDSTICK:
         train, _ = next(yardstick.splits(name))
         by_auto(*train)
         ours = median_seconds(partial(by_auto, *train), most=3)
         theirs = median_seconds(partial(rfe_extra_trees, train.X, train.y), most=3)
-        times[f"auto, {name}"] = ours, theirs
-    times["auto, all sets"] = tuple(map(sum, zip(*times.values(), strict=True)))
-    return speed_table(versus(work, ours, PEER, theirs) for work, (ours, theirs) in times.items())
+        times[name] = ours, theirs
+    times["All sets"] = tuple(map(sum, zip(*times.values(), strict=True)))
+    return Results([versus(work, ours, PEER, theirs) for work, (ours, theirs) in times.items()])

@@ -7,13 +7,14 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import DATA, duration, table
+from benchmarks.harness import DATA, ROOT, duration, table
+from featsieve.selectors.registry import METHODS
 
 HEART = [DATA / "heart/z-alizadeh-sani.xlsx", "--target", "Cath"]
 SPEECH = [DATA / "speech/pd_speech_features.csv", "--target", "class"]
+SHAPES = [(500, 50), (500, 500), (5000, 50)]
 
 
 def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
@@ -27,12 +28,38 @@ def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
     return [duration(time.perf_counter() - start), f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB"]
 
 
-def write_planted(path: Path, n_rows: int, n_columns: int) -> None:
+def write_planted(path: str, n_rows: int, n_columns: int) -> None:
     import pandas as pd
     from sklearn.datasets import make_classification
 
     X, y = make_classification(n_rows, n_columns, n_informative=10, n_redundant=5, random_state=0)
     pd.DataFrame(X.round(4)).add_prefix("c").assign(y=y).to_csv(path, index=False)
+
+
+def planted_file(folder: str, shape: tuple[int, int]) -> list[str]:
+    """The arguments that name a new file and its target."""
+    path = f"{folder}/{shape[0]}x{shape[1]}.csv"
+    # In a child, so that this process stays small: a fork inherits its peak memory.
+    code = f"from benchmarks.commands import write_planted; write_planted({path!r}, *{shape})"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+    return [path, "--target", "y"]
+
+
+def every_method(folder: str) -> str:
+    """`select` on a table and at ten times its rows and columns, and `apply` on the tall one."""
+    files, rows = [planted_file(folder, shape) for shape in SHAPES], []
+    for name in METHODS:
+        options = ["--method", name, "--out", name, "--overwrite"]
+        measure(folder, "select", *files[0], *options, "--folds", 2)
+        cells = [measure(folder, "select", *file, *options) for file in files]
+        cells.append(measure(folder, "apply", name, files[-1][0], "--out", f"{name}.csv"))
+        rows.append([f"`{name}`", *map(", ".join, cells)])
+    compared = [", ".join(measure(folder, "compare", *file)) for file in files]
+    rows.append(["`compare` of its default four", *compared, ""])
+    sizes = [f"{n_rows:,} x {n_columns:,}" for n_rows, n_columns in SHAPES]
+    return table(
+        ["Method", *(f"`select`, {size}" for size in sizes), f"`apply`, {sizes[-1]}"], rows
+    )
 
 
 def run() -> str:
@@ -51,11 +78,6 @@ def run() -> str:
             rows.append([name, *measure(folder, *arguments)])
         rows.append(["`select`, speech data (756 x 754)", *measure(folder, "select", *SPEECH)])
         for shape in ((100_000, 200), (200, 50_000)):
-            # In a child, so that this process stays small: a fork inherits its peak memory.
-            code = (
-                f"from benchmarks.commands import *; write_planted({folder!r} + '/t.csv', *{shape})"
-            )
-            subprocess.run([sys.executable, "-c", code], check=True)
             name = f"`select`, CSV of {shape[0]:,} x {shape[1]:,}"
-            rows.append([name, *measure(folder, "select", "t.csv", "--target", "y")])
-    return table(["Command", "Time", "Peak memory"], rows)
+            rows.append([name, *measure(folder, "select", *planted_file(folder, shape))])
+        return f"{table(['Command', 'Time', 'Peak memory'], rows)}\n\n{every_method(folder)}"

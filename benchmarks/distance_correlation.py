@@ -17,6 +17,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from benchmarks import harness, yardstick
+from benchmarks.harness import Results
 from featsieve import FusedReliefF
 from featsieve.stats import distance_correlation_matrix, redundancy_groups
 
@@ -88,7 +89,7 @@ def unmatched_rows(speech: yardstick.Labelled) -> list[list[str]]:
     return rows
 
 
-def run() -> str:
+def run() -> Results:
     speech, rng = yardstick.load("pd_speech"), np.random.default_rng(0)
     tall = rng.normal(size=(100_000, 20)) + rng.normal(size=(100_000, 1))
     compared = [
@@ -98,4 +99,4 @@ def run() -> str:
         matrix_row("simulated", tall, 8, by_rowwise, by_mergesort),
     ]
     alone = harness.table(["Work", "featsieve", "Peak memory"], unmatched_rows(speech))
-    return f"{harness.speed_table(compared)}\n\n{alone}"
+    return Results(compared, alone)

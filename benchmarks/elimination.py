@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from xgboost import XGBClassifier
 
-from benchmarks.harness import duration, in_new_process, speed_table, table, versus
+from benchmarks.harness import Results, duration, in_new_process, table, versus
 from benchmarks.yardstick import load
 from featsieve import XGBoostElimination
 from featsieve.selectors.xgboost_elimination import LARGE_GAMMA, LARGE_ROWS, OWN_SETTINGS
@@ -45,7 +45,7 @@ def compare(name: str) -> tuple[list[str], list[object]]:
     our_seconds = seconds_to_fit(ours, X, y)
     step = math.ceil((X.shape[1] - 1) / (len(ours.history_) - 1))
     peer = RFECV(model, step=step, cv=folds, scoring="roc_auc", n_jobs=-1)
-    speed = versus(f"XGBoost elimination, {name}", our_seconds, "RFECV", seconds_to_fit(peer, X, y))
+    speed = versus(name, our_seconds, "RFECV", seconds_to_fit(peer, X, y))
     results: list[object] = [name, len(ours.history_), len(peer.cv_results_["n_features"])]
     for kept in (ours.get_support(), peer.get_support()):
         predicted = model.fit(X[:, kept], y).predict_proba(X_test[:, kept])[:, 1]
@@ -59,9 +59,9 @@ def seconds_to_fit(selector, X, y) -> float:
     return time.perf_counter() - start
 
 
-def run() -> str:
+def run() -> Results:
     speeds, results = zip(*map(compare, SETS), strict=True)
     header = ["Set", "Rounds", "RFECV's sizes", "Kept", "AUC", "RFECV kept", "RFECV's AUC"]
     seconds, gigabytes = in_new_process(SPARSE)
     memory = f"Sparse 20,000 x 50,000 at 0.1%: {duration(seconds)}, {gigabytes:.2f} GB at its peak."
-    return "\n\n".join([speed_table(speeds), table(header, results), memory])
+    return Results(list(speeds), f"{table(header, results)}\n\n{memory}")

@@ -17,7 +17,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
-from benchmarks.harness import median_seconds, table, versus
+from benchmarks.harness import Results, median_seconds, table, versus
 from featsieve import MRMR, Boruta, MultiSURF, Univariate
 
 N_PICKS = 20
@@ -132,10 +132,10 @@ def cases() -> Iterator[Case]:
     yield from (information(*shape, numeric=True) for shape in [(750, 200), (20_000, 30)])
 
 
-def run() -> str:
-    rows = []
+def run() -> Results:
+    compared, agreements = [], []
     for case in cases():
-        agreement = case.agreement(case.ours(), case.theirs())
-        times = versus(case.work, median_seconds(case.ours), case.peer, median_seconds(case.theirs))
-        rows.append([*times, agreement])
-    return table(["Work", "featsieve", "Peer", "Peer's time", "Ratio", "Agreement"], rows)
+        agreements.append([case.work, case.agreement(case.ours(), case.theirs())])
+        ours, theirs = median_seconds(case.ours), median_seconds(case.theirs)
+        compared.append(versus(case.work, ours, case.peer, theirs))
+    return Results(compared, table(["Work", "Agreement with the peer"], agreements))

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import duration, median_seconds, speed_table, table, versus
+from benchmarks.harness import Results, duration, median_seconds, table, versus
 from featsieve import LocalLDA
 from tests.naive.local_lda import raw_score
 
@@ -61,14 +61,8 @@ def default_score(n_rows: int, n_columns: int) -> list[str]:
     return [f"{n_rows:,} x {n_columns:,}", duration(seconds), f"{seconds / work * 1e9:.1f} ns"]
 
 
-def run() -> str:
+def run() -> Results:
     sizes = [(1000, 5000), (10_000, 500), (100_000, 50), (1_000_000, 4)]
-    return "\n\n".join(
-        [
-            speed_table(against_peer(*shape) for shape in SHAPES),
-            table(
-                ["Default score, single columns", "Time", "Per column and n log2 n"],
-                [default_score(*size) for size in sizes],
-            ),
-        ]
-    )
+    header = ["Default score, single columns", "Time", "Per column and n log2 n"]
+    compared = [against_peer(*shape) for shape in SHAPES]
+    return Results(compared, table(header, [default_score(*size) for size in sizes]))

@@ -10,7 +10,7 @@ from functools import partial
 import fast_mine
 import numpy as np
 
-from benchmarks.harness import duration, in_new_process, median_seconds, speed_table, table, versus
+from benchmarks.harness import Results, duration, in_new_process, median_seconds, table, versus
 from featsieve.stats import mic_scores
 
 SHAPES = [(303, 400), (756, 200), (2000, 60), (10_000, 16)]
@@ -35,7 +35,7 @@ def problem(n_rows, n_columns, target):
     return X, 1.0 * (cause > 0.3) if target == "two classes" else cause
 
 
-def run() -> str:
+def run() -> Results:
     peer_scores(*problem(50, 1, "continuous"))
     against_peer, on_two_threads = [], []
     for target in ("two classes", "continuous"):
@@ -45,14 +45,16 @@ def run() -> str:
             one, two = (median_seconds(partial(mic_scores, X, y, n_jobs=n)) for n in (1, 2))
             theirs = median_seconds(partial(peer_scores, X[:, :2], y)) / 2
             work = f"{n_rows:,} rows, {target}"
-            against_peer.append(versus(f"MIC, {work}", one / n_columns, "fast-mine", theirs))
+            against_peer.append(
+                versus(f"A column of {work}, one thread", one / n_columns, "fast-mine", theirs)
+            )
             on_two_threads.append([work, n_columns, duration(two), f"{one / two:.2f}x"])
     seconds, gigabytes = in_new_process(TALL_PAIR)
-    return "\n\n".join(
+    text = "\n\n".join(
         [
-            speed_table(against_peer),
             table(["Work", "Columns", "Two threads", "Gain over one"], on_two_threads),
             f"A continuous pair of 100,000 rows, in a new process: {duration(seconds)} and "
             f"{gigabytes:.2f} GB.",
         ]
     )
+    return Results(against_peer, text)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import median_seconds, speed_table, versus
+from benchmarks.harness import Results, median_seconds, versus
 from featsieve import read_table
 from featsieve.files.writing import write_table
 
@@ -26,7 +26,7 @@ def table(n_rows: int, n_columns: int, content: str) -> pd.DataFrame:
     return pd.concat([frame, pd.Series(rng.choice(["yes", "no"], n_rows), name="label")], axis=1)
 
 
-def run() -> str:
+def run() -> Results:
     rows = []
     for n_rows, n_columns, content in (
         (215_000, 100, "decimals"),
@@ -42,4 +42,4 @@ def run() -> str:
             ours = median_seconds(lambda path=path: read_table(path))
             theirs = median_seconds(lambda path=path: pd.read_csv(path))
         rows.append(versus(work, ours, "pandas.read_csv", theirs))
-    return speed_table(rows)
+    return Results(rows)

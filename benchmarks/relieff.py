@@ -9,7 +9,7 @@ import statistics
 import numpy as np
 from fast_select import ReliefF as PeerReliefF
 
-from benchmarks.harness import in_new_process, median_seconds, speed_table, versus
+from benchmarks.harness import Results, in_new_process, median_seconds, versus
 from featsieve import ReliefF
 
 SHAPES = [(756, 754), (2000, 500), (200, 10_000), (10_000, 100), (20_000, 200)]
@@ -39,7 +39,7 @@ def measure(shape: tuple[int, int], n_classes: int, draw: str) -> tuple[float, f
     return median_seconds(lambda: ours.fit(X, y)), median_seconds(lambda: peer.fit(X, y))
 
 
-def run() -> str:
+def run() -> Results:
     rows, ratios = [], []
     for shape, n_classes, draw in [(shape, 2, "normal") for shape in SHAPES] + OTHER_WORK:
         ours, theirs = measure(shape, n_classes, draw)
@@ -48,7 +48,8 @@ def run() -> str:
         rows.append(versus(work, ours, "fast-select", theirs))
         ratios.append(theirs / ours)
     seconds, gigabytes = in_new_process(TALL)
-    return (
-        f"{speed_table(rows)}\n\nGeometric mean: {statistics.geometric_mean(ratios):.1f}x. "
-        f"100,000 x 100 takes {seconds:.1f} s and {gigabytes:.2f} GB in a new process."
+    return Results(
+        rows,
+        f"The geometric mean of its ratios is {statistics.geometric_mean(ratios):.1f}x. "
+        f"100,000 x 100 takes {seconds:.1f} s and {gigabytes:.2f} GB in a new process.",
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
 
-from benchmarks.harness import DATA, median_seconds, speed_table, versus
+from benchmarks.harness import DATA, Results, median_seconds, versus
 from featsieve import RMSMOTE, read_table
 
 
@@ -38,11 +38,11 @@ def cases():
         yield f"{name} frame", numbers, y
 
 
-def run() -> str:
+def run() -> Results:
     rows = []
     for name, X, y in cases():
         calls = [partial(sampler.fit_resample, X, y) for sampler in (RMSMOTE(), SMOTE())]
         np.testing.assert_array_equal(*(np.bincount(call()[1]) for call in calls))
         ours, theirs = map(median_seconds, calls)
-        rows.append(versus(f"RM-SMOTE, {name}, {len(X):,} x {X.shape[1]:,}", ours, "SMOTE", theirs))
-    return speed_table(rows)
+        rows.append(versus(f"{name}, {len(X):,} x {X.shape[1]:,}", ours, "SMOTE", theirs))
+    return Results(rows)

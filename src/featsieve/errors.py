@@ -28,3 +28,11 @@ def listed(items: Sequence[object], most: int = 6) -> str:
 def counted(count: int, noun: str) -> str:
     """Put a number before a noun that takes a plain plural."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def require_same_rows(first: str, first_rows: int, second: str, second_rows: int) -> None:
+    if first_rows != second_rows:
+        raise InputError(
+            f"{first} has {counted(first_rows, 'row')} but {second} has {second_rows:,}. "
+            "Give one value per row."
+        )

@@ -126,7 +126,7 @@ def test_columns_against_the_target(classes):
 
 
 def test_bad_input_is_refused():
-    with pytest.raises(InputError, match="x has 3 rows and y has 2"):
+    with pytest.raises(InputError, match="x has 3 rows but y has 2"):
         distance_correlation([1, 2, 3], [1, 2])
     with pytest.raises(InputError, match="needs 4 rows"):
         distance_correlation([1, 2, 3], [1, 2, 4], bias_corrected=True)

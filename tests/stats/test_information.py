@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from featsieve.stats.information import Binned
+from featsieve.stats.binned_information import Binned
 from featsieve.table.table import Table
 from tests.naive.information import information
 

@@ -13,8 +13,8 @@ from featsieve.kernels.information import MOST_BINS
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking, best_columns
+from featsieve.stats.binned_information import Binned, target_levels
 from featsieve.stats.discovery import q_values
-from featsieve.stats.information import Binned, target_levels
 from featsieve.stats.univariate import Columns, f_test
 from featsieve.table.dataset import Dataset
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.errors import InputError
+from featsieve.errors import InputError, require_same_rows
 from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks, threads
@@ -34,11 +34,7 @@ def distance_correlation(
     """
     with threads(n_jobs):
         left, right = encode_table(x), encode_table(y)
-        if left.n_rows != right.n_rows:
-            raise InputError(
-                f"x has {left.n_rows:,} rows and y has {right.n_rows:,}. "
-                "Give both with one row for each case."
-            )
+        require_same_rows("x", left.n_rows, "y", right.n_rows)
         require_rows(left, bias_corrected)
         both = side_by_side([left, right])
         if both.n_columns == 2:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats
-from featsieve.errors import InputError, counted, listed
+from featsieve.errors import InputError, listed, require_same_rows
 from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.resources import resources
 from featsieve.stats.maximal_information.null import MICTest, Question, observed, permutation_test
@@ -43,7 +43,7 @@ def mic(
     """
     grid = _grid(alpha, c, estimator)
     (first, first_unordered), (second, second_unordered) = _vector(x, "x"), _vector(y, "y")
-    _require_same_rows("x", len(first), "y", len(second))
+    require_same_rows("x", len(first), "y", len(second))
     both = as_targets(np.array([first, second]), [first_unordered, second_unordered])
     return float(score_pairs(both.columns, both, [[0, 1]], grid)[0])
 
@@ -107,7 +107,7 @@ def mic_test(
         question = _question(X, y, _grid(alpha, c, estimator))
         if groups is not None:
             codes = group_codes(as_series(groups, "groups"))
-            _require_same_rows("X", len(question.y), "groups", len(codes))
+            require_same_rows("X", len(question.y), "groups", len(codes))
             question = question._replace(groups=codes)
         return permutation_test(question, n_permutations, random_state)
 
@@ -127,7 +127,7 @@ def _grid(alpha: Any, c: Any, estimator: str) -> Grid:
 
 def _question(X: Any, y: Any, grid: Grid) -> Question:
     table, (target, unordered) = encode_table(X), _vector(y, "y")
-    _require_same_rows("X", table.n_rows, "y", len(target))
+    require_same_rows("X", table.n_rows, "y", len(target))
     return Question(table, table.nominal, target, unordered, grid)
 
 
@@ -139,11 +139,3 @@ def _vector(values: Any, what: str) -> tuple[Floats, bool]:
             return numbers, False
     table = encode_table(as_series(values, what))
     return table.dense()[:, 0], bool(table.nominal[0])
-
-
-def _require_same_rows(first: str, first_rows: int, second: str, second_rows: int) -> None:
-    if first_rows != second_rows:
-        raise InputError(
-            f"{first} has {counted(first_rows, 'row')} but {second} has {second_rows:,}. "
-            "Give one value per row."
-        )

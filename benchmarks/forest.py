@@ -1,0 +1,47 @@
+"""The forest that judges selections, against scikit-learn's, with 200 trees on all cores.
+
+Both balance the classes and have leaves of at least 2 rows. Each is fitted on three quarters of the
+rows and predicts the rest, where our AUC must not be over 0.02 under the peer's. Ours tries 16 cuts
+of a column and the peer all, so the trees differ.
+"""
+
+from functools import partial
+
+from sklearn.ensemble import RandomForestClassifier
+
+from benchmarks import yardstick
+from benchmarks.harness import Results, median_seconds, table, versus
+from featsieve import Univariate
+from featsieve.models.forest import Forest
+from featsieve.table.rows import Rows
+from featsieve.validation.folds import make_folds
+from featsieve.validation.metrics import metric_for
+
+SETS = ("z-alizadeh-sani", "secom", "madelon", "Isolet", "PCMAC")
+
+
+def ours(train, test):
+    return Forest.fit(train, 0).predict(test.table)
+
+
+def theirs(train, test):
+    peer = RandomForestClassifier(
+        200, min_samples_leaf=2, class_weight="balanced", n_jobs=-1, random_state=0
+    )
+    return peer.fit(train.table.dense(), train.y).predict_proba(test.table.dense())
+
+
+def run() -> Results:
+    compared, scores = [], []
+    for name in SETS:
+        X, y, _ = yardstick.load(name)
+        data = Univariate().pose(X, y, Rows()).data
+        train, test = map(data.take, make_folds(data, 4)[0])
+        calls = [partial(forest, train, test) for forest in (ours, theirs)]
+        own, other = (metric_for(data).score(test.y, call(), test.weights) for call in calls)
+        assert own > other - 0.02, (name, own, other)
+        work = f"{name}, {len(X):,} x {X.shape[1]:,}"
+        times = [median_seconds(call) for call in calls]
+        compared.append(versus(work, times[0], "scikit-learn", times[1]))
+        scores.append([name, f"{own:.3f}", f"{other:.3f}"])
+    return Results(compared, table(["Set", "Our AUC", "scikit-learn's"], scores))
