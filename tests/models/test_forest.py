@@ -89,3 +89,10 @@ def test_a_class_of_one_row_among_very_many_gets_half_the_weight():
     x, y = np.zeros((30_000, 1)), np.arange(30_000) == 0
     forest = Forest.of(Nursery.of(dataset(x, y)).grow(n_trees=100))
     assert forest.predict(dataset(x[:2], y[:2]).table)[0, 1] == pytest.approx(0.47, abs=0.05)
+
+
+def test_a_leaf_size_beyond_all_rows_gives_stumps():
+    data = dataset(*make_classification(200, 5, random_state=0))
+    assert (
+        Forest.of(Nursery.of(data).grow(n_trees=3, min_leaf=2**63 - 1)).split_column == -1
+    ).all()

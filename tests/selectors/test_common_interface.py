@@ -68,6 +68,14 @@ def test_weights_count_and_zero_removes_a_row(make):
     )
 
 
+@pytest.mark.parametrize("light", ["all rows but one", "a class"])
+def test_vanishing_weights_give_finite_scores(make, light):
+    X, y = planted(200, 4, 0)
+    X[np.random.default_rng(0).random(X.shape) < 0.9] = 0
+    weights = np.where(y, 5e-324, 1) if light == "a class" else np.r_[1, np.full(199, 1e-17)]
+    assert np.isfinite(make(2).fit(X, y, sample_weight=weights).scores_).all()
+
+
 def test_a_repeating_identifier_is_the_group(make):
     X, y, groups = subjects(20, 4)
     frame = pd.DataFrame(X).add_prefix("c")

@@ -60,6 +60,13 @@ def test_the_vote_matches_its_slow_twin(n_classes):
     np.testing.assert_allclose(fit.nats - judge.gains(columns, fit), without, atol=1e-3)
 
 
+def test_a_lone_column_gains_all_that_the_vote_knows():
+    x = np.random.default_rng(0).normal(size=300)
+    judge, column = vote.Vote.of(dataset(x[:, None], x), np.random.default_rng(0)), np.arange(1)
+    fit = judge.fit(column)._replace(halvings=vote.N_WIDTHS - 1)
+    assert judge.gains(column, fit) == pytest.approx([fit.nats])
+
+
 def test_a_sample_of_voters_judges_all_rows_much_alike(monkeypatch):
     data, columns = dataset(*planted(900, 3)), np.arange(3)
     by_all = vote.Vote.of(data, np.random.default_rng(0)).fit(columns)

@@ -27,7 +27,7 @@ from featsieve.table.raw import (
     container_names,
     read_container,
 )
-from featsieve.table.rows import group_codes, per_row, weights_of
+from featsieve.table.rows import LEAST_WEIGHT, group_codes, per_row, weights_of
 from featsieve.validation.intervals import resampled_interval
 
 
@@ -64,7 +64,7 @@ class TestSet:
                     problem.raw.cells(position), own[position], problem.raw.names[position]
                 )
         _refuse_repeated_rows(problem.raw, read_container(X))
-        weights = np.ones(len(y)) if weight is None else weights_of(weight).clip(1e-12)
+        weights = np.ones(len(y)) if weight is None else weights_of(weight).clip(LEAST_WEIGHT)
         return cls(X, y, None if group is None else group_codes(group), weights)
 
     def score(

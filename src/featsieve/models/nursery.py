@@ -119,7 +119,7 @@ class Nursery:
         if n_tried is None:
             root = math.sqrt(len(columns))
             n_tried = round(root if self.n_classes else min(max(root, len(columns) / 3), 3 * root))
-        min_leaf = max(min_leaf, math.ceil(n_drawn / MOST_LEAVES))
+        min_leaf = min(max(min_leaf, math.ceil(n_drawn / MOST_LEAVES)), len(self.rows))
         require_memory(
             4 * _n_outputs(self.n_classes) * n_trees * 2 * n_drawn / min_leaf,
             f"A forest for {self.n_classes:,} classes",

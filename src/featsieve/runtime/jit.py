@@ -19,11 +19,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @cache
 def _imported_digest(path: Path) -> str:
-    """Numba's cache sees only a kernel's own file change, so what that imports goes in its name."""
+    """Numba's cache sees only a kernel's own file change, so the rest goes in the kernel's name."""
     names = re.findall(r"^from featsieve\.kernels\.(\w+)", path.read_text(encoding="utf-8"), re.M)
     imported = [KERNELS / f"{name}.py" for name in names]
     content = b"".join(file.read_bytes() + _imported_digest(file).encode() for file in imported)
-    return f"_{zlib.crc32(content):08x}" if imported else ""
+    return f"_{zlib.crc32(content + Path(__file__).read_bytes()):08x}"
 
 
 def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Function]:

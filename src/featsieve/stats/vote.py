@@ -90,6 +90,8 @@ class Vote:
 
     def gains(self, columns: Ints, fit: Fit) -> Floats:
         """The nats that are lost when each of the columns alone is left out."""
+        if len(columns) == 1:
+            return np.array([fit.nats])
         lines, is_category = self.places[columns], self.is_category[columns]
         rate, sharpness = _rate(columns, fit.halvings), np.array([fit.sharpness], np.float32)
         exponents = np.where(is_category[:, None], 0, np.float32(rate) * (lines - 0.5))

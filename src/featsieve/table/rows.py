@@ -17,6 +17,8 @@ from featsieve.table.patterns import match_columns
 from featsieve.table.raw import RawTable, as_series
 
 ROW_ORDER = "row"
+# As a share of the largest. A smaller weight would be lost in sums, and leave its class with none.
+LEAST_WEIGHT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def weights_of(cells: pd.Series[Any]) -> Floats:
         )
     if not weights.any():
         raise InputError("Every sample weight is zero. Give some rows a positive weight.")
-    return np.asarray(weights / weights.max())
+    return np.where(weights > 0, np.maximum(weights / weights.max(), LEAST_WEIGHT), 0.0)
 
 
 def group_codes(cells: pd.Series[Any]) -> Ints:
