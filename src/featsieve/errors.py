@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+MOST_LISTED = 6
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the cause and the remedy."""
@@ -10,16 +12,29 @@ class InputError(ValueError):
 
 def unknown_column(name: object, available: Iterable[object]) -> InputError:
     """Build the error for a name that is not a column, with the nearest names."""
+    names = list(available)
+    if nearest := _nearest(name, names):
+        return InputError(f"There is no column {name!r}. Did you mean {listed(nearest)}?")
+    last = f"; the last is {listed(names[-1:])}" if len(names) > MOST_LISTED else ""
+    return InputError(f"There is no column {name!r}. Use one of {listed(names)}{last}.")
+
+
+def lacking_columns(table: str, absent: Sequence[str], available: Iterable[object]) -> str:
+    """No other column can stand in for a required one, unless it is the same under another name."""
+    nearest = _nearest(absent[0], available)[:1]
+    return (
+        f"{table} lacks {counted(len(absent), 'required column')}: {listed(absent)}. Add "
+        + ("it" if len(absent) == 1 else "them")
+        + (f", or rename {listed(nearest)} if that is {listed(absent[:1])}." if nearest else ".")
+    )
+
+
+def _nearest(name: object, available: Iterable[object]) -> list[object]:
     by_folded = {str(column).casefold(): column for column in available}
-    nearest = get_close_matches(str(name).casefold(), by_folded, n=3)
-    if nearest:
-        return InputError(
-            f"There is no column {name!r}. Did you mean {listed([by_folded[n] for n in nearest])}?"
-        )
-    return InputError(f"There is no column {name!r}. Use one of {listed([*by_folded.values()])}.")
+    return [by_folded[near] for near in get_close_matches(str(name).casefold(), by_folded, n=3)]
 
 
-def listed(items: Sequence[object], most: int = 6) -> str:
+def listed(items: Sequence[object], most: int = MOST_LISTED) -> str:
     """Quote the first few items for a message, and count the rest."""
     shown = ", ".join(repr(str(item)) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

@@ -127,3 +127,14 @@ def test_genes_as_rows_with_labels_beside_them(tmp_path):
     assert read_table(out / "features.csv")["role"][0] == "a measure"
     run("apply", out, data, "--out", tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_bytes() == (out / "reduced.csv").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["apply", "predict"])
+def test_a_column_that_training_lacked_is_copied_on_request(command, trained, tmp_path):
+    codes = [f"0{i}" for i in range(60)]
+    patients().assign(chart=codes).to_csv(new := tmp_path / "new.csv", index=False)
+    run(command, trained, new, "--id", "chart", "--out", tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv", dtype=str)["chart"].tolist() == codes
+    refusal = run(command, trained, new, "--id", "name", "--out", tmp_path / "b.csv", code=2)
+    assert "no column 'name'" in refusal.stderr
+    assert not (tmp_path / "b.csv").exists()

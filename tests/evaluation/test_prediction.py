@@ -98,6 +98,15 @@ def test_drift_names_what_changed(change, finding):
     assert [text[: len(finding or "")] for text in watch.findings()] == [finding] * bool(finding)
 
 
+def test_predicting_in_python_warns_of_drift_and_names_the_value():
+    X, y = clinic()
+    selector = evaluate(ReliefF(n_features_to_select=1.0), X, y, model="logistic").selector
+    X.loc[X.index[3], "age"] = 560
+    for predict in (selector.predict, selector.predict_proba):
+        with pytest.warns(UserWarning, match=r"'age' is outside .* in 1 of .* as far as 560\."):
+            predict(X)
+
+
 def test_one_wild_row_does_not_flatten_the_probabilities():
     X = np.random.default_rng(0).normal(size=(300, 1))
     y = X[:, 0] + np.random.default_rng(1).normal(0, 0.5, 300) > 0

@@ -60,7 +60,7 @@ def test_svmlight_need_not_mention_every_column(read, later):
 
 def test_another_table_is_refused(read, later):
     training = read("age,size\n1,2\n")
-    with pytest.raises(InputError, match=r"lacks 1 required column: 'age'.*Did you mean 'ages'"):
+    with pytest.raises(InputError, match=r"lacks 1 required column: 'age'.*rename 'ages'"):
         later(training, "ages,size\n1,2\n", ["age"])
     with pytest.raises(InputError, match="held numbers in training"):
         later(training, "age,size\nold,2\nyoung,3\n", ["age"])

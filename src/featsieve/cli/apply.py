@@ -27,6 +27,13 @@ shared_options = stacked(
     ),
     click.option("--overwrite", is_flag=True, help="Replace --out if it exists."),
     click.option("--strict", is_flag=True, help="Fail if DATA is unlike the training data."),
+    click.option(
+        "--id",
+        "identifiers",
+        metavar="COL",
+        multiple=True,
+        help="Also copy this column of DATA to the output. Repeatable.",
+    ),
     input_options,
 )
 
@@ -52,7 +59,7 @@ def predict(**options: Any) -> None:
 
 
 def _new_rows(
-    selection: Path, data: str, out: Path, overwrite: bool, strict: bool, layout: Layout
+    selection: Path, data: str, out: Path, overwrite: bool, layout: Layout, **options: Any
 ) -> NewRows:
     """Check the output before anything slow is imported or read."""
     inputs = (selection, selection / "selection.json", data, layout.labels)
@@ -61,4 +68,4 @@ def _new_rows(
     from featsieve.cli.new_rows import NewRows
     from featsieve.selectors.saved import read_saved
 
-    return NewRows(read_saved(selection), data, layout, out, strict)
+    return NewRows(read_saved(selection), data, layout, out, **options)

@@ -46,7 +46,9 @@ def working() -> Iterator[None]:
         def on_start(self, _: Any) -> None:
             if not self.announced:
                 self.announced = True
-                note("Compiling for this machine. That takes some seconds, and happens only once.")
+                note(
+                    "Compiling for this machine. Each step takes some seconds, the first time only."
+                )
 
         def on_end(self, _: Any) -> None:
             pass

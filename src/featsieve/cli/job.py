@@ -104,8 +104,7 @@ class Job:
     def kinds(self) -> dict[str, Any]:
         declared = {kind: self.columns(self.options[kind]) for kind in DECLARABLE}
         stated = {name for names in declared.values() for name in names}
-        found = [*self.source.identifiers, *self._saved_index()]
-        declared["identifier"] += [name for name in found if name not in stated]
+        declared["identifier"] += [name for name in self.source.identifiers if name not in stated]
         return {kind: names or None for kind, names in declared.items()}
 
     def groups(self) -> str | bool | None:
@@ -156,14 +155,6 @@ class Job:
         summary["versions"] = library_versions()
         summary["file"] = Path(self.options["data"]).name
         return summary
-
-    def _saved_index(self) -> list[str]:
-        """A first column of distinct codes under an empty header, as pandas and R write one."""
-        frame, unnamed = self.source.frame, self.source.raw.unnamed
-        name = frame.columns[0]
-        if unnamed != {name} or name == self.source.target or not frame[name].is_unique:
-            return []
-        return [] if frame[name].dtype.kind == "f" and (frame[name] % 1).any() else [name]
 
     def _selector(self, name: str) -> Selector:
         method, options = method_named(name), self.options

@@ -1,19 +1,21 @@
 """Pass a new file through a saved selection, a batch of rows at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from featsieve.cli import console
 from featsieve.cli.reduced import reduced_frame
-from featsieve.errors import InputError, counted
+from featsieve.errors import InputError, counted, listed
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.source import Source
 from featsieve.files.streaming import read_like
 from featsieve.files.writing import stores_types, write_batches
+from featsieve.report.wording import decision_rule
 from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.selection import Inputs
@@ -30,12 +32,21 @@ class NewRows:
     given: Layout
     out: Path
     strict: bool
+    identifiers: Sequence[str]
 
     def write_reduced(self) -> None:
-        self._write(lambda source: reduced_frame(self.saved, source))
+        self._write(lambda source: reduced_frame(self.saved, source, self._carried))
 
     def write_predictions(self) -> None:
         self._write(self._predictions)
+        predictor = self.saved.predictor
+        if predictor and predictor.calibration and len(predictor.sorted_classes) == 2:
+            positive = level_name(np.asarray(predictor.classes)[1])
+            console.note(f"{decision_rule(positive, predictor.calibration.threshold)}.")
+
+    @property
+    def _carried(self) -> list[str]:
+        return list(dict.fromkeys([*self.identifiers, *self.saved.identifiers]))
 
     def _write(self, make: Callable[[Source], pd.DataFrame]) -> None:
         lengths = []
@@ -62,8 +73,10 @@ class NewRows:
             _saved_layout(self.saved),
             self.given,
             required=[str(name) for name in required],
-            optional=[*self.saved.identifiers, *([origin.target] if origin else [])],
+            optional=[*self._carried, *([origin.target] if origin else [])],
         ):
+            if absent := [name for name in self.identifiers if name not in source.raw.names]:
+                raise InputError(f"{self.data} has no column {listed(absent)}. Correct --id.")
             watch.see(source.frame)
             notes = source.notes
             yield source
@@ -76,8 +89,7 @@ class NewRows:
             probabilities, columns=[f"probability_{level_name(c)}" for c in classes]
         )
         results.insert(0, "prediction", predictions)
-        identifiers = self.saved.identifiers
-        carried = source.original([name for name in identifiers if name in source.raw.names])
+        carried = source.original([name for name in self._carried if name in source.raw.names])
         carried = carried.rename(columns={name: f"{name} (given)" for name in results.columns})
         return pd.concat([carried, results], axis=1)
 

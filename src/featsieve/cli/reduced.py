@@ -7,7 +7,7 @@ from featsieve.files.source import Source
 from featsieve.selectors.saved import Saved
 
 
-def reduced_frame(saved: Saved, source: Source) -> pd.DataFrame:
+def reduced_frame(saved: Saved, source: Source, identifiers: list[str]) -> pd.DataFrame:
     """Identifiers, the outputs best first, then the target: as far as the file has them.
 
     Kept columns hold their values as they were given.
@@ -15,7 +15,8 @@ def reduced_frame(saved: Saved, source: Source) -> pd.DataFrame:
     selection = saved.selection
     names = [str(name) for name in selection.output_names]
     is_copy = selection.passed_through >= 0
-    before, after = saved.identifiers, [saved.origin.target] if saved.origin else []
+    after = [saved.origin.target] if saved.origin else []
+    before = [name for name in identifiers if name not in after]
     available = set(source.raw.names) - set(names)
     before, after = ([name for name in side if name in available] for side in (before, after))
     frame = source.original([*before, *np.array(names, object)[is_copy], *after])

@@ -47,7 +47,7 @@ def write_selection(job: Job, folder: Path) -> Json:
     selector.save(folder / "selection.json")
     features = _features(job, selector)
     write_table(features, folder / "features.csv")
-    write_table(reduced_frame(selector.saved_, source), folder / "reduced.csv")
+    write_table(reduced_frame(selector.saved_, source, origin.identifiers), folder / "reduced.csv")
     summary = job.with_context(evaluation.to_dict(), notes)
     if source.annotations is not None:
         summary["annotations"] = features.columns[

@@ -66,8 +66,9 @@ def _disorder(targets: np.ndarray, n_classes: int) -> Floats:
 
 
 def leak_note(names: list[object]) -> str:
+    which = listed(names) if len(names) == 1 else f"each of {listed(names)}"
     return (
-        f"Possible leak: {listed(names)} predicts the target almost perfectly alone. If it is "
+        f"Possible leak: {which} predicts the target almost perfectly alone. If it is "
         "derived from the outcome, or only known afterwards, leave it out (--ignore). If it "
         "names a subject, make it the group (--group)."
     )

@@ -137,9 +137,10 @@ class Evaluation(Plots):
 
     def summary(self) -> dict[str, Any]:
         """`to_dict()` without the numbers behind the charts."""
-        saved = self.selector.saved_
+        saved, groups = self.selector.saved_, self.reduced.groups
         summary = {
             "rows": self.reduced.n_rows,
+            "groups": None if groups is None else len(np.unique(groups)),
             "columns": self.selector.n_features_in_,
             "method": method_name(self.selector),
             "model": self.plan.model.__struct_config__.tag,

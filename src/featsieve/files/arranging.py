@@ -115,6 +115,6 @@ def add_labels(
         labels = whole(other, raw_batches(other, reading, [target], own_notes), own_notes)
     notes.extend(f"In the labels: {note}" for note in own_notes)
     table.target = find_target(target, labels.names)
-    table.raw, ours, theirs = joined(table.raw, labels, table.target, layout.key, notes)
+    table.raw, ours, theirs = joined(table.raw, labels, table.target, layout, notes)
     table.identifiers = list(dict.fromkeys([*table.identifiers, ours]))
     table.key = f"{ours}={theirs}"

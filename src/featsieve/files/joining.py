@@ -1,22 +1,29 @@
 """Take the target from a second table, matching rows by an identifier and never by position."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 
 import pyarrow as pa
 
 from featsieve.errors import InputError, counted, listed
+from featsieve.files.layout import Layout
 from featsieve.files.names import find_name, find_names, folded
 from featsieve.files.numbers import bare
 from featsieve.files.raw import Raw
 
 WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0*)?")
+REMEDY = (
+    "Name the columns with --key NAME or --key DATA_NAME=LABELS_NAME. If the data has a column for "
+    "each sample, add --transpose."
+)
 
 
 def joined(
-    raw: Raw, labels: Raw, target: str, key: str | None, notes: list[str]
+    raw: Raw, labels: Raw, target: str, layout: Layout, notes: list[str]
 ) -> tuple[Raw, str, str]:
     """Add the column `target` of `labels`. Also return the key's name on each side."""
+    key, is_training = layout.key, layout.seen is None
     ours, theirs = _given_key(raw, labels, key) if key else _likeliest_key(raw, labels, target)
     if target in raw.names:
         raise InputError(
@@ -33,14 +40,21 @@ def joined(
                 f"The labels give {theirs} {value!r} two values of {target!r}, in rows "
                 f"{labels.rows[position[value]]} and {labels.rows[i]}. Keep one, or set --key."
             )
+    if is_training and position.keys().isdisjoint(our_keys):
+        raise InputError(f"No {theirs!r} of the labels is in the data's {ours!r}. {REMEDY}")
     notes.append(f"Joined the labels' {theirs!r} to the data's {ours!r}; --key overrides that.")
-    if unlabelled := [value for value in our_keys if value not in position]:
+    if unlabelled := _unmatched(raw, ours, our_keys, position):
         notes.append(f"No label matches {counted(len(unlabelled), 'row')}: {listed(unlabelled)}.")
-    used = set(our_keys)
-    if unused := [value for value in position if value not in used]:
+    if is_training and (unused := _unmatched(labels, theirs, their_keys, set(our_keys))):
         notes.append(f"No row matches {counted(len(unused), 'label')}: {listed(unused)}.")
     column = cells.take(pa.array([position.get(value) for value in our_keys], pa.int64()))
     return replace(raw, names=[*raw.names, target], text={**raw.text, target: column}), ours, theirs
+
+
+def _unmatched(raw: Raw, name: str, keys: list[str], others: Container[str]) -> list[str]:
+    """As they are spelled in the file."""
+    pairs = zip(_keys(raw, name), keys, strict=True)
+    return [given for given, key in pairs if key not in others]
 
 
 def _keys(raw: Raw, name: str) -> list[str]:
@@ -76,7 +90,7 @@ def _likeliest_key(raw: Raw, labels: Raw, target: str) -> tuple[str, str]:
             return max(shared, key=shared.__getitem__)
     raise InputError(
         "The data and the labels share no identifier, and rows are never matched by position. "
-        "Name the column with --key NAME, or --key DATA_NAME=LABELS_NAME."
+        + REMEDY
     )
 
 

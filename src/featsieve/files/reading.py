@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import pandas as pd
@@ -18,15 +18,24 @@ from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.raw import Raw
 from featsieve.files.source import Source
+from featsieve.table.raw import IDENTIFIERS
 
 LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
+
+
+class _Blocks(dict[str, list[str]]):
+    """pandas copies `attrs` whenever a column is taken, which for these would be quadratic."""
+
+    def __deepcopy__(self, _: Any) -> Self:
+        return self
 
 
 def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
     """Read a table as `featsieve select` does, with the target among its columns.
 
     The file may be delimited text, a workbook, Parquet, ARFF, svmlight or .mat; packed or not;
-    or "-" for standard input. Its guesses are listed in the frame's `attrs["notes"]`.
+    or "-" for standard input. Its guesses are listed in the frame's `attrs["notes"]`, and the
+    blocks named above its header in `attrs["blocks"]`. Selectors set its identifiers aside.
 
     Args:
         path: The file.
@@ -37,7 +46,11 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
             `not_missing`, `exact_labels`, `numeric` and `categorical`: see `Layout`.
     """
     source = read_source(path, _layout(options), target=target)
-    source.frame.attrs["notes"] = source.notes
+    source.frame.attrs = {
+        "notes": source.notes,
+        "blocks": _Blocks(source.blocks),
+        IDENTIFIERS: source.identifiers,
+    }
     return source.frame
 
 
@@ -64,7 +77,7 @@ def read_source(
         target=table.target,
         layout=_to_save(table, frame, reader, width),
         blocks=_blocks(table),
-        identifiers=table.identifiers,
+        identifiers=list(dict.fromkeys([*table.identifiers, *_saved_index(table, frame)])),
         ignored=table.ignored,
         annotations=table.annotations,
     )
@@ -95,6 +108,14 @@ def _layout(options: dict[str, Any]) -> Layout:
         raise InputError(
             f"A reading option is wrong: {error}. Rows and sheets are counted from 1."
         ) from None
+
+
+def _saved_index(table: Arranged, frame: pd.DataFrame) -> list[str]:
+    """A first column of distinct codes under an empty header, as pandas and R write one."""
+    name = frame.columns[0]
+    if table.raw.unnamed != {name} or name == table.target or not frame[name].is_unique:
+        return []
+    return [] if frame[name].dtype.kind == "f" and (frame[name] % 1).any() else [name]
 
 
 def _blocks(table: Arranged) -> dict[str, list[str]]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from featsieve.errors import InputError, counted, listed, unknown_column
+from featsieve.errors import InputError, counted, lacking_columns
 from featsieve.files.arranging import Arranged, add_labels, arranged, no_rows, whole
 from featsieve.files.formats import raw_batches
 from featsieve.files.layout import Layout, Seen
@@ -19,6 +19,9 @@ from featsieve.files.opening import File, Format, opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.raw import Raw
 from featsieve.files.source import Source
+
+# With features as rows, their names are in one of the first columns.
+NAMING_COLUMNS = 10
 
 
 def read_like(
@@ -143,10 +146,10 @@ def _find_columns(
 
 
 def _lacking(file: File, absent: Sequence[str], raw: Raw) -> InputError:
-    return InputError(
-        f"{file.name} lacks {counted(len(absent), 'required column')}: {listed(absent)}. "
-        f"{unknown_column(absent[0], raw.names)}"
-    )
+    first_columns = (cells.to_pylist() for cells in islice(raw.text.values(), NAMING_COLUMNS))
+    if any(absent[0] in cells for cells in first_columns):
+        return InputError(f"In {file.name}, {absent[0]!r} is a row, not a column. Add --transpose.")
+    return InputError(lacking_columns(file.name, absent, raw.names))
 
 
 def _with_zeros(raw: Raw, names: Sequence[str]) -> Raw:

@@ -42,7 +42,7 @@ def transposed(raw: Raw, names: str | None, notes: list[str]) -> tuple[Raw, pd.D
     notes.append(
         f"Turned the table into {counted(len(samples), 'sample')} by "
         f"{counted(len(features), 'column')}"
-        + (f"; {listed(described)} only annotate those." if described else ".")
+        + (f", annotated by {listed(described)}." if described else ".")
     )
     annotations = pd.DataFrame({name: columns[name].to_pandas() for name in described})
     return (

@@ -34,15 +34,14 @@ _ARITHMETIC = {
 class _LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+        types.Type.__init__(self, f"Lanes({dtype})")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), N_LANES)
-        )
+        vector = ir.VectorType(manager[kind.dtype].get_value_type(), N_LANES)
+        models.PrimitiveModel.__init__(self, manager, kind, vector)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: _LanesType) -> Any:

@@ -1,10 +1,12 @@
 """A summary in plain words, for the terminal, the page and the Python prompt."""
 
+from itertools import accumulate
+
 from featsieve.errors import counted
 from featsieve.runtime.packing import Json
 from featsieve.validation.metrics import METRICS
 
-MOST_NAMES = 30
+MOST_NAMES, MOST_CHARACTERS = 30, 400
 UNSEEN = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
 
 
@@ -28,18 +30,18 @@ def metric_label(name: str) -> str:
 def describe_selection(summary: Json) -> list[str]:
     """The answer as a few lines: what was kept, how well it does, and how sure that is."""
     basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
+    basis += f" of {counted(summary['groups'], 'group')}" if summary["groups"] else ""
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
     if selected := [str(name) for name in summary["selected_blocks"] or summary["selected"]]:
-        more = f" and {len(selected) - MOST_NAMES:,} more" if len(selected) > MOST_NAMES else ""
-        lines.append(f"Best first: {', '.join(selected[:MOST_NAMES])}{more}")
+        lines.append(f"Best first: {_first_names(selected)}")
     if summary["estimate"]:
         lines += _estimate(summary)
+    if summary["operating_point"]:
+        lines.append(_operating_point(summary))
     if test := summary["test"]:
         lines.append(
             f"On the outside test set: {METRICS[test['metric']].label} {span(test, 'score')}."
         )
-    if summary["operating_point"]:
-        lines.append(_operating_point(summary))
     if (stability := summary["stability"]) is not None:
         lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")
     return lines
@@ -61,8 +63,15 @@ def describe_comparison(summary: Json) -> list[str]:
     agreed = [
         a["column"] for a in summary["agreement"] if len(a["methods"]) == len(summary["methods"])
     ]
-    names = ", ".join(map(str, agreed[:MOST_NAMES])) or "no column"
+    names = _first_names([str(name) for name in agreed]) or "no column"
     return [*lines, f"Every method keeps: {names}"]
+
+
+def _first_names(names: list[str]) -> str:
+    ends = accumulate(map(len, names[:MOST_NAMES]))
+    shown = names[: max(1, sum(end <= MOST_CHARACTERS for end in ends))]
+    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return ", ".join(shown) + more
 
 
 def what_was_kept(summary: Json) -> str:
@@ -94,11 +103,13 @@ def _estimate(summary: Json) -> list[str]:
     return lines
 
 
+def decision_rule(positive: str, threshold: float) -> str:
+    return f"Predicts {positive!r} from a probability of {threshold:.3g}"
+
+
 def _operating_point(summary: Json) -> str:
     point = summary["operating_point"]
-    rule = (
-        f"Predicts {summary['target']['positive']!r} from a probability of {point['threshold']:.3g}"
-    )
+    rule = decision_rule(summary["target"]["positive"], point["threshold"])
     rates = [
         f"{name.replace('_', ' ')} {point[name]['mean']:.0%}"
         for name in ("sensitivity", "specificity", "precision", "average_precision")

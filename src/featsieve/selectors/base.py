@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from featsieve.runtime.seeds import seed_from
 from featsieve.selectors.choice import Choice, best_first, rank_features, resolve_count
 from featsieve.selectors.count import choose_count
 from featsieve.selectors.display import SelectorDisplay
+from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import HowMany, check_parameters
 from featsieve.selectors.ranking import Ranking
@@ -47,7 +49,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _has_model(selector: Selector) -> bool:
-    return hasattr(selector, "saved_") and selector.saved_.predictor is not None
+    if not hasattr(selector, "saved_") or selector.saved_.predictor is None:
+        raise AttributeError("`fit` makes no model. Use the `selector` of an `evaluate` result.")
+    return True
 
 
 class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
@@ -254,14 +258,20 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     @available_if(_has_model)  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> np.ndarray:
         """Predict with the model that `evaluate` or `featsieve select` fitted."""
-        with threads(self.n_jobs):
-            return self.saved_.predict(X)[0]
+        return self._predicted(X)[0]
 
-    @available_if(lambda selector: hasattr(selector, "classes_"))  # type: ignore[untyped-decorator]
+    @available_if(lambda selector: _has_model(selector) and hasattr(selector, "classes_"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
+        return self._predicted(X)[1]
+
+    def _predicted(self, X: Any) -> tuple[np.ndarray, Floats]:
         with threads(self.n_jobs):
-            return self.saved_.predict(X)[1]
+            watch = DriftWatch(self.selection_)
+            watch.see(X)
+            if findings := watch.findings():
+                warnings.warn(" ".join(findings), stacklevel=3)
+            return self.saved_.predict(X)
 
     @property
     def classes_(self) -> np.ndarray:

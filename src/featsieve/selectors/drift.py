@@ -25,6 +25,7 @@ class DriftWatch:
         self._columns = [column for column in selection.columns if not column.term]
         self._n_rows = 0
         self._gaps, self._outside, self._far = np.zeros((3, len(self._columns)), np.intp)
+        self._furthest = [(0.0, 0.0)] * len(self._columns)  # how far out, and the value
         self._new_levels: list[Counter[str]] = [Counter() for _ in self._columns]
 
     def see(self, X: Any) -> None:
@@ -43,6 +44,8 @@ class DriftWatch:
                 values = table.column(at)
                 beyond = np.maximum(column.low - values, values - column.high)
                 self._outside[at] += np.count_nonzero(beyond > 0)
+                if (beyond > self._furthest[at][0]).any():
+                    self._furthest[at] = np.nanmax(beyond), values[np.nanargmax(beyond)]
                 far = FAR_OUT * (column.high - column.low)
                 self._far[at] += np.count_nonzero(beyond > far) * (column.kind == kinds.NUMERIC)
 
@@ -58,15 +61,19 @@ class DriftWatch:
         changes = []
         if new := self._new_levels[at]:
             changes.append(
-                f"has the new level {listed([level for level, _ in new.most_common()])} in "
+                f"has the new level{'s' * (len(new) > 1)} "
+                f"{listed([level for level, _ in new.most_common()])} in "
                 f"{counted(new.total(), 'row')}, which a model takes for a gap. Training had "
                 f"{listed(column.levels)}."
             )
         if self._far[at] or self._exceeds(self._outside[at], 0.0, MOST_OUTSIDE):
             low, high = (column.offset + (end or 0.0) for end in (column.low, column.high))
+            is_usual = 2 * self._outside[at] > self._n_rows
             changes.append(
                 f"is outside its training range, {low:g} to {high:g}, in {self._outside[at]:,} of "
-                f"{counted(self._n_rows, 'row')}. Check its unit."
+                f"{counted(self._n_rows, 'row')}, as far as "
+                f"{column.offset + self._furthest[at][1]:g}. "
+                + ("Check its unit." if is_usual else "Check that this can be right.")
             )
         if self._exceeds(self._gaps[at], column.gap_share, GAP_RISE):
             changes.append(

@@ -100,11 +100,9 @@ class FusedReliefF(Selector):
             else self._fuse(data, members, seed)
         )
         table = side_by_side([data.table, *(encoder.apply(data.table) for encoder in encoders)])
-        numbers = np.full(table.n_columns, None, object)
         competes = np.pad(~flat, (0, table.n_columns - data.n_columns))
         replaced_by: dict[int, int] = {}
-        for number, group in enumerate(groups, start=1):
-            numbers[group.members] = number
+        for group in groups:
             competes[group.members], competes[group.outputs] = False, True
             if not encoders:
                 others = np.setdiff1d(group.members, group.outputs).tolist()
@@ -112,6 +110,10 @@ class FusedReliefF(Selector):
         ranking = self._relieff(data, table, competes, seed)
         if encoders and self.fusion == "multi-task":
             ranking = self._above_chance(ranking, data, table, seed)
+        groups = sorted(groups, key=lambda group: -ranking.scores[group.outputs].max())
+        numbers = np.full(table.n_columns, None, object)
+        for number, group in enumerate(groups, start=1):
+            numbers[group.members] = number
         return replace(
             ranking,
             rejected=dict.fromkeys(np.flatnonzero(flat).tolist(), "too little variance"),
@@ -217,7 +219,6 @@ class FusedReliefF(Selector):
         return replace(ranking, scores=ranking.scores - chance, order=order)
 
     def _details(self, table: Table, scores: Floats, groups: list[Group]) -> dict[str, Any]:
-        best = sorted(groups, key=lambda group: -scores[group.outputs].max())
         return {
             "fusion": self.fusion,
             "n_groups": len(groups),
@@ -231,7 +232,7 @@ class FusedReliefF(Selector):
                     "losses": list(history.losses),
                     "best_round": history.best_round,
                 }
-                for members, outputs, history in best[:MOST_GROUPS_SHOWN]
+                for members, outputs, history in groups[:MOST_GROUPS_SHOWN]
             ],
         }
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.errors import InputError, listed, unknown_column
+from featsieve.errors import InputError, lacking_columns
 from featsieve.selectors.recipe import Recipe
 from featsieve.table.containers import pick_columns
 from featsieve.table.encoding import Column, encode_as
@@ -83,9 +83,7 @@ class Selection(msgspec.Struct, frozen=True):
         found = {str(name): at for at, name in enumerate(names)}
         wanted = [str(name) for name in self.inputs.names[required]]
         if missing := [name for name in wanted if name not in found]:
-            raise InputError(
-                f"The selection needs {listed(missing)}. {unknown_column(missing[0], names)}"
-            )
+            raise InputError(lacking_columns("X", missing, names))
         return {position: found[name] for position, name in zip(required, wanted, strict=True)}
 
     def read(self, X: Any) -> tuple[RawTable, list[Column]]:

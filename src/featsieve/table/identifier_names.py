@@ -11,7 +11,9 @@ SUBJECT_WORDS |= {"person", "user", "animal", "mouse", "respondent", "usubjid", 
 ID_PREFIXES = {"pt", "pat", "sub", "record", "sample", "case", "row", "study"}
 LABEL_WORDS = {"no", "nr", "nbr", "num", "number", "code", "name", "key"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|编号|患者|受试者|[^\W\d_]")
-_MAY_BE_IDENTIFIER = re.compile("|".join(ID_WORDS | SUBJECT_WORDS | {"unnamed"}), re.IGNORECASE)
+_MAY_BE_IDENTIFIER = re.compile(
+    "|".join(ID_WORDS | SUBJECT_WORDS | {"unnamed", "sample"}), re.IGNORECASE
+)
 
 
 def words_of(name: str) -> list[str]:
@@ -29,7 +31,8 @@ def names_identifier(name: str) -> bool:
     if words[:-1] in ([], ["study"], ["trial"]) and words[-1] in SUBJECT_WORDS:
         return True
     leads = len(words) == 2 and words[0] == "id" and len(words[1]) > 2 and words[1].isalpha()
-    return words[-1] in ID_WORDS or leads or words == ["unnamed", "0"]  # a pandas index
+    # These two name the rows of a turned table, and a pandas index.
+    return words[-1] in ID_WORDS or leads or words in (["sample"], ["unnamed", "0"])
 
 
 def names_subject(name: str) -> bool:

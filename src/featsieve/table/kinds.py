@@ -59,9 +59,12 @@ class Guess:
 
 def guess_kinds(raw: RawTable, declared: Declared) -> Guess:
     guess = Guess(np.full(len(raw.names), NUMERIC, object))
-    stated = _stated_kinds(raw, declared)
+    stated, forced = _stated_kinds(raw, declared), match_columns(declared.force, raw.names)
+    for name in raw.identifiers:
+        for position in np.setdiff1d(np.flatnonzero(raw.names == name), forced).tolist():
+            stated.setdefault(position, IDENTIFIER)
     free = np.ones(len(raw.names), bool)
-    free[[*stated, *match_columns(declared.force, raw.names)]] = False
+    free[[*stated, *forced]] = False
     _guess_counts(raw, guess)
     for position, cells in raw.others.items():
         guess.kinds[position] = _kind_of_cells(cells, may_set_aside=bool(free[position]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, cast
@@ -17,19 +18,23 @@ from featsieve.errors import InputError, listed
 from featsieve.table.profile import Profile, profile_columns
 from featsieve.table.table import dense_column
 
+# A key of a frame's `attrs`.
+IDENTIFIERS = "featsieve_identifiers"
+
 
 @dataclass(frozen=True)
 class RawTable:
     """The input's columns. `numbers` has a column for each, zero where `others` has the cells.
 
     `others` holds, by position, whatever float64 cannot: text, categories, booleans, dates and
-    very large integers.
+    very large integers. `identifiers` are the names that `read_table` marked as naming the rows.
     """
 
     names: Objects
     named: bool
     numbers: Floats | sparse.csc_array
     others: dict[int, pd.Series[Any]]
+    identifiers: Sequence[str] = ()
 
     @property
     def n_rows(self) -> int:
@@ -93,7 +98,7 @@ def read_container(X: Any) -> RawTable:
         repeated = listed(list(texts[texts.duplicated()].unique()))
         raise InputError(f"More than one column is named {repeated}. Give each its own name.")
     frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True).to_pandas()
-    return RawTable(names, True, *_split_frame(frame))
+    return RawTable(names, True, *_split_frame(frame), frame.attrs.get(IDENTIFIERS, ()))
 
 
 def as_series(values: Any, what: str) -> pd.Series[Any]:
@@ -107,6 +112,8 @@ def as_series(values: Any, what: str) -> pd.Series[Any]:
     if isinstance(values, pd.Series):
         is_sparse = isinstance(values.dtype, pd.SparseDtype)
         return pd.Series(values.to_numpy(), values.index) if is_sparse else values
+    if isinstance(values, str):
+        raise InputError(f"{what} is the text {values!r}. Give the column, as frame[{values!r}].")
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise InputError(f"{what} has shape {array.shape}. Give one value per row.")
