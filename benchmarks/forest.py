@@ -1,11 +1,12 @@
 """The forest that judges selections, against scikit-learn's, with 200 trees on all cores.
 
 Both balance the classes and have leaves of at least 2 rows. Each is fitted on three quarters of the
-rows and predicts the rest, where our AUC must not be over 0.02 under the peer's. Ours tries 16 cuts
-of a column and the peer all, so the trees differ.
+rows and predicts the rest. Over all four such folds our mean AUC must not be over 0.02 under the
+peer's; the first fold is timed. Ours tries 16 cuts of a column and the peer all, so trees differ.
 """
 
 from functools import partial
+from statistics import fmean
 
 from sklearn.ensemble import RandomForestClassifier
 
@@ -31,17 +32,22 @@ def theirs(train, test):
     return peer.fit(train.table.dense(), train.y).predict_proba(test.table.dense())
 
 
+def mean_auc(forest, folds):
+    return fmean(
+        metric_for(test).score(test.y, forest(train, test), test.weights) for train, test in folds
+    )
+
+
 def run() -> Results:
     compared, scores = [], []
     for name in SETS:
         X, y, _ = yardstick.load(name)
         data = Univariate().pose(X, y, Rows()).data
-        train, test = map(data.take, make_folds(data, 4)[0])
-        calls = [partial(forest, train, test) for forest in (ours, theirs)]
-        own, other = (metric_for(data).score(test.y, call(), test.weights) for call in calls)
+        folds = [tuple(map(data.take, fold)) for fold in make_folds(data, 4)]
+        own, other = (mean_auc(forest, folds) for forest in (ours, theirs))
         assert own > other - 0.02, (name, own, other)
         work = f"{name}, {len(X):,} x {X.shape[1]:,}"
-        times = [median_seconds(call) for call in calls]
+        times = [median_seconds(partial(forest, *folds[0])) for forest in (ours, theirs)]
         compared.append(versus(work, times[0], "scikit-learn", times[1]))
         scores.append([name, f"{own:.3f}", f"{other:.3f}"])
     return Results(compared, table(["Set", "Our AUC", "scikit-learn's"], scores))
