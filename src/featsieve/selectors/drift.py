@@ -14,6 +14,7 @@ from featsieve.table.encoding import Column, encode_as
 # A few new extremes are to be expected. Many, or one far out, are not.
 MOST_OUTSIDE = 0.1
 FAR_OUT = 1.0
+OTHER_UNIT = 0.75
 GAP_RISE = 0.1
 
 
@@ -68,7 +69,7 @@ class DriftWatch:
             )
         if self._far[at] or self._exceeds(self._outside[at], 0.0, MOST_OUTSIDE):
             low, high = (column.offset + (end or 0.0) for end in (column.low, column.high))
-            is_usual = 2 * self._outside[at] > self._n_rows
+            is_usual = self._outside[at] > OTHER_UNIT * self._n_rows
             changes.append(
                 f"is outside its training range, {low:g} to {high:g}, in {self._outside[at]:,} of "
                 f"{counted(self._n_rows, 'row')}, as far as "
