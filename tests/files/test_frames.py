@@ -1,5 +1,7 @@
 """What a frame from `read_table` tells the selectors that the command would know."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,3 +68,4 @@ def test_blocks_above_the_header_can_be_passed_on(tmp_path):
     selector = LocalLDA(blocks=frame.attrs["blocks"]).fit(frame.drop(columns="y"), frame["y"])
     assert set(selector.block_scores_) == {"a", "b"}
     frame.to_parquet(tmp_path / "data.parquet")  # which stores the attributes as JSON
+    assert b"featsieve.files" not in pickle.dumps(frame)

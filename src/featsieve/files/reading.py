@@ -29,6 +29,9 @@ class _Blocks(dict[str, list[str]]):
     def __deepcopy__(self, _: Any) -> Self:
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # so that a pickled frame opens without featsieve
+
 
 def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
     """Read a table as `featsieve select` does, with the target among its columns.
