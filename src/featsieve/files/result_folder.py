@@ -10,12 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from featsieve.errors import InputError, listed
-
-if TYPE_CHECKING:
-    pass
 from featsieve.files.writing import (
     failures_reported,
     hidden_name,

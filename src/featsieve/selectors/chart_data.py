@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import accumulate, islice, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,9 +12,6 @@ import numpy as np
 from featsieve.runtime.packing import plain
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.selection import Selection
-
-if TYPE_CHECKING:
-    pass
 
 FEWEST_RANKED, MOST_RANKED = 18, 100
 RUNNERS_UP = 5
