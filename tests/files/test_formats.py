@@ -101,6 +101,12 @@ def test_a_large_sparse_file_stays_sparse(tmp_path):
     np.testing.assert_allclose(frame.iloc[:, :-1].sparse.to_coo().toarray(), X.toarray())
 
 
+def test_a_query_of_svmlight_is_an_identifier(read):
+    source = read("1 qid:7 1:2\n0 qid:7 2:1\n1 qid:9 1:3\n", target="label")
+    assert (source.frame["qid"].tolist(), source.identifiers) == ([7, 7, 9], ["qid"])
+    assert read("1 1:2\n0 2:1\n").identifiers == []
+
+
 def test_arff_dates_strings_and_declared_categories(read):
     frame = read(
         "@relation r\n@attribute 'the day' date 'yyyy-MM-dd'\n@attribute note string\n"

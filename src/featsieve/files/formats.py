@@ -41,7 +41,7 @@ def raw_batches(
         case Format.SVMLIGHT:
             from featsieve.files.matrices import read_svmlight
 
-            yield from_frame(read_svmlight(file), notes)
+            yield read_svmlight(file, notes)
         case Format.ARFF:
             from featsieve.files.weka import read_arff
 

@@ -1,6 +1,7 @@
 """Formats that hold a matrix and its labels: MATLAB and svmlight."""
 
 import io
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from featsieve.errors import InputError, listed
 from featsieve.files.limits import check_shape
 from featsieve.files.names import positional_name
 from featsieve.files.opening import File, damage_reported
+from featsieve.files.raw import Raw, from_frame
 
 # Below this many cells a dense frame is quicker to build and to use.
 FEWEST_SPARSE_CELLS = 1 << 22
@@ -39,16 +41,21 @@ def matrix_frame(file: File, matrix: Any, names: list[str] | None = None) -> pd.
     return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
 
 
-def read_svmlight(file: File) -> pd.DataFrame:
-    """Columns x1, x2, ... by the indices in the file, then `label`."""
+def read_svmlight(file: File, notes: list[str]) -> Raw:
+    """Any `qid`, columns x1, x2, ... by the indices in the file, then `label`."""
     from sklearn.datasets import load_svmlight_file
 
     with file.text(newline=None) as stream, damage_reported(file, "svmlight"):
-        matrix, labels = load_svmlight_file(io.BytesIO(stream.read().encode()), zero_based=True)
+        data = io.BytesIO(stream.read().encode())
+        matrix, labels, queries = load_svmlight_file(data, zero_based=True, query_id=True)
+    if 0 < len(queries) < len(labels):
+        raise InputError(f"Only some rows of {file.name} have a qid. Give each row one, or none.")
     frame = matrix_frame(file, matrix)
     if not (matrix.indices == 0).any():
         frame = frame.iloc[:, 1:]
-    return pd.concat([frame, pd.Series(labels, name="label")], axis=1)
+    before = [pd.Series(queries, name="qid")] if len(queries) else []
+    frame = pd.concat([*before, frame, pd.Series(labels, name="label")], axis=1)
+    return replace(from_frame(frame, notes), identifiers=frozenset(["qid"]))
 
 
 def read_matlab(file: File, transpose: bool, notes: list[str]) -> pd.DataFrame:

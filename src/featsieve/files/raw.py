@@ -27,6 +27,8 @@ class Raw:
         typed: The other columns.
         blocks: The block that a row above the header puts a column in.
         unnamed: The columns whose names were made up.
+        identifiers: The columns that the format says name rows, or groups of rows.
+        merged: The columns whose cells were merged down rows.
     """
 
     names: list[str]
@@ -35,6 +37,8 @@ class Raw:
     typed: pd.DataFrame = field(default_factory=pd.DataFrame)
     blocks: dict[str, str] = field(default_factory=dict)
     unnamed: frozenset[str] = frozenset()
+    identifiers: frozenset[str] = frozenset()
+    merged: frozenset[str] = frozenset()
 
     def select(self, names: Iterable[str]) -> Raw:
         names = list(names)

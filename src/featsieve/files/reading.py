@@ -13,6 +13,7 @@ from featsieve.errors import InputError
 from featsieve.files.arranging import LAST, Arranged, add_labels, arranged, whole
 from featsieve.files.columns import ColumnReader
 from featsieve.files.formats import raw_batches
+from featsieve.files.identifiers import find_identifiers
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
@@ -71,6 +72,7 @@ def read_source(
             add_labels(table, path, file, layout, target or LAST, notes)
         reader = column_reader(file.format, table.raw, layout, table.target, notes)
     frame = parse(table.raw, reader)
+    identifiers = find_identifiers(table, frame, notes)
     is_headerless = raw.unnamed.issuperset(raw.names) and not layout.transpose
     width = int(raw.names[-1].removeprefix("x")) + 1 if is_headerless else None
     return Source(
@@ -80,7 +82,7 @@ def read_source(
         target=table.target,
         layout=_to_save(table, frame, reader, width),
         blocks=_blocks(table),
-        identifiers=list(dict.fromkeys([*table.identifiers, *_saved_index(table, frame)])),
+        identifiers=identifiers,
         ignored=table.ignored,
         annotations=table.annotations,
     )
@@ -111,14 +113,6 @@ def _layout(options: dict[str, Any]) -> Layout:
         raise InputError(
             f"A reading option is wrong: {error}. Rows and sheets are counted from 1."
         ) from None
-
-
-def _saved_index(table: Arranged, frame: pd.DataFrame) -> list[str]:
-    """A first column of distinct codes under an empty header, as pandas and R write one."""
-    name = frame.columns[0]
-    if table.raw.unnamed != {name} or name == table.target or not frame[name].is_unique:
-        return []
-    return [] if frame[name].dtype.kind == "f" and (frame[name] % 1).any() else [name]
 
 
 def _blocks(table: Arranged) -> dict[str, list[str]]:

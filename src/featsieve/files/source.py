@@ -24,7 +24,7 @@ class Source:
         target: The target's name in `frame`.
         layout: What to save so that a later file is read in the same way.
         blocks: The columns under each name in a row above the header.
-        identifiers: Columns that name the rows: a join key, a saved index or turned samples.
+        identifiers: Columns that name rows or groups of rows, such as a join key or a saved index.
         ignored: The columns that `Layout.ignore` left out.
         annotations: What a turned table says about each feature, indexed by its name.
     """

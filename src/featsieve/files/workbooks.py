@@ -1,8 +1,14 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from featsieve.errors import InputError, listed
 from featsieve.files.grid import as_columns, data_rows
@@ -12,10 +18,22 @@ from featsieve.files.limits import check_shape
 from featsieve.files.names import find_names, folded
 from featsieve.files.numbers import Mark, has_doubtful_comma, shown_mark
 from featsieve.files.opening import File, damage_reported
-from featsieve.files.raw import Raw, Row, cell_text
+from featsieve.files.raw import Raw, cell_text
+from featsieve.files.sheet_xml import Cell, merged_ranges_in_ods
 
 BYTES_A_CELL = 150
 TOP_ROWS = 20
+
+
+@dataclass
+class Sheet:
+    """A sheet's cells as text, with its empty top rows, so that row numbers are the spreadsheet's.
+
+    `merged` has the lowest row in which a merged cell starts, for each column that has one.
+    """
+
+    rows: list[list[str]] = field(default_factory=list)
+    merged: dict[int, int] = field(default_factory=dict)
 
 
 def read_workbook(
@@ -24,14 +42,21 @@ def read_workbook(
     with file.open() as stream, damage_reported(file, "workbook"):
         book = CalamineWorkbook.from_filelike(stream)
         if layout.sheet is None:
-            rows = _likeliest_sheet(file, book, layout, expected, notes)
+            sheet = _likeliest_sheet(file, book, layout, expected, notes)
         else:
             name = _named_sheet(file, book.sheet_names, layout.sheet)
-            rows = _rows(file, book, name, layout.decimal)
+            sheet = _sheet(file, book, name, layout.decimal)
+    rows = sheet.rows
     above = layout.header if isinstance(layout.header, int) else 0
     header = find_header(rows[: above + HEAD_ROWS], layout, expected, notes)
     columns = as_columns(rows[header.start :], len(header.names), header.start + 1, notes)
-    return data_rows([columns], header, notes)
+    merged = [
+        name for j, name in enumerate(header.names) if sheet.merged.get(j, -1) >= header.start
+    ]
+    if merged:
+        notes.append(f"Filled the merged cells of {listed(merged)} down their rows.")
+    for raw in data_rows([columns], header, notes):
+        yield replace(raw, merged=frozenset(merged))
 
 
 def _named_sheet(file: File, names: list[str], wanted: str | int) -> str:
@@ -44,7 +69,7 @@ def _named_sheet(file: File, names: list[str], wanted: str | int) -> str:
 
 def _likeliest_sheet(
     file: File, book: CalamineWorkbook, layout: Layout, expected: Collection[str], notes: list[str]
-) -> list[Row]:
+) -> Sheet:
     """The sheet whose headings hold most of the expected names, and among those the largest."""
     names = [
         sheet.name
@@ -53,34 +78,55 @@ def _likeliest_sheet(
         and sheet.visible == SheetVisibleEnum.Visible
         and sheet.name != layout.labels
     ]
-    sheets = {name: rows for name in names if (rows := _rows(file, book, name, layout.decimal))}
+    sheets = {name: s for name in names if (s := _sheet(file, book, name, layout.decimal)).rows}
     wanted = set(map(folded, expected))
 
     def merit(name: str) -> tuple[int, int]:
-        rows = sheets[name]
+        rows = sheets[name].rows
         found = max(len(wanted.intersection(map(folded, row))) for row in rows[:TOP_ROWS])
         return found, len(rows) * len(rows[0])
 
     if len(sheets) < 2:
-        return next(iter(sheets.values()), [])
+        return next(iter(sheets.values()), Sheet())
     chosen = max(sheets, key=merit)
     others = [name for name in sheets if name != chosen]
     notes.append(f"Read the sheet {chosen!r}, not {listed(others)}; --sheet picks another.")
     return sheets[chosen]
 
 
-def _rows(file: File, book: CalamineWorkbook, name: str, decimal: Mark | None) -> list[Row]:
-    """A sheet as text, with its empty top rows, so that row numbers are the spreadsheet's."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+def _sheet(file: File, book: CalamineWorkbook, name: str, decimal: Mark | None) -> Sheet:
+    ranges: Iterable[tuple[Cell, Cell]]
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        ranges = merged_ranges_in_ods(file, name)
     if sheet.start is None:
-        return []
+        return Sheet()
     check_shape(file.name, sheet.start[0] + sheet.height, sheet.width, BYTES_A_CELL)
     values = sheet.to_python()
     texts = (v for row in values[:TOP_ROWS] for v in row if isinstance(v, str) and "," in v)
     # Stored numbers are spelled like those that were typed as text, so one reading fits both.
     spell = _with_comma if (decimal or shown_mark(texts)) == "," else cell_text
-    rows: list[Row] = [[""] * sheet.width] * sheet.start[0]
-    return rows + [list(map(spell, row)) for row in values]
+    rows = [[""] * sheet.width] * sheet.start[0] + [list(map(spell, row)) for row in values]
+    return Sheet(rows, _fill_down(rows, ranges, sheet.start[1]))
+
+
+def _fill_down(
+    rows: list[list[str]], ranges: Iterable[tuple[Cell, Cell]], margin: int
+) -> dict[int, int]:
+    """Never across: what is merged across columns is a title, a remark or the name of a block."""
+    merged = {}
+    for (top, left), (bottom, _) in sorted(ranges):
+        j = left - margin
+        if top < min(bottom, len(rows)) and 0 <= j < len(rows[top]) and rows[top][j]:
+            merged[j] = top
+            for i in range(top + 1, min(bottom + 1, len(rows))):
+                if rows[i][j]:  # In ods, pandas lets a range run on over the next ones.
+                    break
+                rows[i][j] = rows[top][j]
+    return merged
 
 
 def _with_comma(value: object) -> str:
