@@ -89,8 +89,8 @@ def test_outputs_are_checked(tmp_path):
 
 
 def run_into(folder, text, **options):
-    with result_folder(folder, **{"inputs": [], "overwrite": False, **options}) as staging:
-        write_text(text, staging / "summary.json")
+    with result_folder(folder, **{"inputs": [], "overwrite": False, **options}) as results:
+        write_text(text, results.staging / "summary.json")
 
 
 def test_results_replace_only_results(tmp_path):
@@ -116,8 +116,8 @@ def test_unnamed_folders_are_new(tmp_path, monkeypatch):
 
 def test_an_interrupt_leaves_nothing(tmp_path):
     def interrupted():
-        with result_folder(tmp_path / "out", inputs=[], overwrite=False) as staging:
-            write_text("half", staging / "summary.json")
+        with result_folder(tmp_path / "out", inputs=[], overwrite=False) as results:
+            write_text("half", results.staging / "summary.json")
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -130,8 +130,9 @@ def test_a_kill_leaves_no_result_and_does_not_block_the_next_run(tmp_path):
     code = (
         "import signal, sys; from featsieve.files.writing import *\n"
         "from featsieve.files.result_folder import result_folder\n"
-        "with result_folder(sys.argv[1], inputs=[], overwrite=False) as staging:\n"
-        "    write_text('half', staging / 'summary.json'); signal.raise_signal(signal.SIGKILL)"
+        "with result_folder(sys.argv[1], inputs=[], overwrite=False) as results:\n"
+        "    write_text('half', results.staging / 'summary.json')\n"
+        "    signal.raise_signal(signal.SIGKILL)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == -signal.SIGKILL
     assert not list(tmp_path.glob("[!.]*"))

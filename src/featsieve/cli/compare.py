@@ -7,7 +7,7 @@ import click
 from featsieve.cli.input_options import input_options
 from featsieve.cli.study_options import study_options
 from featsieve.files.layout import Layout
-from featsieve.files.result_folder import new_folder, result_folder
+from featsieve.files.result_folder import COMPARISON_FILES, result_folder
 from featsieve.selectors.registry import METHODS
 
 QUICK_METHODS = ("auto", "relieff", "mrmr", "univariate")
@@ -28,15 +28,13 @@ QUICK_METHODS = ("auto", "relieff", "mrmr", "univariate")
 @input_options
 def compare(layout: Layout, methods: tuple[str, ...], **options: Any) -> None:
     """Compare methods on DATA, with the same folds and the same model."""
-    data, out = options["data"], options["out"] or new_folder()
-    with result_folder(
-        out, inputs=[data, layout.labels], overwrite=options["overwrite"]
-    ) as staging:
+    out, inputs, overwrite = options["out"], [options["data"], layout.labels], options["overwrite"]
+    with result_folder(out, COMPARISON_FILES, inputs=inputs, overwrite=overwrite) as folder:
         from featsieve.cli import console, results
         from featsieve.cli.job import Job
         from featsieve.runtime.resources import resources
 
         with console.working(), resources(options["jobs"], options["scheduler"], options["device"]):
             job = Job.read(layout, options)
-            summary = results.write_comparison(job, list(methods), staging)
-    results.show_comparison(summary, out, options["print_json"])
+            summary = results.write_comparison(job, list(methods), folder.staging)
+    results.show_comparison(summary, folder.path, options["print_json"])

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +10,7 @@ import click
 
 from featsieve.runtime.progress import Advance, shown_on
 
+MOST_BARS = 3
 # Names come from files, and must not be able to drive the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
@@ -66,11 +66,11 @@ def _bars() -> Iterator[None]:
     from rich.progress import Progress
 
     progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    room = threading.Semaphore(3)
 
     @contextmanager
     def bar(label: str, total: int) -> Iterator[Advance]:
-        if not room.acquire(blocking=False):
+        # No semaphore: Ctrl-C can leave its lock held, and closing an outer bar would then hang.
+        if len(progress.tasks) >= MOST_BARS:
             yield lambda: None
             return
         task = progress.add_task(label, total=total)
@@ -78,7 +78,6 @@ def _bars() -> Iterator[None]:
             yield lambda: progress.advance(task)
         finally:
             progress.remove_task(task)
-            room.release()
 
     with progress, shown_on(bar):
         yield

@@ -9,7 +9,6 @@ import click
 from featsieve.cli.console import note
 from featsieve.cli.select import select
 from featsieve.cli.study_options import out_options
-from featsieve.files.result_folder import new_folder
 
 
 @click.command()
@@ -30,6 +29,6 @@ def demo(context: click.Context, /, out: Path | None, **options: Any) -> None:
         data = Path(folder) / "breast-cancer.csv"
         table = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
         table.sample(frac=1, random_state=0).to_csv(data, index=False)
-        arguments = [str(data), "--target", "diagnosis", f"--out={out or new_folder()}", *flags]
+        arguments = [str(data), "--target", "diagnosis", *flags, *([f"--out={out}"] if out else [])]
         with select.make_context("select", arguments, parent=context) as inner:
             select.invoke(inner)

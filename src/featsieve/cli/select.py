@@ -8,7 +8,7 @@ import click
 from featsieve.cli.input_options import input_options
 from featsieve.cli.study_options import study_options
 from featsieve.files.layout import Layout
-from featsieve.files.result_folder import new_folder, result_folder
+from featsieve.files.result_folder import result_folder
 from featsieve.selectors.registry import DEFAULT_METHOD, METHODS
 
 UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
@@ -52,13 +52,12 @@ def select(layout: Layout, **options: Any) -> None:
 
     Options that name columns can be repeated and take patterns such as 'mfcc_*'.
     """
-    data, out = options["data"], options["out"] or new_folder()
-    inputs = [data, options["test"], layout.labels]
-    with result_folder(out, inputs=inputs, overwrite=options["overwrite"]) as staging:
+    inputs = [options["data"], options["test"], layout.labels]
+    with result_folder(options["out"], inputs=inputs, overwrite=options["overwrite"]) as folder:
         from featsieve.cli import console, results
         from featsieve.cli.large_files import read_job
         from featsieve.runtime.resources import resources
 
         with console.working(), resources(options["jobs"], options["scheduler"], options["device"]):
-            summary = results.write_selection(read_job(layout, options), staging)
-    results.show_selection(summary, out, options["print_json"])
+            summary = results.write_selection(read_job(layout, options), folder.staging)
+    results.show_selection(summary, folder.path, options["print_json"])

@@ -30,6 +30,18 @@ def _pairs(
     return [(name, value) for name, _, value in pairs]
 
 
+def _settings(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    settings: dict[str, str] = {}
+    for name, value in _pairs(context, option, values):
+        if settings.setdefault(name, value) != value:
+            raise click.BadParameter(
+                f"{name} was given as {settings[name]!r} and as {value!r}. Give it once."
+            )
+    return list(settings.items())
+
+
 def parsed_value(text: str) -> Any:
     """JSON, also with Python's spelling of its three words; anything else is text."""
     try:
@@ -80,7 +92,7 @@ study_options = stacked(
         "settings",
         metavar="PARAM=VALUE",
         multiple=True,
-        callback=_pairs,
+        callback=_settings,
         help="Set a parameter of the method.",
     ),
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True),

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import signal
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -19,46 +19,57 @@ from featsieve.files.writing import (
     refuse_inputs,
     require_writable,
 )
+from featsieve.runtime.interrupts import interrupts_deferred, raise_if_interrupted
 
 FOLDER_NAME = "featsieve-results"
-# What an earlier run may have left. With --overwrite these go, and no other file does.
-RESULT_FILES = ("selection.json", "features.csv", "reduced.csv", "summary.json", "report.html")
+COMPARISON_FILES = ("summary.json", "report.html")
+SELECTION_FILES = ("selection.json", "features.csv", "reduced.csv", *COMPARISON_FILES)
+
+
+@dataclass
+class ResultFolder:
+    """Write in `staging`. Once the block has ended, the files are in `path`."""
+
+    staging: Path
+    path: Path
 
 
 @contextmanager
 def result_folder(
-    path: str | Path | None, *, inputs: Iterable[str | Path | None], overwrite: bool
-) -> Iterator[Path]:
+    path: str | Path | None,
+    names: Collection[str] = SELECTION_FILES,
+    *,
+    inputs: Iterable[str | Path | None],
+    overwrite: bool,
+) -> Iterator[ResultFolder]:
     """Check `path`, give a hidden folder to write in, and move its files there on success.
 
-    A caller that needs the name of the folder passes `path or new_folder()`.
+    `overwrite` replaces the files in `names` and those that were written, and touches no other.
+    Without a `path`, the results get a new folder.
     """
-    folder, inputs = Path(path or new_folder()), list(inputs)
-    with failures_reported(folder):
-        _check_folder(folder, RESULT_FILES, inputs, overwrite)
-        final = folder.resolve()
-        home = final if final.is_dir() else nearest_existing(final)
-        staging = home / hidden_name(FOLDER_NAME)
-        staging.mkdir()
-    try:
-        with failures_reported(folder):
-            yield staging
-            names = sorted({*RESULT_FILES, *(file.name for file in staging.iterdir())})
+    folder, inputs = Path(path or FOLDER_NAME), list(inputs)
+    with failures_reported(folder), ExitStack() as cleanup:
+        if path:
             _check_folder(folder, names, inputs, overwrite)
-            with _interrupts_deferred():
-                _publish(staging, final, names)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-def new_folder() -> Path:
-    """The first of featsieve-results, featsieve-results-2, ... that is free."""
-    names = (Path(FOLDER_NAME if n == 1 else f"{FOLDER_NAME}-{n}") for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))
+        home = nearest_existing(folder.resolve()) if path else Path.cwd()
+        require_writable(home)
+        results = ResultFolder(home / hidden_name(FOLDER_NAME), folder)
+        cleanup.callback(shutil.rmtree, results.staging, ignore_errors=True)
+        results.staging.mkdir()
+        yield results
+        raise_if_interrupted()
+        with interrupts_deferred(signal.SIGTERM):
+            if not path:
+                results.path = _move_to_new_folder(results.staging, folder)
+                return
+            with _kept_on_failure(results):
+                names = sorted({*names, *(file.name for file in results.staging.iterdir())})
+                _check_folder(folder, names, inputs, overwrite)
+                _publish(results.staging, folder.resolve(), names)
 
 
 def _check_folder(
-    folder: Path, names: Iterable[str], inputs: Iterable[str | Path | None], overwrite: bool
+    folder: Path, names: Collection[str], inputs: Iterable[str | Path | None], overwrite: bool
 ) -> None:
     refuse_inputs([folder, *(folder / name for name in names)], inputs)
     if folder.exists() and not folder.is_dir():
@@ -70,34 +81,52 @@ def _check_folder(
         )
     if folders := [name for name in earlier if (folder / name).is_dir()]:
         raise InputError(f"{listed(folders)} in {folder} is a folder. Choose another --out.")
-    require_writable(folder.resolve())
+
+
+def _move_to_new_folder(staging: Path, first: Path) -> Path:
+    """Take the first free name of `first`, `first`-2, ... Only one run can rename to each."""
+    for number in count(1):
+        folder = Path(first if number == 1 else f"{first}-{number}")
+        try:
+            if not os.path.lexists(folder):
+                staging.rename(folder)
+                break
+        except OSError:
+            if not os.path.lexists(folder):
+                raise
+    return folder
+
+
+@contextmanager
+def _kept_on_failure(results: ResultFolder) -> Iterator[None]:
+    """Finished results that cannot go where they should get a new folder beside that."""
+    try:
+        with failures_reported(results.path):
+            yield
+    except InputError as error:
+        final = results.path.resolve()
+        first = final / FOLDER_NAME if Path.cwd().is_relative_to(final) else final
+        with suppress(OSError):
+            kept = _move_to_new_folder(results.staging, first)
+            raise InputError(f"{error} This run's results are in {kept}.") from error
+        raise
 
 
 def _publish(staging: Path, final: Path, names: Iterable[str]) -> None:
+    """All old files step aside first, so that even a kill cannot leave a mixture of two runs."""
     if not final.exists():
         final.parent.mkdir(parents=True, exist_ok=True)
         staging.rename(final)
         return
-    # The old files go first, so that even a kill cannot leave a mixture of two runs.
-    for name in names:
-        (final / name).unlink(missing_ok=True)
-    for file in sorted(staging.iterdir()):
-        file.replace(final / file.name)
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Hold Ctrl-C and a polite kill back until the block has ended."""
-    caught: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    handlers = {
-        number: signal.signal(number, lambda number, _: caught.append(number))
-        for number in ((signal.SIGINT, signal.SIGTERM) if is_main else ())
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])
+    old = final / hidden_name(FOLDER_NAME, "old")
+    moves = [(final / name, old / name) for name in names if os.path.lexists(final / name)]
+    moves += [(file, final / file.name) for file in sorted(staging.iterdir())]
+    with ExitStack() as undo:
+        old.mkdir()
+        undo.callback(old.rmdir)
+        for source, destination in moves:
+            with failures_reported(source):
+                source.rename(destination)
+            undo.callback(destination.rename, source)
+        undo.pop_all()
+    shutil.rmtree(old, ignore_errors=True)

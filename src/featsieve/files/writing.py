@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featsieve.errors import InputError
+from featsieve.runtime.interrupts import raise_if_interrupted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,6 +78,7 @@ def _staged_file(path: Path) -> Iterator[Path]:
                 os.fsync(stream.fileno())
             if final.exists():
                 shutil.copymode(final, staged)
+            raise_if_interrupted()
             staged.replace(final)
         finally:
             staged.unlink(missing_ok=True)
@@ -89,9 +91,12 @@ def failures_reported(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        # Windows denies permission to replace a file that is open.
+        is_denied = isinstance(error, PermissionError)
+        remedy = "Close it in any program that has it open" if is_denied else "Free some space"
         raise InputError(
             f"{path.name or path} could not be written: {error.strerror or error}. "
-            "Free some space, or choose another place."
+            f"{remedy}, or choose another place."
         ) from error
 
 
@@ -114,8 +119,8 @@ def nearest_existing(path: Path) -> Path:
     return next(place for place in (path, *path.parents) if place.exists())
 
 
-def hidden_name(stem: str) -> str:
-    return f".{stem}-{secrets.token_hex(4)}.partial"
+def hidden_name(stem: str, suffix: str = "partial") -> str:
+    return f".{stem}-{secrets.token_hex(4)}.{suffix}"
 
 
 def _is_packed(path: str | Path) -> bool:

@@ -3,18 +3,48 @@
 import re
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
+from featsieve.runtime.interrupts import in_main_thread, interrupts_deferred
+
 KERNELS = Path(__file__).parents[1] / "kernels"
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _InterruptBetweenPasses(event.Listener):
+    """Ctrl-C elsewhere in the compiler can leave its locks held, or be dropped in a callback."""
+
+    def __init__(self) -> None:
+        self._depth, self._deferral = 0, ExitStack()
+
+    def on_start(self, started: event.Event) -> None:
+        if not in_main_thread():
+            return
+        is_pass = started.kind == "numba:run_pass"
+        if is_pass or not self._depth:
+            self._deferral.close()
+            self._deferral.enter_context(interrupts_deferred())
+        self._depth += not is_pass
+
+    def on_end(self, ended: event.Event) -> None:
+        if in_main_thread() and ended.kind == "numba:compiler_lock":
+            self._depth = max(self._depth - 1, 0)
+            if not self._depth:
+                self._deferral.close()
+
+
+_listener = _InterruptBetweenPasses()
+event.register("numba:compiler_lock", _listener)
+event.register("numba:run_pass", _listener)
 
 
 @cache

@@ -9,10 +9,9 @@ call runs within them. A call is worth it if it is long enough to have a progres
 
 import math
 import os
-import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -22,6 +21,12 @@ from typing import Any, Protocol, TypeVar
 from joblib import cpu_count
 
 from featsieve.errors import InputError
+from featsieve.runtime import cgroups
+from featsieve.runtime.interrupts import (
+    interrupts_deferred,
+    interrupts_remembered,
+    raise_if_interrupted,
+)
 from featsieve.runtime.native import one_blas_thread
 from featsieve.runtime.progress import Advance, steps
 
@@ -50,7 +55,12 @@ class Backend(Protocol):
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _stop_signals: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("stop_signals", default=())
 _backend: ContextVar[Backend | None] = ContextVar("backend", default=None)
-_cores = cache(cpu_count)
+
+
+@cache
+def _cores() -> int:
+    """joblib sees only the quota of the topmost cgroup."""
+    return math.ceil(min(int(cpu_count()), cgroups.cores()))
 
 
 @cache
@@ -64,7 +74,7 @@ if hasattr(os, "register_at_fork"):
 
 def thread_count() -> int:
     """How many threads the current work may use."""
-    return _thread_limit.get() or int(_cores())
+    return _thread_limit.get() or _cores()
 
 
 def in_task() -> bool:
@@ -87,11 +97,13 @@ def threads(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores.")
     if n_jobs is None or in_task():
-        yield
+        with interrupts_remembered():
+            yield
         return
     token = _thread_limit.set(int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
     try:
-        with one_blas_thread() if thread_count() < _cores() else nullcontext():
+        is_limited = thread_count() < _cores()
+        with interrupts_remembered(), one_blas_thread() if is_limited else nullcontext():
             yield
     finally:
         _thread_limit.reset(token)
@@ -163,6 +175,7 @@ def run_alone(
 
 def raise_if_stopped() -> None:
     """End a task whose caller has failed or was interrupted."""
+    raise_if_interrupted()
     if any(is_stopped() for is_stopped in _stop_signals.get()):
         raise CancelledError
 
@@ -195,10 +208,11 @@ def _run_on_threads(
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
     unclaimed = iter(range(len(tasks)))
-    enclosing, stop, n_threads = _stop_signals.get(), threading.Event(), thread_count()
+    enclosing, n_threads = _stop_signals.get(), thread_count()
+    n_helpers = min(n_threads, len(tasks), at_once) - 1
 
     def work() -> None:
-        _stop_signals.set((*enclosing, stop.is_set))
+        _stop_signals.set((*enclosing, lambda: bool(failures)))
         try:
             for index in unclaimed:
                 raise_if_stopped()
@@ -206,19 +220,31 @@ def _run_on_threads(
                 advance()
         except BaseException as failure:
             failures.append(failure)
-            stop.set()
 
     with nullcontext() if enclosing else one_blas_thread():
-        # A cancelled helper stays in a busy pool's queue, and must not keep the results alive.
-        helpers = [
-            _pool(n_threads).submit(copy_context().run, weakref.proxy(work))
-            for _ in range(min(n_threads, len(tasks), at_once) - 1)
-        ]
         try:
+            helpers = _start_helpers(work, n_helpers, n_threads) if n_helpers > 0 else []
             copy_context().run(work)
-            wait([helper for helper in helpers if not helper.cancel()])
-        finally:
-            stop.set()
+            _wait_for(helpers)
+        except BaseException as failure:
+            failures.append(failure)
+            raise
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(tasks))]
+
+
+def _start_helpers(work: Callable[[], None], n_helpers: int, n_threads: int) -> list[Future[None]]:
+    # A cancelled helper stays in a busy pool's queue, and must not keep the results alive.
+    proxy = weakref.proxy(work)
+    with interrupts_deferred():  # The locks of pools and futures are written in Python.
+        return [_pool(n_threads).submit(copy_context().run, proxy) for _ in range(n_helpers)]
+
+
+def _wait_for(helpers: Collection[Future[None]]) -> None:
+    """Ctrl-C ends the wait, and the helpers then stop by themselves."""
+    while helpers:
+        with interrupts_deferred():
+            started = [helper for helper in helpers if not helper.cancel()]
+            helpers = wait(started, LONGEST_RANGE_SECONDS).not_done
+        raise_if_interrupted()
