@@ -12,8 +12,9 @@ from featsieve.files.joining import joined
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_memory
 from featsieve.files.names import find_name, find_names, matching
-from featsieve.files.opening import File, Format, opened
+from featsieve.files.opening import File, opened
 from featsieve.files.raw import Raw, stacked
+from featsieve.files.signatures import ALREADY_TURNED, Format
 from featsieve.files.transposing import transposed
 
 LAST = "last"
@@ -70,7 +71,7 @@ def arranged(
     """Leave out the ignored columns, before and after turning the table, and find the target."""
     table = Arranged(raw)
     unmatched = set(layout.ignore)
-    if layout.transpose and file.format is not Format.MATLAB:
+    if layout.transpose and file.format not in ALREADY_TURNED:
         unmatched &= _ignore(table, layout.ignore)
         table.raw, table.annotations = transposed(table.raw, layout.names, notes)
         table.identifiers = table.raw.names[:1]

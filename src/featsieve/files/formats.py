@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator
 from featsieve.errors import InputError
 from featsieve.files.delimited import read_delimited
 from featsieve.files.layout import Layout
-from featsieve.files.opening import File, Format
+from featsieve.files.opening import File
 from featsieve.files.raw import Raw, from_frame
+from featsieve.files.signatures import Format
 
-TEXT_FORMATS = (Format.DELIMITED, Format.ARFF, Format.SVMLIGHT)
+TEXT_FORMATS = (Format.DELIMITED, Format.ARFF, Format.SVMLIGHT, Format.SERIES_MATRIX)
 OPTION_APPLIES_TO = {
     "sheet": (Format.WORKBOOK,),
     "header": (Format.DELIMITED, Format.WORKBOOK),
     "sep": (Format.DELIMITED,),
-    "encoding": TEXT_FORMATS,
+    "encoding": (*TEXT_FORMATS, Format.SPSS, Format.STATA, Format.SAS, Format.SAS_TRANSPORT),
 }
 
 
@@ -29,13 +30,13 @@ def raw_batches(
             from featsieve.files.workbooks import read_workbook
 
             yield from read_workbook(file, layout, expected, notes)
-        case Format.PARQUET:
-            from featsieve.files.parquet import read_parquet
+        case Format.PARQUET | Format.FEATHER:
+            from featsieve.files.parquet import read_columnar
 
             only = expected if layout.seen and not (layout.transpose or layout.labels) else None
-            yield from read_parquet(file, only, notes)
+            yield from read_columnar(file, only, notes)
         case Format.MATLAB:
-            from featsieve.files.matrices import read_matlab
+            from featsieve.files.matlab import read_matlab
 
             yield from_frame(read_matlab(file, layout.transpose, notes), notes)
         case Format.SVMLIGHT:
@@ -45,7 +46,15 @@ def raw_batches(
         case Format.ARFF:
             from featsieve.files.weka import read_arff
 
-            yield from_frame(read_arff(file), notes)
+            yield from read_arff(file, notes)
+        case Format.SERIES_MATRIX:
+            from featsieve.files.series_matrix import read_series_matrix
+
+            yield from read_series_matrix(file, layout, notes)
+        case _:
+            from featsieve.files.statistical import read_statistical
+
+            yield from read_statistical(file, layout, notes)
 
 
 def _check_options(file: File, layout: Layout) -> None:
@@ -54,7 +63,7 @@ def _check_options(file: File, layout: Layout) -> None:
         if getattr(layout, option) is not None and file.format not in formats and not names_member:
             raise InputError(
                 f"--{option} does not apply to {file.name}, whose format is "
-                f"{file.format.name.lower()}. Leave it out."
+                f"{file.format.value}. Leave it out."
             )
     if layout.names is not None and not layout.transpose:
         raise InputError("--names applies only with --transpose. Add that, or leave it out.")

@@ -48,7 +48,14 @@ def joined(
     if is_training and (unused := _unmatched(labels, theirs, their_keys, set(our_keys))):
         notes.append(f"No row matches {counted(len(unused), 'label')}: {listed(unused)}.")
     column = cells.take(pa.array([position.get(value) for value in our_keys], pa.int64()))
-    return replace(raw, names=[*raw.names, target], text={**raw.text, target: column}), ours, theirs
+    with_target = replace(
+        raw,
+        names=[*raw.names, target],
+        text={**raw.text, target: column},
+        categorical=raw.categorical | (labels.categorical & {target}),
+        strings=raw.strings | (labels.strings & {target}),
+    )
+    return with_target, ours, theirs
 
 
 def _unmatched(raw: Raw, name: str, keys: list[str], others: Container[str]) -> list[str]:

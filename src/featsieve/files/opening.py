@@ -1,29 +1,26 @@
-"""Find a file's bytes behind a pipe or an archive, and tell its format from its content."""
+"""Find a file's bytes behind a pipe or an archive."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 import shutil
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from enum import Enum, auto
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
 
 import chardet
+from xopen import xopen
 
 from featsieve.errors import InputError, listed
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_file_size, check_unpacked_size
+from featsieve.files.signatures import Format, match_bytes, match_text
 
 STANDARD_INPUT = "-"
 SAMPLE_BYTES = 1 << 16
@@ -33,37 +30,15 @@ ENCODINGS = (
     *("gb18030", "big5hkscs", "cp932", "euc-jp", "cp949", "cp874"),
     *(f"cp{page}" for page in range(1250, 1258)),
 )
-DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError)
-UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+DAMAGE = (OSError, EOFError, zipfile.BadZipFile, NotImplementedError)
+# xopen picks among these libraries, whose errors have no common class.
+UNPACKING_MODULES = re.compile("isal|igzip|zlib|lzma|zstd")
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-ARFF_START = re.compile(r"(\s*%.*\n)*+\s*@relation", re.IGNORECASE)
-SVMLIGHT_START = re.compile(
-    r"(\s*#.*\n|\s*[-+.\deE]+[ \t]*\n)*+\s*[-+.,\deE]+( qid:\d+)?([ \t]+\d+:[-+.\deE]+)++\s*(#|$)",
-    re.MULTILINE,
-)
-FOREIGN_START = re.compile(r"\s*(<[?!]?(xml|html|doctype|table)\b|\[?\s*\{\s*\"|%PDF)", re.I)
+PACKAGE_PARTS = {"word/document.xml", "ppt/presentation.xml", "Index/Document.iwa"}
 
 
-class Format(Enum):
-    DELIMITED = auto()
-    WORKBOOK = auto()
-    PARQUET = auto()
-    MATLAB = auto()
-    ARFF = auto()
-    SVMLIGHT = auto()
-
-
-SIGNATURES = {
-    b"PK\x03\x04": Format.WORKBOOK,
-    b"\xd0\xcf\x11\xe0": Format.WORKBOOK,
-    b"PAR1\x15": Format.PARQUET,
-    b"MATLAB 5.0 MAT": Format.MATLAB,
-    b"MATLAB 7.3 MAT": Format.MATLAB,
-}
+class FileError(InputError):
+    """An `InputError` that names its file."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +46,8 @@ class File:
     """A file's unpacked bytes, which can be read any number of times."""
 
     name: str
-    open: Callable[[], IO[bytes]]
+    path: Path
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     size_on_disk: int
     given_encoding: str | None
     is_archived: bool = False
@@ -100,50 +76,57 @@ class File:
 
     @cached_property
     def format(self) -> Format:
-        for signature, known in SIGNATURES.items():
-            if self.start.startswith(signature):
-                return known
-        if self.name.lower().endswith(".mat") and b"\0" in self.start:
+        if self.path.is_dir():
+            return Format.PARQUET
+        found = match_bytes(self.start)
+        if found is None and self.name.lower().endswith(".mat") and b"\0" in self.start:
             return Format.MATLAB
-        with self.text(newline=None) as stream:
-            start = stream.read(SAMPLE_BYTES)
-        if FOREIGN_START.match(start):
-            raise InputError(f"{self.name} is a document, not a table. Save it as CSV or xlsx.")
-        if ARFF_START.match(start):
-            return Format.ARFF
-        whole_words = start if len(start) < SAMPLE_BYTES else start.rpartition(" ")[0]
-        return Format.SVMLIGHT if SVMLIGHT_START.match(whole_words) else Format.DELIMITED
+        if found is None:
+            with self.text(newline=None) as stream:
+                start = stream.read(SAMPLE_BYTES)
+            found = match_text(start if len(start) < SAMPLE_BYTES else start.rpartition(" ")[0] or start)
+        if isinstance(found, str):
+            raise InputError(f"{self.name} {found}")
+        return found
 
-    def text(self, newline: str | None = "") -> IO[str]:
+    @contextmanager
+    def text(self, newline: str | None = "") -> Iterator[IO[str]]:
         if self.encoding is None:
             raise InputError(
-                f"{self.name} is not text, a workbook, Parquet or a .mat file. Save it as one of "
-                "those or, if it is text, name its --encoding."
+                f"{self.name} is not text, nor in a format that featsieve reads. Export it as CSV, "
+                "xlsx or Parquet or, if it is text, name its --encoding."
             )
         codec = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
-        return io.TextIOWrapper(self.open(), codec, newline=newline)
+        with self.open() as data, io.TextIOWrapper(data, codec, newline=newline) as stream:
+            yield stream
 
 
 @contextmanager
 def opened(path: str | Path, layout: Layout) -> Iterator[File]:
-    """Give the file at `path`, and turn any failure to read its bytes into an `InputError`."""
-    name = "standard input" if str(path) == STANDARD_INPUT else Path(path).name
+    """Give the file at `path`, and turn any failure to read it into an error that names it."""
+    name = "standard input" if str(path) == STANDARD_INPUT else Path(path).name or str(path)
     _check_encoding(layout.encoding)
     try:
         with ExitStack() as cleanup:
             yield _unpacked(name, _rereadable(path, cleanup), layout, cleanup)
+    except FileError:
+        raise
+    except InputError as error:
+        raise FileError(str(error) if name in str(error) else f"{name}: {error}") from error
     except UnicodeError as error:
-        raise InputError(
+        raise FileError(
             f"{name} has bytes that do not fit its encoding ({error}). "
             "Name the right one with --encoding, or save the file as UTF-8."
         ) from error
-    except DAMAGE as error:
+    except Exception as error:
+        if not (isinstance(error, DAMAGE) or UNPACKING_MODULES.search(type(error).__module__)):
+            raise
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{name} cannot be read: {cause}. Check it, or copy it again.") from error
+        raise FileError(f"{name} cannot be read: {cause}. Check it, or copy it again.") from error
 
 
 @contextmanager
-def damage_reported(file: File, kind: str) -> Iterator[None]:
+def damage_reported(file: File) -> Iterator[None]:
     """Wrap a call to another library's parser, which may raise anything on a damaged file."""
     try:
         yield
@@ -151,7 +134,8 @@ def damage_reported(file: File, kind: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in Rust is no ordinary exception.
         raise InputError(
-            f"{file.name} is not a readable {kind} file: {str(error).rstrip('.')}. Save it again."
+            f"{file.name} is not a readable {file.format.value} file: "
+            f"{str(error).rstrip('.')}. Save it again."
         ) from error
 
 
@@ -173,7 +157,7 @@ def _rereadable(given: str | Path, cleanup: ExitStack) -> Path:
         pipe = sys.stdin.buffer
     elif path.is_fifo():
         pipe = cleanup.enter_context(path.open("rb"))
-    elif path.is_file():
+    elif path.is_file() or path.is_dir():
         return path
     else:
         problem = "is not a file" if path.exists() else "does not exist"
@@ -186,19 +170,30 @@ def _rereadable(given: str | Path, cleanup: ExitStack) -> Path:
 
 def _unpacked(name: str, path: Path, layout: Layout, cleanup: ExitStack) -> File:
     size = path.stat().st_size
+    plain = File(name, path, partial(_decompressed, path), size, layout.encoding)
+    if path.is_dir():
+        return plain
     check_file_size(name, size)
-    plain = File(name, lambda: path.open("rb"), size, layout.encoding)
-    for signature, unpack in UNPACKERS.items():
-        if plain.start.startswith(signature):
-            return File(name, partial(unpack, path), size, layout.encoding)
-    if not plain.start.startswith(b"PK\x03\x04"):
+    if not (plain.start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path)):
         return plain
     archive = cleanup.enter_context(zipfile.ZipFile(path))
     check_unpacked_size(name, sum(entry.file_size for entry in archive.infolist()), size)
     if WORKBOOK_PARTS.intersection(archive.namelist()):
         return plain
+    if PACKAGE_PARTS.intersection(archive.namelist()):
+        raise InputError(
+            f"{name} is a Word, PowerPoint or Numbers document. Export its table as CSV or xlsx."
+        )
     member = _member(name, archive, layout.sheet)
-    return File(member, partial(archive.open, member), size, layout.encoding, is_archived=True)
+    return replace(plain, name=member, open=partial(archive.open, member), is_archived=True)
+
+
+@contextmanager
+def _decompressed(path: Path) -> Iterator[IO[bytes]]:
+    # By its descriptor, since xopen would believe the ending of a name over the content.
+    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as packed:
+        with xopen(packed, "rb", threads=0) as stream:
+            yield stream
 
 
 def _member(name: str, archive: zipfile.ZipFile, wanted: str | int | None) -> str:

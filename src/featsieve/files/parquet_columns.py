@@ -14,12 +14,13 @@ import pyarrow.parquet
 from msgspec.structs import replace
 
 from featsieve.errors import InputError
+from featsieve.files.arrow import from_arrow
 from featsieve.files.layout import Layout
 from featsieve.files.names import unique_names
-from featsieve.files.opening import Format
-from featsieve.files.parquet import as_frame, column_names
+from featsieve.files.parquet import column_names, open_parquet
 from featsieve.files.parsing import column_reader, parse
-from featsieve.files.raw import Raw, from_frame
+from featsieve.files.raw import Raw
+from featsieve.files.signatures import Format
 
 SIGNATURE = b"PAR1"
 
@@ -48,7 +49,7 @@ class ParquetColumns:
             parquet = _opened(path, modified)
         except (OSError, pa.ArrowException):
             return None  # The usual reader says what is wrong with it.
-        names = column_names(parquet)
+        names = column_names(parquet.schema_arrow)
         if len(set(names)) < len(names):
             return None
         stored = dict(zip(unique_names(names, []), names, strict=True))
@@ -69,7 +70,7 @@ class ParquetColumns:
                 f"Cannot read {self.path}: {error}. Check that it is whole, and that any Dask "
                 "workers see it at this path."
             ) from None
-        return from_frame(as_frame(table.rename_columns(list(names))), [])
+        return from_arrow(table.rename_columns(list(names)), [])
 
 
 def within(layout: Layout, names: Sequence[str]) -> Layout:
@@ -96,4 +97,4 @@ def _starts_as_parquet(path: Path) -> bool:
 @lru_cache(maxsize=1)
 def _opened(path: Path, modified: int) -> pyarrow.parquet.ParquetFile:
     """The footer of a wide file takes longer to read than a block of its columns."""
-    return pyarrow.parquet.ParquetFile(path, pre_buffer=False)
+    return open_parquet(path)

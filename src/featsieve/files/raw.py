@@ -15,6 +15,9 @@ from featsieve.files.names import PADDING, unique_names
 
 Row = Sequence[str]
 
+# The column for the weights that a format gives its rows.
+WEIGHT = "instance_weight"
+
 
 @dataclass(frozen=True)
 class Raw:
@@ -29,6 +32,10 @@ class Raw:
         unnamed: The columns whose names were made up.
         identifiers: The columns that the format says name rows, or groups of rows.
         merged: The columns whose cells were merged down rows.
+        categorical: The columns whose values the format declares as levels.
+        strings: The text columns of a format that has its own way to store a missing value.
+        on_request: The columns that describe rows, and are read only if the user names them.
+        unreadable: Why a column cannot be used, which matters only once it is needed.
     """
 
     names: list[str]
@@ -39,6 +46,10 @@ class Raw:
     unnamed: frozenset[str] = frozenset()
     identifiers: frozenset[str] = frozenset()
     merged: frozenset[str] = frozenset()
+    categorical: frozenset[str] = frozenset()
+    strings: frozenset[str] = frozenset()
+    on_request: frozenset[str] = frozenset()
+    unreadable: dict[str, str] = field(default_factory=dict)
 
     def select(self, names: Iterable[str]) -> Raw:
         names = list(names)
@@ -56,6 +67,7 @@ class Raw:
             names=[new_names.get(name, name) for name in self.names],
             text={new_names.get(name, name): cells for name, cells in self.text.items()},
             typed=self.typed.rename(columns=new_names),
+            unreadable={new_names.get(name, name): why for name, why in self.unreadable.items()},
         )
 
     def is_empty(self, name: str) -> bool:

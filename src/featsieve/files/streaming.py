@@ -15,9 +15,10 @@ from featsieve.files.arranging import Arranged, add_labels, arranged, no_rows, w
 from featsieve.files.formats import raw_batches
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import find_names, positional_name
-from featsieve.files.opening import File, Format, opened
+from featsieve.files.opening import File, opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.raw import Raw
+from featsieve.files.signatures import Format
 from featsieve.files.source import Source
 
 # With features as rows, their names are in one of the first columns.

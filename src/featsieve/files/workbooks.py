@@ -39,7 +39,7 @@ class Sheet:
 def read_workbook(
     file: File, layout: Layout, expected: Collection[str], notes: list[str]
 ) -> Iterator[Raw]:
-    with file.open() as stream, damage_reported(file, "workbook"):
+    with file.open() as stream, damage_reported(file):
         book = CalamineWorkbook.from_filelike(stream)
         if layout.sheet is None:
             sheet = _likeliest_sheet(file, book, layout, expected, notes)
