@@ -15,12 +15,13 @@ from featsieve.cli.study_options import parsed_value
 from featsieve.errors import InputError, counted, listed, unknown_column
 from featsieve.files.layout import Layout
 from featsieve.files.names import matching
+from featsieve.files.raw import WEIGHT
 from featsieve.files.reading import read_source
 from featsieve.files.source import Source
 from featsieve.runtime.versions import library_versions
 from featsieve.selectors.registry import method_named
 from featsieve.table.identifier_names import names_identifier
-from featsieve.table.kinds import DECLARABLE, Declared, guess_kinds
+from featsieve.table.kinds import COLUMN_LISTS, DECLARABLE, Declared, guess_kinds
 from featsieve.table.raw import read_container
 
 if TYPE_CHECKING:
@@ -63,8 +64,13 @@ class Job:
         may_group = not (options["group"] or options["no_group"] or layout.transpose)
         spared = [name for name in layout.ignore if may_group and names_identifier(name)]
         ignore = tuple(name for name in layout.ignore if name not in spared)
+        named = [name for option in COLUMN_LISTS for name in options.get(option, ())]
+        named += filter(None, [options["group"], options["time"], options["weight"] or WEIGHT])
         source = read_source(
-            options["data"], replace_fields(layout, ignore=ignore), target=options["target"]
+            options["data"],
+            replace_fields(layout, ignore=ignore),
+            target=options["target"],
+            named=named,
         )
         if not spared:
             return cls(source, options)
@@ -93,7 +99,7 @@ class Job:
         return list(dict.fromkeys(found))
 
     def role(self, option: str) -> str | None:
-        name = self.options[option]
+        name = self.options[option] or (self.source.weight if option == "weight" else None)
         if name is None or (option, name) == ("time", "row"):
             return name  # type: ignore[no-any-return]
         found = self.columns([name])

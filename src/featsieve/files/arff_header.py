@@ -16,9 +16,25 @@ KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric"}
 KINDS |= {"string": "string", "date": "date"}
 # Java's date patterns, longest first.
 DATE_FIELDS = {
-    **{"yyyy": "%Y", "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M+": "%m", "d+": "%d"},
-    **{"D+": "%j", "EEEE": "%A", "E+": "%a", "H+": "%H", "h+": "%I", "m+": "%M", "s+": "%S"},
-    **{"S+": "%f", "a": "%p", "[XZ]+": "%z", "z+": "%Z", "%": "%%"},
+    "yyyy": "%Y",
+    "yy": "%y",
+    "y": "%Y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "M+": "%m",
+    "d+": "%d",
+    "D+": "%j",
+    "EEEE": "%A",
+    "E+": "%a",
+    "H+": "%H",
+    "h+": "%I",
+    "m+": "%M",
+    "s+": "%S",
+    "S+": "%f",
+    "a": "%p",
+    "[XZ]+": "%z",
+    "z+": "%Z",
+    "%": "%%",
 }
 DATE_PART = re.compile("|".join([*(f"({field})" for field in DATE_FIELDS), "'([^']*)'"]))
 

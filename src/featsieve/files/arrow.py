@@ -27,7 +27,8 @@ def _plain(column: pa.Array) -> pa.Array | pa.ChunkedArray:
     """Leave numbers and dates as they are, count times in seconds, and spell the rest as text."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _plain(column.cast(kind.value_type))
+        levels = _plain(column.cast(kind.value_type))
+        return levels if pa.types.is_temporal(levels.type) else levels.cast(pa.string())
     is_kept = (pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_date)
     if any(test(kind) for test in is_kept):
         return column

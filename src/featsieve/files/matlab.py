@@ -64,10 +64,10 @@ def _vector(variable: Any) -> pd.Series | None:
 def _load(file: File) -> dict[str, Any]:
     """SciPy crashes on damaged bytes, so it reads in a process of its own unless they are sound."""
     data = b"".join(file.chunks())
-    if _passes_checksums(file, data):
+    if verified := _verified(file, data):
         from scipy.io import loadmat
 
-        return dict(loadmat(io.BytesIO(data), spmatrix=False))
+        return dict(loadmat(verified, spmatrix=False))
     child = subprocess.run(
         [sys.executable, "-P", "-c", LOAD_AND_PICKLE], input=data, capture_output=True
     )
@@ -77,19 +77,21 @@ def _load(file: File) -> dict[str, Any]:
     return dict(pickle.loads(child.stdout))
 
 
-def _passes_checksums(file: File, data: bytes) -> bool:
-    """Only compressed variables have one. MATLAB compresses by default."""
+def _verified(file: File, data: bytes) -> io.BytesIO | None:
+    """The file unpacked, if every variable has a checksum, as MATLAB's compressed ones do."""
     tag = struct.Struct("<II" if data[HEADER_BYTES - 2 : HEADER_BYTES] == b"IM" else ">II")
-    start, unpacked = HEADER_BYTES, 0
+    start, unpacked = HEADER_BYTES, io.BytesIO()
+    unpacked.write(data[:HEADER_BYTES])
     while start + tag.size <= len(data):
         kind, size = tag.unpack_from(data, start)
         if kind != COMPRESSED:
-            return False
+            return None
         packed, unpacker = memoryview(data)[start + tag.size :][:size], zlib.decompressobj()
         for at in range(0, len(packed), CHUNK_BYTES):
-            unpacked += len(unpacker.decompress(packed[at : at + CHUNK_BYTES]))
-            check_memory(file.name, unpacked)
+            unpacked.write(unpacker.decompress(packed[at : at + CHUNK_BYTES]))
+            check_memory(file.name, unpacked.tell())
         if not unpacker.eof:
-            return False
+            return None
         start += tag.size + size
-    return start == len(data)
+    unpacked.seek(0)
+    return unpacked if start == len(data) else None

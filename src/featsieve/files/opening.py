@@ -84,7 +84,9 @@ class File:
         if found is None:
             with self.text(newline=None) as stream:
                 start = stream.read(SAMPLE_BYTES)
-            found = match_text(start if len(start) < SAMPLE_BYTES else start.rpartition(" ")[0] or start)
+            found = match_text(
+                start if len(start) < SAMPLE_BYTES else start.rpartition(" ")[0] or start
+            )
         if isinstance(found, str):
             raise InputError(f"{self.name} {found}")
         return found
@@ -191,9 +193,12 @@ def _unpacked(name: str, path: Path, layout: Layout, cleanup: ExitStack) -> File
 @contextmanager
 def _decompressed(path: Path) -> Iterator[IO[bytes]]:
     # By its descriptor, since xopen would believe the ending of a name over the content.
-    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as packed:
-        with xopen(packed, "rb", threads=0) as stream:
-            yield stream
+    with (
+        path.open("rb") as named,
+        open(named.fileno(), "rb", closefd=False) as packed,
+        xopen(packed, "rb", threads=0) as stream,
+    ):
+        yield stream
 
 
 def _member(name: str, archive: zipfile.ZipFile, wanted: str | int | None) -> str:

@@ -1,21 +1,25 @@
 """From a table of cells to a frame of numbers, dates and text."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER
-from featsieve.errors import unknown_column
+from featsieve.errors import InputError, unknown_column
 from featsieve.files.columns import Column, ColumnReader
+from featsieve.files.date_serials import with_serials_as_dates
+from featsieve.files.declared import declared_columns
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import matching
 from featsieve.files.numbers import Mark, shown_mark
-from featsieve.files.opening import Format
 from featsieve.files.plain import number_frames, plain_numbers
 from featsieve.files.raw import Raw
+from featsieve.files.signatures import Format
 from featsieve.files.tidy import Tidy, starts_with_word, tidy_column
 from featsieve.runtime.parallel import map_tasks
 
@@ -34,32 +38,48 @@ def column_reader(
     mark = layout.decimal or _sampled_mark(raw) or usual
     if mark == "," and not layout.decimal:
         notes.append("Took the comma as the decimal mark; --decimal overrides that.")
+    if missing := raw.missing.difference(layout.missing, layout.not_missing):
+        layout = msgspec.structs.replace(layout, missing=(*layout.missing, *sorted(missing)))
     return ColumnReader(layout, target, notes, mark, seen.day_first)
 
 
 def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
     """Read every column: as it was in training if the layout tells, and else as it looks."""
-    raw = _with_text_where_needed(raw, reader)
+    if raw.unreadable and (name := next((n for n in raw.names if n in raw.unreadable), None)):
+        raise InputError(f"{name!r} {raw.unreadable[name]}")
+    numeric = _declared(reader.layout.numeric, raw.names)
+    categorical = _declared(reader.layout.categorical, raw.names)
+    excepted = {*numeric, *categorical, *raw.categorical, str(reader.target)}
+    raw = with_serials_as_dates(_with_text_where_needed(raw, reader), reader, excepted)
+    declared = declared_columns(raw, reader, numeric)
     seen = reader.layout.seen or Seen()
-    not_numbers = {*seen.text, *seen.dates}
+    not_numbers = {*seen.text, *seen.dates, *declared}
     candidates = {
         name: cells
         for name, cells in raw.text.items()
         if name not in not_numbers and not starts_with_word(cells, reader.gaps)
     }
-    parts = plain_numbers(candidates, len(raw.rows), reader.gaps, reader.decimal or ".")
+    parts = [
+        declared,
+        *plain_numbers(candidates, len(raw.rows), reader.gaps, reader.decimal or "."),
+    ]
     done = {name for part in parts for name in part.columns.tolist()}
-    parts += _other_columns(raw, [name for name in raw.text if name not in done], reader)
+    others = [name for name in raw.text if name not in done]
+    parts += _other_columns(raw, others, reader, numeric, categorical)
     parts.append(_plain_types(raw.typed, reader.gaps.codes))
     no_columns = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     frame = pd.concat([part for part in parts if part.shape[1]] or [no_columns], axis=1)
     return frame if frame.columns.tolist() == raw.names else frame[raw.names]
 
 
-def _other_columns(raw: Raw, names: Sequence[str], reader: ColumnReader) -> list[pd.DataFrame]:
+def _other_columns(
+    raw: Raw,
+    names: Sequence[str],
+    reader: ColumnReader,
+    numeric: Collection[str],
+    categorical: Collection[str],
+) -> list[pd.DataFrame]:
     first_note = len(reader.notes)
-    numeric = _declared(reader.layout.numeric, raw.names)
-    categorical = _declared(reader.layout.categorical, raw.names)
     numbers: dict[str, Any] = {}
     others: dict[str, Any] = {}
     shortcuts = map_tasks(tidy_column, names, raw.text, reader.gaps) if names else []
@@ -119,7 +139,7 @@ def _with_text_where_needed(raw: Raw, reader: ColumnReader) -> Raw:
     text: dict[str, pa.ChunkedArray] = {n: raw.cells(n) for n in names if n in raw.typed}
     if not text:
         return raw
-    return Raw(raw.names, raw.rows, raw.text | text, raw.typed.drop(columns=list(text)))
+    return replace(raw, text=raw.text | text, typed=raw.typed.drop(columns=list(text)))
 
 
 def _plain_types(typed: pd.DataFrame, gap_codes: list[float]) -> pd.DataFrame:

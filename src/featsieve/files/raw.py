@@ -34,6 +34,7 @@ class Raw:
         merged: The columns whose cells were merged down rows.
         categorical: The columns whose values the format declares as levels.
         strings: The text columns of a format that has its own way to store a missing value.
+        missing: Spellings that the file's writer uses only for a missing value.
         on_request: The columns that describe rows, and are read only if the user names them.
         unreadable: Why a column cannot be used, which matters only once it is needed.
     """
@@ -48,6 +49,7 @@ class Raw:
     merged: frozenset[str] = frozenset()
     categorical: frozenset[str] = frozenset()
     strings: frozenset[str] = frozenset()
+    missing: frozenset[str] = frozenset()
     on_request: frozenset[str] = frozenset()
     unreadable: dict[str, str] = field(default_factory=dict)
 

@@ -1,7 +1,7 @@
 """Read a table from a file, in whatever format and form it was saved."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -15,9 +15,10 @@ from featsieve.files.columns import ColumnReader
 from featsieve.files.formats import raw_batches
 from featsieve.files.identifiers import find_identifiers
 from featsieve.files.layout import Layout, Seen
+from featsieve.files.names import find_names
 from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
-from featsieve.files.raw import Raw
+from featsieve.files.raw import WEIGHT, Raw
 from featsieve.files.source import Source
 from featsieve.table.raw import IDENTIFIERS
 
@@ -37,9 +38,10 @@ class _Blocks(dict[str, list[str]]):
 def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
     """Read a table as `featsieve select` does, with the target among its columns.
 
-    The file may be delimited text, a workbook, Parquet, ARFF, svmlight or .mat; packed or not;
-    or "-" for standard input. Its guesses are listed in the frame's `attrs["notes"]`, and the
-    blocks named above its header in `attrs["blocks"]`. Selectors set its identifiers aside.
+    The file may be delimited text, a workbook, Parquet, Feather, SPSS, Stata, SAS, ARFF, svmlight,
+    .mat or a GEO series matrix; packed or not; or "-" for standard input. Its guesses are listed
+    in the frame's `attrs["notes"]`, the blocks named above its header in `attrs["blocks"]`, and
+    any weights of its rows in `attrs["sample_weight"]`. Selectors set its identifiers aside.
 
     Args:
         path: The file.
@@ -49,8 +51,9 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
             `labels`, `key`, `ignore`, `sep`, `encoding`, `decimal`, `day_first`, `missing`,
             `not_missing`, `exact_labels`, `numeric` and `categorical`: see `Layout`.
     """
-    source = read_source(path, _layout(options), target=target)
-    source.frame.attrs = {
+    source = read_source(path, _layout(options), target=target, named=[WEIGHT])
+    weights = {"sample_weight": source.frame.pop(source.weight).tolist()} if source.weight else {}
+    source.frame.attrs = weights | {
         "notes": source.notes,
         "blocks": _Blocks(source.blocks),
         IDENTIFIERS: source.identifiers,
@@ -59,9 +62,17 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
 
 
 def read_source(
-    path: str | Path, layout: Layout, *, target: str | None = None, part: Raw | None = None
+    path: str | Path,
+    layout: Layout,
+    *,
+    target: str | None = None,
+    part: Raw | None = None,
+    named: Collection[str] = (),
 ) -> Source:
-    """Read a whole table, or take a `part` that is already read, and guess what it holds."""
+    """Read a whole table, or take a `part` that is already read, and guess what it holds.
+
+    Of the columns that only describe rows, those are kept that the layout or `named` asks for.
+    """
     notes: list[str] = []
     expected = [name for name in (target, layout.names) if name and name != LAST]
     with opened(path, layout) as file:
@@ -70,8 +81,13 @@ def read_source(
             table = arranged(file, raw, layout, target, notes)
         if layout.labels is not None:
             add_labels(table, path, file, layout, target or LAST, notes)
+        asked = [str(table.target), *named, *layout.numeric, *layout.categorical]
+        if described := table.raw.on_request:
+            table.raw = table.raw.without(
+                described - {*find_names(asked, list(described)).values()}
+            )
         reader = column_reader(file.format, table.raw, layout, table.target, notes)
-    frame = parse(table.raw, reader)
+        frame = parse(table.raw, reader)
     identifiers = find_identifiers(table, frame, notes)
     is_headerless = raw.unnamed.issuperset(raw.names) and not layout.transpose
     width = int(raw.names[-1].removeprefix("x")) + 1 if is_headerless else None
@@ -85,6 +101,9 @@ def read_source(
         identifiers=identifiers,
         ignored=table.ignored,
         annotations=table.annotations,
+        weight=WEIGHT
+        if WEIGHT in described and WEIGHT in frame and table.target != WEIGHT
+        else None,
     )
 
 

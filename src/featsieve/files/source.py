@@ -27,6 +27,7 @@ class Source:
         identifiers: Columns that name rows or groups of rows, such as a join key or a saved index.
         ignored: The columns that `Layout.ignore` left out.
         annotations: What a turned table says about each feature, indexed by its name.
+        weight: The column of the weights that the format gives its rows.
     """
 
     frame: pd.DataFrame
@@ -38,6 +39,7 @@ class Source:
     identifiers: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     annotations: pd.DataFrame | None = None
+    weight: str | None = None
 
     def original(self, columns: Sequence[str]) -> pd.DataFrame:
         """These columns' values as they were given, row for row with `frame`."""

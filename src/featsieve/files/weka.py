@@ -164,7 +164,9 @@ def _sparse_frame(
     j = np.fromiter(chain.from_iterable(rows), np.int64)
     kept = is_number[j]
     cells = text_column(chain.from_iterable(row.values() for row in rows)).filter(kept)
-    values = _column(cells, Attribute("an attribute", "numeric"), np.take(numbers, i[kept]).tolist())
+    values = _column(
+        cells, Attribute("an attribute", "numeric"), np.take(numbers, i[kept]).tolist()
+    )
     matrix = sparse.coo_array((np.asarray(values), (i[kept], j[kept])), (len(rows), width))
     frame = matrix_frame(file, matrix, [own.name for own in attributes])
     for at in np.flatnonzero(~is_number).tolist():
