@@ -2,11 +2,13 @@
 
 import bz2
 import gzip
+import lzma
 import zipfile
 from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 
 
 def clinic(n_rows=60):
@@ -89,6 +91,19 @@ def arff(frame, is_sparse=False):
     return ["% A clinic", "@relation clinic", *attributes, "@data", *rows]
 
 
+def keel(frame):
+    declared = [
+        line.replace(" numeric", " real [0.0, 1.0]").replace(" {", "{") for line in arff(frame)
+    ]
+    at = declared.index("@data")
+    rows = [row.replace("?", "<null>").replace(",", ", ") for row in declared[at:]]
+    return [*declared[1:at], "@inputs age, marker", "@outputs outcome", *rows]
+
+
+def wrapped(frame, **options):
+    return ['"' + line.replace('"', '""') + '"' for line in lines(frame, **options)]
+
+
 def mixed_case(frame):
     shouted = frame["outcome"].where(frame.index % 7 != 1, frame["outcome"].str.upper())
     return lines(frame.assign(outcome=shouted))
@@ -133,11 +148,24 @@ FORMS = {
     "total": inserted(61, "Total,1.5,2.5,,3.5,", "Source: the ward's books"),
     "gzip": lambda f, path: path.write_bytes(gzip.compress(f.to_csv(index=False).encode())),
     "bzip2": lambda f, path: path.write_bytes(bz2.compress(f.to_csv(index=False).encode())),
+    "bzip2 -1": lambda f, path: path.write_bytes(bz2.compress(f.to_csv(index=False).encode(), 1)),
+    "xz": lambda f, path: path.write_bytes(lzma.compress(f.to_csv(index=False).encode())),
+    "wrapped lines": text(wrapped),
+    "wrapped lines with quotes": text(lambda f: wrapped(f, quoting=2, sep=";"), end="\r\n"),
+    "wrapped header": text(lambda f: [wrapped(f, quoting=2)[0], *lines(f)[1:]]),
     "zip": zipped,
     "xlsx": workbook,
     "xlsx with margins": lambda f, path: workbook(f, path, startrow=3, startcol=2),
     "ods": open_document,
     "parquet": lambda f, path: f.to_parquet(path),
+    "feather": lambda f, path: f.to_feather(path),
+    "sav": lambda f, path: pyreadstat.write_sav(f, path),
+    "zsav": lambda f, path: pyreadstat.write_sav(f, path, compress=True),
+    "dta": lambda f, path: f.to_stata(path, write_index=False, version=118),
+    "old dta": lambda f, path: f.to_stata(path, write_index=False),
+    "xpt": lambda f, path: pyreadstat.write_xport(f, path),
+    "keel arff": text(keel),
+    "arff with trailing commas": text(lambda f: [r + "," * r[0].isdigit() for r in arff(f)]),
     "arff": text(arff),
     "sparse arff": text(lambda f: arff(f, is_sparse=True)),
 }

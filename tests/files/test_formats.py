@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import io
+import pickle
 import zipfile
 
 import numpy as np
@@ -19,7 +21,8 @@ from tests.files.forms import FORMS, clinic, workbook
 def test_every_form_gives_the_same_table(form, tmp_path):
     FORMS[form](clinic(), tmp_path / "table")
     frame = read_table(tmp_path / "table")
-    pd.testing.assert_frame_equal(frame, clinic(), check_exact=True, check_dtype="arff" not in form)
+    keeps_integers = not any(word in form for word in ("arff", "sav", "dta", "xpt"))
+    pd.testing.assert_frame_equal(frame, clinic(), check_exact=True, check_dtype=keeps_integers)
 
 
 @pytest.mark.parametrize("form", ["crlf", "cr", "all quoted", "empty rows", "decimal comma"])
@@ -91,6 +94,17 @@ def test_matlab(tmp_path):
     assert read_table(path, transpose=True)["x1"].tolist() == [1, 3, 5]
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_damaged_matlab_file_gets_an_error(compressed, tmp_path):
+    savemat(path := tmp_path / "a.mat", {"X": np.eye(3)}, do_compression=compressed)
+    assert read_table(path).shape == (3, 3)
+    data = bytearray(path.read_bytes())
+    data[176 - 20 * compressed] ^= 0xF0  # The type of the values, which SciPy does not check.
+    path.write_bytes(data)
+    with pytest.raises(InputError, match=r"a\.mat is not a readable MATLAB file"):
+        read_table(path)
+
+
 def test_a_large_sparse_file_stays_sparse(tmp_path):
     X = sparse.random_array((2100, 2000), density=0.002, rng=0, format="csr")
     dump_svmlight_file(X, np.arange(2100) % 2, str(path := tmp_path / "big"), zero_based=False)
@@ -137,6 +151,14 @@ def test_parquet_keeps_long_identifiers_beside_a_gap(tmp_path):
         (b"a,b\n1,5,2,5\n3,5,4,5\n", {}, "Row 1 has 2 names"),
         (b'a,b\n1,x\n2,"y\n3,z\n4,z\n', {}, "Row 3 opens a quote"),
         (b'{"a": [1, 2]}', {}, "not a table"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), {}, r"R data file.*write\.csv"),
+        (b"\x89HDF\r\n\x1a\n\0", {}, "HDF5"),
+        (b"SQLite format 3\0", {}, "is a database"),
+        (pickle.dumps([1]), {}, "pickle"),
+        (b"$FL2@(#) SPSS", {}, "not a readable SPSS file"),
+        (b"a,b\n" + b'"1,234",x\n' * 3, {}, "decimal comma"),
+        (bz2.compress(b"a,b\n1,2\n" * 99)[:-12], {}, "cannot be read"),
+        (gzip.compress(b"a,b\n1,2\n" * 99)[:10] + b"\xff" * 30, {}, "cannot be read"),
         (bytes(range(256)) * 9, {}, "is not text"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-12], {}, "cannot be read"),
         (b"a,b\n1,\xe9\n", {"encoding": "utf-8"}, "do not fit its encoding"),
@@ -150,8 +172,9 @@ def test_parquet_keeps_long_identifiers_beside_a_gap(tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_errors_name_the_cause(content, options, message, read):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as error:
         read(content, **options)
+    assert "table.csv" in str(error.value) or "klingon" in message
 
 
 def test_limits(read, monkeypatch):

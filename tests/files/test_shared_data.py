@@ -32,6 +32,10 @@ PUBLISHED = [
     ("untidy/azodyn.csv", "Variété", (188, 20), None),
     ("untidy/diagnosis.data", "last", (120, 8), 2),
     ("untidy/credit-card-default.xlsx", "last", (30000, 25), 2),
+    ("untidy/chronic-kidney.arff", "class", (400, 25), [250, 150]),
+    ("untidy/cleveland-keel.dat", "num", (177, 14), [164, 13]),
+    ("untidy/glioma-genes.csv", "type", (43, 426), [24, 8, 6, 5]),
+    ("untidy/auto.dta", "foreign", (74, 13), [52, 22]),
 ]
 
 

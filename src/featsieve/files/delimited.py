@@ -5,25 +5,29 @@ import io
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
+from string import ascii_letters
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.csv
 
 from featsieve.errors import InputError
+from featsieve.files.broken_rows import check_ending, check_quotes
 from featsieve.files.dialect import SEPARATORS, Dialect, find_dialect
 from featsieve.files.formulas import unescaped
-from featsieve.files.grid import Columns, as_columns, data_rows
+from featsieve.files.grid import as_columns, data_rows
 from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import MAX_LINE_CHARACTERS, check_shape
 from featsieve.files.opening import File
-from featsieve.files.raw import Raw, Row, text_column
+from featsieve.files.raw import Columns, Raw, Row, text_column
 from featsieve.runtime.parallel import thread_count
 
 HEAD_CHARACTERS = 1 << 20
 FEWEST_HEAD_ROWS = 12
+QUOTING_CHARACTERS = 1 << 16
 BLOCK_CHARACTERS = 1 << 22
 # Each block has a cost for every column, so wide tables get longer blocks.
 BLOCK_CHARACTERS_A_COLUMN = 2_000
@@ -38,14 +42,20 @@ def read_delimited(
         with file.text() as stream:
             lines = _head_lines(stream, layout)
             dialect = find_dialect(lines, layout.sep)
+            lines = [dialect.unwrapped(line) for line in lines]
             width = max((line.count(dialect.sep) + 1 for line in lines), default=0)
             check_shape(file.name, 1, width)
             _note_form(file, dialect, layout, notes)
             header = find_header(_head_rows(lines, dialect), layout, expected, notes)
         with file.text() as stream:
-            deque(islice(dialect.rows(_lines(stream)), header.start), maxlen=0)
-            blocks = _blocks(stream, dialect, len(header.names), header.start + 1, notes)
-            yield from data_rows(blocks, header, notes)
+            above = dialect.rows(map(dialect.unwrapped, _lines(stream)))
+            deque(islice(above, header.start), maxlen=0)
+            texts, missing = _texts(stream, dialect, len(header.names)), frozenset[str]()
+            if "NA" not in layout.not_missing and _quotes_all_text(lines, header.start, dialect):
+                texts, missing = _with_bare_na_missing(texts, dialect)
+            blocks = _blocks(texts, dialect, len(header.names), header.start + 1, notes)
+            for raw in data_rows(blocks, header, notes):
+                yield replace(raw, missing=missing)
     except csv.Error as error:
         raise InputError(
             f"{file.name} cannot be split into cells ({error}). Look for a quote that is never "
@@ -87,17 +97,42 @@ def _note_form(file: File, dialect: Dialect, layout: Layout, notes: list[str]) -
         notes.append(f"Read the text as {file.encoding}; --encoding overrides that.")
     if not layout.sep and dialect.sep != ",":
         notes.append(f"Took {SEPARATORS[dialect.sep]} as the separator; --sep overrides that.")
+    if dialect.wrapped:
+        notes.append("Whole lines are in quotes, so the cells are read from inside them.")
+
+
+def _quotes_all_text(lines: Sequence[str], start: int, dialect: Dialect) -> bool:
+    body = "".join(lines[start:])[:QUOTING_CHARACTERS]
+    whole_quotes = body.rpartition('"')[0] if body.count('"') % 2 else body
+    return dialect.quotes_all_text("".join(lines[:start][-1:]), whole_quotes.rstrip(ascii_letters))
+
+
+def _with_bare_na_missing(
+    texts: Iterator[str], dialect: Dialect
+) -> tuple[Iterator[str], frozenset[str]]:
+    """Every NA is missing, unless some are quoted: then the others are emptied."""
+    first = list(islice(texts, 1))
+    texts = chain(first, texts)
+    if any('"NA"' in text for text in first):
+        return map(dialect.without_bare_na, texts), frozenset()
+    return texts, frozenset(["NA"])
+
+
+def _texts(stream: IO[str], dialect: Dialect, width: int) -> Iterator[str]:
+    size = min(max(BLOCK_CHARACTERS, BLOCK_CHARACTERS_A_COLUMN * width), LONGEST_BLOCK)
+    while text := _whole_rows(stream, size):
+        yield dialect.unwrapped(text)
 
 
 def _blocks(
-    stream: IO[str], dialect: Dialect, width: int, first_row: int, notes: list[str]
+    texts: Iterator[str], dialect: Dialect, width: int, first_row: int, notes: list[str]
 ) -> Iterator[Columns]:
-    size = min(max(BLOCK_CHARACTERS, BLOCK_CHARACTERS_A_COLUMN * width), LONGEST_BLOCK)
-    while text := _whole_rows(stream, size):
+    for text in filter(None, texts):
         columns = _regular_columns(text, dialect, width) or as_columns(
             _rows(text, dialect, first_row), width, first_row, notes
         )
         first_row += len(columns[0])
+        check_ending(text, columns, dialect, first_row - 1, notes)
         yield [unescaped(cells) for cells in columns] if "'" in text else columns
 
 
@@ -140,7 +175,8 @@ def _regular_columns(text: str, dialect: Dialect, width: int) -> Columns | None:
             ),
         )
         # Cells that span lines may come from a stray quote, which Arrow would let pass.
-        if not has_quotes or table.num_rows >= text.count("\n") + (text[-1] != "\n"):
+        end = "\n" if "\n" in text else "\r"
+        if not has_quotes or table.num_rows >= text.count(end) + (text[-1] != end):
             return list(table.columns)
     return None
 
@@ -159,4 +195,5 @@ def _rows(text: str, dialect: Dialect, first_row: int) -> list[Row]:
             f"Row {first_row + len(rows)} opens a quote that is not properly closed ({error}). "
             "Close it, or double a quote that is part of the text."
         ) from error
+    check_quotes(lines, rows, dialect, first_row)
     return rows

@@ -13,9 +13,8 @@ from featsieve.errors import InputError, counted
 from featsieve.files.header import Header
 from featsieve.files.names import PADDING, folded
 from featsieve.files.numbers import is_number
-from featsieve.files.raw import Raw, Row, is_filled, text_column
-
-Columns = list[pa.ChunkedArray]
+from featsieve.files.raw import Columns, Raw, Row, is_filled, text_column
+from featsieve.files.second_headers import ColumnOrder
 
 TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计|合計|итого):?")
 REMARK = re.compile(r"#.*|```|.*\S\s+\S.*", re.DOTALL)
@@ -53,9 +52,11 @@ def data_rows(blocks: Iterable[Columns], header: Header, notes: list[str]) -> It
     """Name the columns of each block, and leave out empty rows, repeated headers and footers."""
     first_row = header.start + 1
     left_out: dict[str, list[int]] = {}
+    order = ColumnOrder(header, notes)
     for columns, following in pairwise(chain(blocks, [[]])):
         rows = first_row + np.arange(len(columns[0]))
         first_row += len(rows)
+        columns = order.restored(columns, rows)
         keep = np.ones(len(rows), dtype=bool)
         for what, positions in _not_data(columns, header, is_last=not following).items():
             keep[positions] = False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from statistics import median_high
+from statistics import correlation, median_high
 
 from featsieve.errors import InputError, counted
 from featsieve.files.dates import looks_like_date
@@ -16,6 +16,8 @@ from featsieve.files.raw import Row
 HEAD_ROWS = 200
 MOST_HEADER_ROWS = 4
 VOTING_COLUMNS = 60
+SHORTEST_AXIS = 6
+SPECTRA_COMPARED = 30
 GAP_WORDS = Gaps().among_numbers
 UNIT = re.compile(
     r"[(\[].*[)\]]|[%°].?|(?!n/a)[^\W\d]{1,5}/\w{1,4}|[kcmµμn]?[gmls]|mmhg|bpm|years?|days?|min|units?|eur|usd|[$€£¥-]",
@@ -75,7 +77,13 @@ def find_header(
         return header
     start = first + 1 + _further_header_rows(head[first + 1 :], columns)
     # Of several rows of names, the lowest is the most specific, unless it only gives units.
-    chosen = max(range(first, start), key=lambda i: (*_merit_as_names(head[i], wanted), i))
+    headings = [i for i in range(first, start) if i == first or not _is_axis(head[i:])]
+    headings += [
+        i
+        for i in range(first, start)
+        if _names_found(head[i], wanted) > _names_found(head[first], wanted)
+    ]
+    chosen = max(headings, key=lambda i: (*_merit_as_names(head[i], wanted), i))
     if start - first > 1:
         notes.append(
             f"Rows {first + 1} to {start} are headings; row {chosen + 1} gives the column names. "
@@ -152,6 +160,8 @@ def _reads_as_names(rows: Sequence[Row], columns: dict[int, list[str]], doubted:
     top = [bare(cell) for cell in rows[0]]
     if _is_numbered(top) and not any(map(_is_numbered, rows[1:4])):
         return True
+    if _is_axis(rows):
+        return True
     for_names = for_data = 0
     for j, values in columns.items():
         if top[j] in GAP_WORDS:
@@ -190,10 +200,41 @@ def _is_scale(row: Row, is_suspected: bool) -> bool:
     return len(numbers) >= shortest and (min(steps) > 0 or max(steps) < 0)
 
 
+def _is_axis(rows: Sequence[Row]) -> bool:
+    """Whether the first row is a scale above spectra, and not a spectrum that happens to rise.
+
+    Its steps are even, in itself or its reciprocal, and it lies far from the values below.
+    """
+    top, below = rows[0][:VOTING_COLUMNS], rows[MOST_HEADER_ROWS:][:SPECTRA_COMPARED]
+    scale = {j: n for j, cell in enumerate(top) if (n := _number(cell))}
+    if len(scale) < SHORTEST_AXIS or len(below) < 3:
+        return False
+    inner = list(scale.values())
+    steps = [b - a for a, b in pairwise(inner)]
+    if min(steps) <= 0 <= max(steps):
+        return False
+    index = list(range(len(inner)))
+    if max(abs(correlation(index, x)) for x in (inner, [1 / n for n in inner])) < 0.999:
+        return False
+    n_far = 0
+    for j, value in scale.items():
+        values = [n for row in below if j < len(row) and (n := _number(row[j])) is not None]
+        low, high = min(values, default=value), max(values, default=value)
+        n_far += not 2 * low - high <= value <= 2 * high - low
+    return n_far > 0.75 * len(scale)
+
+
+def _number(cell: str) -> float | None:
+    number = to_number(cell, "," if "," in cell else ".")
+    return number if number is not None and abs(number) < 1e100 else None
+
+
 def _further_header_rows(rows: Sequence[Row], columns: dict[int, list[str]]) -> int:
-    """How many more rows have words, and no numbers, above the columns of numbers."""
+    """How many more rows have a scale, or words and no numbers, above the columns of numbers."""
     numeric = [j for j, values in columns.items() if _holds_quantities(values)]
     for count, row in enumerate(rows[:MOST_HEADER_ROWS]):
+        if _is_axis(rows[count:]):
+            continue
         words = [cell for j in numeric if j < len(row) and (cell := bare(row[j])) not in GAP_WORDS]
         units = words or [cell for cell in map(bare, row) if cell]
         gives_units = bool(units) and all(map(UNIT.fullmatch, units))

@@ -14,6 +14,7 @@ from featsieve.arrays import Ints, Mask
 from featsieve.files.names import PADDING, unique_names
 
 Row = Sequence[str]
+Columns = list[pa.ChunkedArray]
 
 # The column for the weights that a format gives its rows.
 WEIGHT = "instance_weight"

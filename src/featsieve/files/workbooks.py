@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime, time, timedelta
+from typing import Any
 
+import numpy as np
 from python_calamine import (
     CalamineWorkbook,
     MergedCellsNotSupported,
@@ -11,7 +14,7 @@ from python_calamine import (
 )
 
 from featsieve.errors import InputError, listed
-from featsieve.files.grid import as_columns, data_rows
+from featsieve.files.grid import as_columns, at_rows, data_rows
 from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_shape
@@ -19,7 +22,7 @@ from featsieve.files.names import find_names, folded
 from featsieve.files.numbers import Mark, has_doubtful_comma, shown_mark
 from featsieve.files.opening import File, damage_reported
 from featsieve.files.raw import Raw, cell_text
-from featsieve.files.sheet_xml import Cell, merged_ranges_in_ods
+from featsieve.files.sheet_xml import Cell, merged_ranges_in_ods, uncalculated_cells
 
 BYTES_A_CELL = 150
 TOP_ROWS = 20
@@ -30,10 +33,13 @@ class Sheet:
     """A sheet's cells as text, with its empty top rows, so that row numbers are the spreadsheet's.
 
     `merged` has the lowest row in which a merged cell starts, for each column that has one.
+    `margin` is the number of empty columns to the left of `rows`.
     """
 
     rows: list[list[str]] = field(default_factory=list)
     merged: dict[int, int] = field(default_factory=dict)
+    name: str = ""
+    margin: int = 0
 
 
 def read_workbook(
@@ -46,6 +52,7 @@ def read_workbook(
         else:
             name = _named_sheet(file, book.sheet_names, layout.sheet)
             sheet = _sheet(file, book, name, layout.decimal)
+        uncalculated = uncalculated_cells(file, sheet.name) if sheet.rows else {}
     rows = sheet.rows
     above = layout.header if isinstance(layout.header, int) else 0
     header = find_header(rows[: above + HEAD_ROWS], layout, expected, notes)
@@ -56,7 +63,19 @@ def read_workbook(
     if merged:
         notes.append(f"Filled the merged cells of {listed(merged)} down their rows.")
     for raw in data_rows([columns], header, notes):
-        yield replace(raw, merged=frozenset(merged))
+        yield _with_unreadable(replace(raw, merged=frozenset(merged)), uncalculated, sheet.margin)
+
+
+def _with_unreadable(raw: Raw, uncalculated: dict[int, list[int]], margin: int) -> Raw:
+    """A total below the table needs no value."""
+    unreadable = {
+        raw.names[j - margin]: f"has formulas without a stored value, in {at_rows(rows)}. Open the "
+        "workbook in a spreadsheet and save it, or --ignore the column."
+        for j, positions in uncalculated.items()
+        if 0 <= j - margin < len(raw.names)
+        and len(rows := raw.rows[np.isin(raw.rows - 1, positions)])
+    }
+    return replace(raw, unreadable=unreadable)
 
 
 def _named_sheet(file: File, names: list[str], wanted: str | int) -> str:
@@ -106,11 +125,25 @@ def _sheet(file: File, book: CalamineWorkbook, name: str, decimal: Mark | None) 
         return Sheet()
     check_shape(file.name, sheet.start[0] + sheet.height, sheet.width, BYTES_A_CELL)
     values = sheet.to_python()
+    _count_in_seconds(values)
     texts = (v for row in values[:TOP_ROWS] for v in row if isinstance(v, str) and "," in v)
     # Stored numbers are spelled like those that were typed as text, so one reading fits both.
     spell = _with_comma if (decimal or shown_mark(texts)) == "," else cell_text
     rows = [[""] * sheet.width] * sheet.start[0] + [list(map(spell, row)) for row in values]
-    return Sheet(rows, _fill_down(rows, ranges, sheet.start[1]))
+    return Sheet(rows, _fill_down(rows, ranges, sheet.start[1]), name, sheet.start[1])
+
+
+def _count_in_seconds(values: list[list[Any]]) -> None:
+    """A duration comes as a time of day in some cell formats. A lone time may be a name."""
+    sampled = values[:: len(values) // HEAD_ROWS + 1]
+    for j, cells in enumerate(zip(*sampled, strict=True)):
+        kinds = list(map(type, cells))
+        if timedelta in kinds or kinds.count(time) > 1:
+            for row in values:
+                if isinstance(row[j], time):
+                    row[j] = datetime.combine(datetime.min, row[j]) - datetime.min
+                if isinstance(row[j], timedelta):
+                    row[j] = row[j].total_seconds()
 
 
 def _fill_down(
