@@ -2,7 +2,8 @@
 
 The file holds standard normal float64 columns and two classes. Ten columns, spread over the file,
 differ between the classes by 0.4 standard deviations. The command runs in a new process with the
-default method and its five outer folds. The file goes to the temporary folder and is removed.
+default method, its five outer folds and `--max-memory=1GB`. The file goes to the temporary folder
+and is removed.
 """
 
 import json
@@ -56,5 +57,5 @@ def measure(path: Path, planted: set[str], *options: str) -> list[str]:
 def run() -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "planted.parquet"
-        row = measure(path, write_planted(path, N_ROWS, N_COLUMNS))
+        row = measure(path, write_planted(path, N_ROWS, N_COLUMNS), "--max-memory=1GB")
     return table(["Table", "File", "Peak memory", "Planted columns kept", "Others kept"], [row])

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.feature_selection import f_classif
 
-from featsieve import Univariate, load
+from featsieve import ReliefF, Univariate, load
 from featsieve.cli.main import main
 from featsieve.evaluation.column_screen import Screen
 from featsieve.files.parquet_columns import ParquetColumns
@@ -48,10 +48,10 @@ def test_the_signal_is_found_a_block_at_a_time_and_applies_as_usual(wide, tmp_pa
     assert sorted(summary["selected"]) == ["c0", "c1", "c2"]
     assert max(widths) < 10
     assert summary["columns"] == 200
-    assert any("screened" in note and "pure interactions" in note for note in summary["notes"])
+    assert any("screened" in note and "interactions" in note for note in summary["notes"])
     features = pd.read_csv(tmp_path / "out" / "features.csv")
     assert sorted(features["column"]) == sorted(wide.columns.drop("label"))
-    assert (features["reason"] == "screened out").sum() == 200 - 1e6 // (192 * 400)
+    assert (features["reason"] == "screened out").sum() in range(200 - 52, 200 - 52 // 4)
     run("apply", tmp_path / "out", tmp_path / "wide.parquet", "--out", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "out" / "reduced.csv").read_bytes()
     assert list(load(tmp_path / "out").transform(wide)) == ["c0", "c1", "c2"]
@@ -65,11 +65,49 @@ def test_a_column_wise_method_gives_the_estimate_of_the_whole_table(wide, tmp_pa
 
 
 def test_the_screen_starts_by_itself_past_the_machines_limit(wide, tmp_path, monkeypatch):
-    monkeypatch.setattr("featsieve.cli.large_files.memory_limit", lambda: 1e6)
+    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 1e6)
     summary = select(wide, tmp_path, "--no-evaluate")
     assert any("false-discovery rate of 0.05 passed" in note for note in summary["notes"])
     assert sorted(summary["selected"][:3]) == ["c0", "c1", "c2"]
     assert len(summary["selected"]) < 6
+
+
+def test_a_table_that_fits_in_the_free_memory_is_not_screened(wide, tmp_path, monkeypatch):
+    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 50 * wide.size)
+    assert not any("screened" in note for note in select(wide, tmp_path, "--no-evaluate")["notes"])
+
+
+@pytest.fixture
+def interacting():
+    frame, _ = planted_frame(n_rows=2000, n_columns=100, n_informative=0)
+    return frame.assign(label=(frame["c7"] > 0) ^ (frame["c93"] > 0))
+
+
+@pytest.mark.parametrize("keep", ["auto", 2])
+def test_the_screen_passes_an_interaction_in_every_fold(interacting, keep, tmp_path, monkeypatch):
+    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 2.04e6)
+    summary = select(interacting, tmp_path, f"--keep={keep}", "--folds=3", method="auto")
+    assert sorted(summary["selected"]) == ["c7", "c93"]
+    assert min(summary["validation"]["fold_scores"]) > 0.95
+    assert any("fit in 2MB" in note and "sampled rows" in note for note in summary["notes"])
+
+
+def test_the_room_is_filled_without_a_look_at_held_out_labels():
+    frame, _ = planted_frame(n_rows=600, n_columns=60, n_informative=0)
+    y = (frame["c0"] + frame["c1"]).to_numpy()
+    folds = make_folds(dataset(frame, y), 2)
+
+    def shortlists(labels):
+        data = dataset(frame, labels)
+        screen = Screen(frame.__getitem__, np.arange(600), data, ReliefF(), folds)
+        return screen.run(list(frame), width=25, room=30).shortlists.names
+
+    changed = np.array(y)
+    changed[folds[0].test] = np.random.default_rng(0).permutation(changed[folds[0].test])
+    lists, other = shortlists(y), shortlists(changed)
+    assert 25 < len(set().union(*lists)) <= 30
+    assert lists[1][:15] == other[1][:15]
+    assert {"c0", "c1"} <= set(lists[1][:15])
 
 
 def test_each_fold_is_screened_on_its_own_training_rows():
@@ -77,11 +115,13 @@ def test_each_fold_is_screened_on_its_own_training_rows():
     data = dataset(frame, y)
     folds, selector = make_folds(data), Univariate(n_features_to_select=5)
     screen = Screen(frame.__getitem__, np.arange(60), data, selector, folds)
-    shortlists = screen.run(list(frame), width=30, room=10).shortlists
+    shortlists = screen.run(list(frame), width=30, room=20).shortlists
+    one_longer = set()
     for rows, names in zip([range(60), *(f.train for f in folds)], shortlists.names, strict=True):
-        assert names == list(
-            frame.columns[np.argsort(-f_classif(frame.iloc[rows], y[rows])[0])[:10]]
-        )
+        ranked = frame.columns[np.argsort(-f_classif(frame.iloc[rows], y[rows])[0])]
+        assert names == list(ranked[: len(names)])
+        one_longer.update(ranked[: len(names) + 1])
+    assert len(set().union(*shortlists.names)) <= 20 < len(one_longer)
 
 
 def test_noise_scores_chance_and_nothing_is_kept_unasked(tmp_path):
@@ -90,7 +130,11 @@ def test_noise_scores_chance_and_nothing_is_kept_unasked(tmp_path):
     estimate = select(frame, tmp_path, "--max-memory=8MB", "--keep=20")["estimate"]
     assert estimate["selected"]["mean"] < 0.58
     assert estimate["all_features"]["mean"] < 0.58
-    assert select(frame, tmp_path, "--max-memory=8MB", method="relieff")["selected"] == []
+    assert select(frame, tmp_path, "--max-memory=8MB")["selected"] == []
+    assert (
+        select(frame, tmp_path, "--max-memory=16MB", "--no-evaluate", method="auto")["selected"]
+        == []
+    )
 
 
 def test_roles_kinds_and_unlabelled_rows_work_as_in_a_table_that_fits(wide, tmp_path):

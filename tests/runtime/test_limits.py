@@ -60,7 +60,8 @@ def test_limits_hold_from_the_own_group_or_any_above(contain, version, group):
     files = VERSION_1 if version == 1 else {"{}/" + name: v for name, v in VERSION_2.items()}
     contain({"membership": MEMBERSHIPS[version]} | (UNLIMITED if group == "job" else {}))
     contain({name.format(group): content for name, content in files.items()})
-    assert (memory.memory_limit(), memory.available_memory()) == (200 * MB, 400 * MB)
+    assert (memory.memory_limit(), memory.available_memory()) == (200 * MB, 320 * MB)
+    assert [memory.fits_at_once(n * MB) for n in (4, 100)] == [3, 1]
     assert parallel.thread_count() == 3
     with pytest.raises(InputError, match=r"over the limit of 0\.2 GB"):
         memory.require_memory(300 * MB, "A table", "")

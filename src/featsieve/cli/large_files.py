@@ -21,7 +21,7 @@ from featsieve.files.parquet_columns import ParquetColumns, close_parquet, withi
 from featsieve.files.raw import Raw
 from featsieve.files.reading import read_source
 from featsieve.files.source import Source
-from featsieve.runtime.memory import memory_limit
+from featsieve.runtime.memory import available_memory
 from featsieve.selectors.base import Selector
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_parameters
@@ -30,23 +30,21 @@ from featsieve.table.kinds import COLUMN_LISTS
 from featsieve.table.patterns import index_of, match_in
 from featsieve.table.rows import Rows
 
-# Eight bytes, in the copies that reading, encoding, folds and methods hold at once.
+# Eight bytes, in the copies that reading, encoding and one fit hold at once.
 BYTES_PER_CELL = 8 * 6
-# What a screen works in, unless --max-memory says otherwise.
-DEFAULT_BUDGET = 1e9
 MOST_BLOCK_CELLS = 1 << 21
 FEWEST_BLOCKS_HELD = 8
-# The folds' shortlists overlap, and together are seldom longer than this many of one.
-SHORTLISTS_HELD = 4
 FEWEST_SURVIVORS = 20
 
 
 def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
     path, limit = options["data"], options["max_memory"]
+    # Rounded, so that the note can give the --max-memory that repeats the run.
+    budget = limit or float(f"{available_memory():.1e}")
     try:
         table = None if layout.transpose or layout.labels else ParquetColumns.at(Path(path))
-        if table and BYTES_PER_CELL * table.n_rows * len(table.stored) > (limit or memory_limit()):
-            return _screened_job(table, layout, options)
+        if table and BYTES_PER_CELL * table.n_rows * len(table.stored) > budget:
+            return _screened_job(table, layout, options, budget)
     finally:
         close_parquet()
     job = Job.read(layout, options)
@@ -58,7 +56,9 @@ def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
     return job
 
 
-def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, Any]) -> Job:
+def _screened_job(
+    table: ParquetColumns, layout: Layout, options: Mapping[str, Any], budget: float
+) -> Job:
     header = Job(_header(table, layout, options["target"]), options)
     target, selector = str(header.source.target), _selector(header)
     exact = {kind: tuple(header.columns(options[kind])) for kind in ("numeric", "categorical")}
@@ -77,15 +77,15 @@ def _screened_job(table: ParquetColumns, layout: Layout, options: Mapping[str, A
     folds = outer_folds(problem.data, n_folds, None, options["seed"])
     read, labelled = partial(table.read, layout=layout), problem.labels.index.to_numpy()
     screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
-    n_fitting = (options["max_memory"] or DEFAULT_BUDGET) / (BYTES_PER_CELL * table.n_rows)
-    screened = _run(screen, candidates, table.n_rows, n_fitting)
+    n_fitting = budget / (BYTES_PER_CELL * table.n_rows)
+    screened = _run(screen, candidates, table.n_rows, n_fitting, len(spared))
     lists = [[*own, *spared] for own in screened.shortlists.names]
     wanted = {target, *screened.carried, candidates[0]}.union(*lists)
     needed = [name for name in table.stored if name in wanted]
     part = table.raw(needed)
     close_parquet()
     source = read_source(options["data"], within(layout, needed), target=target, part=part)
-    notes = [*header.source.notes, *source.notes, *_notes(table, screened, len(candidates))]
+    notes = [*header.source.notes, *source.notes, *_notes(table, screened, budget)]
     passed = {*lists[0], *screened.carried}
     outcome = ScreenedFile(
         restricted(selector, needed),
@@ -130,26 +130,32 @@ def _spared(names: Sequence[str], selector: Selector, rows: Rows) -> dict[str, N
     return dict.fromkeys(name for name in names if name in wanted)
 
 
-def _run(screen: Screen, candidates: Sequence[str], n_rows: int, n_fitting: float) -> Screened:
+def _run(
+    screen: Screen, candidates: Sequence[str], n_rows: int, n_fitting: float, n_spared: int
+) -> Screened:
     """`n_fitting` columns can be worked on within the memory limit."""
     width = max(1, int(min(n_fitting / FEWEST_BLOCKS_HELD, MOST_BLOCK_CELLS / n_rows)))
-    room = int(n_fitting / SHORTLISTS_HELD)
+    room = max(int(n_fitting) - n_spared, 0)
     if not isinstance(screen.selector.n_features_to_select, int):
         room = max(room, FEWEST_SURVIVORS)
     return screen.run(candidates, width, room, at_once=max(1, int(n_fitting / width / 2)))
 
 
-def _notes(table: ParquetColumns, screened: Screened, n_candidates: int) -> list[str]:
+def _notes(table: ParquetColumns, screened: Screened, budget: float) -> list[str]:
     passed = counted(len(screened.shortlists.names[0]), "column")
     if screened.needs_significance:
         passed += f" at a false-discovery rate of {FALSE_DISCOVERY_RATE:g}"
+    scores, missed = screened.statistic, "A screen can miss pure interactions"
+    if screened.n_sampled_rows:
+        scores += f" and by the method itself on {screened.n_sampled_rows:,} sampled rows"
+        missed = "The sample can miss weak interactions"
     notes = [
-        f"This table of {table.n_rows:,} x {len(table.stored):,} is too large for the memory "
-        f"limit, so its columns were screened by {screened.statistic}, a block at a time and "
-        f"again on each fold's training rows. Of {n_candidates:,}, {passed} passed, and the "
-        'method ran on those; "all columns" means them too. A screen can miss pure '
-        "interactions: columns that predict only together."
+        f"This table of {table.n_rows:,} x {len(table.stored):,} does not fit in "
+        f"{budget / 1e6:.10g}MB of memory (--max-memory), so its columns were screened by "
+        f"{scores}, and again on each fold's training rows. Of {screened.shortlists.n_columns:,}, "
+        f'{passed} passed, and the method ran on those; "all columns" means them too. {missed}: '
+        "columns that predict only together."
     ]
     if screened.is_full:
-        notes.append("The screen kept only as many columns as fit. --max-memory allows more.")
+        notes.append("The screen kept as many columns as fit. More memory would allow more.")
     return notes

@@ -44,7 +44,7 @@ def _size(_: click.Context, __: click.Parameter, value: str | None) -> float | N
     "--max-memory",
     metavar="SIZE",
     callback=_size,
-    help="Screen a Parquet table that would need more, such as 2GB.",
+    help="Screen a Parquet table that would need more, such as 2GB. Default: what is free.",
 )
 @input_options
 def select(layout: Layout, **options: Any) -> None:

@@ -1,7 +1,8 @@
 """Shortlist the columns of a table that does not fit in memory, reading a block at a time.
 
 Every outer fold gets a shortlist of its own from its training rows, so the estimate covers the
-screen too. One pass over the file serves them all.
+screen too. One pass over the file serves them all. No score of a single column shows an
+interaction, so a method that finds those also runs on all columns of a sample of the rows.
 """
 
 from __future__ import annotations
@@ -24,14 +25,17 @@ from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.univariate import Columns
 from featsieve.table.dataset import Dataset
 from featsieve.table.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
-from featsieve.table.problem import describe_table
+from featsieve.table.problem import Problem, describe_table
 from featsieve.table.rows import Rows
-from featsieve.validation.folds import Fold
+from featsieve.validation.folds import Fold, subsample
 
 # A method that counts for itself would take the luckiest of many noise columns for signal, since
-# its own folds and tests cannot see how they were picked. So it gets only significant ones.
+# its own tests cannot see how they were picked. So only significant ones pass on merit.
 FALSE_DISCOVERY_RATE = 0.05
 MOST_CARRIED = 20
+# A fold's share of such a sample is as much as `auto` searches for interactions in any table.
+MOST_SAMPLED_ROWS, MOST_SAMPLED_CELLS = 25_000, 62_500_000
+FEWEST_SAMPLED_ROWS = 100
 
 
 class Shortlists(NamedTuple):
@@ -59,6 +63,15 @@ class Screened(NamedTuple):
     statistic: str
     needs_significance: bool
     is_full: bool
+    n_sampled_rows: int
+
+
+class _Block(NamedTuple):
+    """`scores` holds merits and p-values, by set of rows and column."""
+
+    scores: Floats
+    carried: list[str]
+    sample: pd.DataFrame
 
 
 class Screen(NamedTuple):
@@ -73,43 +86,98 @@ class Screen(NamedTuple):
     def run(
         self, candidates: Sequence[str], width: int, room: int, at_once: int | None = None
     ) -> Screened:
-        """Read `at_once` blocks of `width` columns, and keep `room`. Named blocks stay whole."""
-        units = _units(candidates, self.selector)
-        parts = map_tasks(
-            Screen._score, _runs(units, width), self, label="Screening columns", at_once=at_once
-        )
-        merits, p_values = np.concatenate([scores for scores, _ in parts], axis=2)
-        sizes = np.array([len(unit) for unit in units])
+        """Read `at_once` blocks of `width` columns, and keep `room` in all. Blocks stay whole."""
+        units, method = _units(candidates, self.selector), method_of(self.selector)
+        interacts = bool(method and method.finds_interactions)
+        rng = np.random.default_rng(seed_from(self.selector.random_state))
+        sampled = self._sample(len(candidates), room, rng) if interacts else np.arange(0)
+        runs, label = _runs(units, width), "Screening columns"
+        blocks = map_tasks(Screen._score, runs, self, sampled, label=label, at_once=at_once)
+        merits, p_values = np.concatenate([block.scores for block in blocks], axis=2)
+        carried = [name for block in blocks for name in block.carried][:MOST_CARRIED]
+        if len(sampled):
+            sample = pd.concat([block.sample for block in blocks], axis=1)
+            del blocks
+            for own, kept in zip(merits, self._kept_in_sample(sample, sampled), strict=True):
+                own[kept] = np.inf
         wanted = self.selector.n_features_to_select
         tested = wanted == "auto" and _statistic(self.selector) in (F_TEST, MIC)
-        fewest, starts = wanted if isinstance(wanted, int) else 1, np.cumsum(sizes) - sizes
-        names, is_full = [], []
-        for own, chances in zip(merits, p_values, strict=True):
-            if tested:
-                own = np.where(q_values(chances) <= FALSE_DISCOVERY_RATE, own, -np.inf)
-            best = np.maximum.reduceat(own, starts)
-            order = falling(best)[: np.count_nonzero(best > -np.inf)]
-            n_kept = max(int(np.searchsorted(np.cumsum(sizes[order]), room, "right")), fewest)
-            names.append([name for at in order[:n_kept] for name in units[at]])
-            is_full.append(n_kept < len(order))
-        carried = [name for _, aside in parts for name in aside][:MOST_CARRIED]
-        shortlists = Shortlists(self.folds, names, len(candidates))
-        return Screened(shortlists, carried, _statistic(self.selector), tested, is_full[0])
-
-    def _score(self, names: list[str]) -> tuple[Floats, list[str]]:
-        """Merits and p-values, by set of rows and column; and the identifiers and dates."""
-        selector = restricted(self.selector, names)
-        block = describe_table(self.read(names), Rows(False), selector.declared(), selector.blocks)
-        own = block.data.take(self.rows) if len(self.rows) < block.data.n_rows else block.data
-        data = replace(
-            self.data.with_table(own.table), blocks=own.blocks, block_names=own.block_names
+        if tested:
+            # Columns taken by lot bring no luck with them, and may yet be part of an interaction.
+            by_name = np.argsort(np.argsort([name for run in runs for name in run]))
+            lots = -1.0 - rng.permutation(len(by_name))[by_name] if interacts else -np.inf
+            passes = np.array([q_values(own) for own in p_values]) <= FALSE_DISCOVERY_RATE
+            merits = np.where(passes | np.isinf(merits), merits, lots)
+        sizes = np.array([len(unit) for unit in units])
+        best = np.maximum.reduceat(merits, np.cumsum(sizes) - sizes, axis=1)
+        orders = [falling(own)[: np.count_nonzero(own > -np.inf)] for own in best]
+        n_kept = max(_longest_fit(orders, sizes, room), wanted if isinstance(wanted, int) else 1)
+        names = [[name for at in order[:n_kept] for name in units[at]] for order in orders]
+        return Screened(
+            Shortlists(self.folds, names, len(candidates)),
+            carried,
+            _statistic(self.selector),
+            needs_significance=tested and not interacts,
+            is_full=n_kept < len(orders[0]),
+            n_sampled_rows=len(sampled),
         )
-        row_sets = [np.arange(data.n_rows), *(fold.train for fold in self.folds)]
+
+    @property
+    def _row_sets(self) -> list[Ints]:
+        return [np.arange(self.data.n_rows), *(fold.train for fold in self.folds)]
+
+    def _sample(self, n_columns: int, room: int, rng: np.random.Generator) -> Ints:
+        """As many rows as fit in memory with all columns. None if all the columns pass anyway."""
+        n_cells = min(room * self.data.n_rows, MOST_SAMPLED_CELLS)
+        n_rows = min(n_cells // n_columns, MOST_SAMPLED_ROWS)
+        if n_columns <= room or n_rows < FEWEST_SAMPLED_ROWS:
+            return np.arange(0)
+        return subsample(self.data, n_rows, rng)
+
+    def _score(self, sampled: Ints, names: list[str]) -> _Block:
+        frame, row_sets = self.read(names), self._row_sets
+        selector, block = self._described(frame)
+        own = block.data.take(self.rows) if len(self.rows) < block.data.n_rows else block.data
+        data = _with_columns(self.data, own)
         scores = np.empty((2, len(row_sets), len(names)))
         scores[0], scores[1] = -np.inf, 1.0
         for at, found in enumerate(_scores(selector, data, row_sets) if data.n_columns else ()):
             scores[:, at, block.encoded.positions] = found
-        return scores, block.raw.names[np.isin(block.guess.kinds, [IDENTIFIER, DATETIME])].tolist()
+        carried = block.raw.names[np.isin(block.guess.kinds, [IDENTIFIER, DATETIME])].tolist()
+        return _Block(scores, carried, frame.iloc[self.rows[sampled]].copy())
+
+    def _kept_in_sample(self, sample: pd.DataFrame, sampled: Ints) -> list[Ints]:
+        """For each set of rows, the columns that the method keeps when it sees them all at once."""
+        selector, whole = self._described(sample)
+        data = _with_columns(self.data.take(sampled), whole.data)
+        row_sets = [np.flatnonzero(np.isin(sampled, rows)) for rows in self._row_sets]
+        label = "Searching a sample of rows"
+        kept = map_tasks(_kept, row_sets, selector, data, label=label, divisible=True, at_once=1)
+        return [whole.encoded.positions[columns] for columns in kept]
+
+    def _described(self, frame: pd.DataFrame) -> tuple[Selector, Problem]:
+        selector = restricted(self.selector, frame.columns)
+        return selector, describe_table(frame, Rows(False), selector.declared(), selector.blocks)
+
+
+def _with_columns(rows: Dataset, columns: Dataset) -> Dataset:
+    data = rows.with_table(columns.table)
+    return replace(data, blocks=columns.blocks, block_names=columns.block_names)
+
+
+def _kept(selector: Selector, data: Dataset, rows: Ints) -> Ints:
+    if len(rows) < FEWEST_SAMPLED_ROWS / 2 or np.ptp(data.y[rows]) == 0:  # an early fold in time
+        return np.arange(0)
+    return selector.choose(data.take(rows)).recipe().columns
+
+
+def _longest_fit(orders: list[Ints], sizes: Ints, room: int) -> int:
+    """How many units to take from the start of every order, for `room` columns in all."""
+    first_place = np.full(len(sizes), len(sizes))
+    for order in orders:
+        first_place[order] = np.minimum(first_place[order], np.arange(len(order)))
+    held = np.cumsum(np.bincount(first_place, sizes, len(sizes))[: len(sizes)])
+    return int(np.searchsorted(held, room, "right"))
 
 
 def restricted(selector: Selector, names: Collection[str]) -> Selector:

@@ -19,6 +19,7 @@ from featsieve.evaluation.result import CrossValidation, Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
 from featsieve.models.catalogue import model_named
 from featsieve.models.predictor import HeldOut, Predictor
+from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
@@ -150,7 +151,7 @@ def run_study(
     data = problem.data
     eligible = shortlists.masks(data) if shortlists else [None] * (len(folds) + 1)
     runs = list(zip([None, *folds], eligible, strict=True))
-    at_once = shortlists.at_once if shortlists else None
+    at_once = shortlists.at_once if shortlists else fits_at_once(data.table.values.size)
     choice, *results = map_tasks(
         _run, runs, selector, data, plan, label="Selecting", divisible=True, at_once=at_once
     )

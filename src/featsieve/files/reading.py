@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import msgspec
 import pandas as pd
+import pyarrow as pa
 
 from featsieve.errors import InputError
 from featsieve.files.arranging import LAST, Arranged, add_labels, arranged, whole
@@ -88,6 +89,7 @@ def read_source(
             )
         reader = column_reader(file.format, table.raw, layout, table.target, notes)
         frame = parse(table.raw, reader)
+    pa.default_memory_pool().release_unused()  # Arrow would keep several times the table's size.
     identifiers = find_identifiers(table, frame, notes)
     is_headerless = raw.unnamed.issuperset(raw.names) and not layout.transpose
     width = int(raw.names[-1].removeprefix("x")) + 1 if is_headerless else None

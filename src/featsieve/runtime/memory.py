@@ -9,6 +9,10 @@ from featsieve.runtime import cgroups
 
 # One structure may take this share of the machine's or container's memory. The rest is for copies.
 LARGEST_SHARE = 0.4
+# Of the memory that is free. The rest allows for wrong estimates, and for other programs.
+USABLE_SHARE = 0.8
+# The copies that a fold and its method make, in bytes for each stored cell of the table.
+FIT_BYTES_PER_CELL = 24
 
 
 @cache
@@ -18,8 +22,13 @@ def memory_limit() -> int:
 
 
 def available_memory() -> int:
-    """The bytes that this process could take now, beside those it has."""
-    return int(min(psutil.virtual_memory().available, cgroups.available_memory()))
+    """The bytes that this process may take now, beside those it has."""
+    return int(min(psutil.virtual_memory().available, cgroups.available_memory()) * USABLE_SHARE)
+
+
+def fits_at_once(n_cells: int) -> int:
+    """How many fits on a table of this size there is memory for."""
+    return max(1, available_memory() // max(FIT_BYTES_PER_CELL * n_cells, 1))
 
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:
