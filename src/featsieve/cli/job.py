@@ -101,7 +101,7 @@ class Job:
     def role(self, option: str) -> str | None:
         name = self.options[option] or (self.source.weight if option == "weight" else None)
         if name is None or (option, name) == ("time", "row"):
-            return name  # type: ignore[no-any-return]
+            return name
         found = self.columns([name])
         if len(found) != 1:
             raise InputError(f"--{option} {name} matches {listed(found)}. Name one other column.")

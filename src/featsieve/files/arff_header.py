@@ -59,7 +59,7 @@ def content(lines: Iterator[str]) -> Lines:
 
 def read_attributes(lines: Lines) -> list[Attribute]:
     """Read up to the line `@data`."""
-    attributes = []
+    attributes: list[Attribute] = []
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
             return attributes

@@ -64,6 +64,7 @@ def _vector(variable: Any) -> pd.Series | None:
 def _load(file: File) -> dict[str, Any]:
     """SciPy crashes on damaged bytes, so it reads in a process of its own unless they are sound."""
     data = b"".join(file.chunks())
+    verified: Any
     if verified := _verified(file, data):
         from scipy.io import loadmat
 
