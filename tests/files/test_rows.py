@@ -144,6 +144,12 @@ def test_a_bare_na_among_quoted_labels_is_missing(labels, classes, blocks, read)
     assert (set(y.dropna()), y.isna().sum()) == (classes, 30)
 
 
+def test_a_bare_na_in_a_file_of_labels_is_missing(read, tmp_path):
+    (labels := tmp_path / "labels.csv").write_text('"id","y"\n"a","no"\n"b",NA\n"c","yes"\n')
+    frame = read("id,n\na,1\nb,5\nc,2\n", target="y", labels=str(labels)).frame
+    assert frame["y"].isna().tolist() == [False, True, False]
+
+
 def test_a_bare_na_can_be_a_class(read):
     assert read(as_r_writes(["EU", "NA"] * 9), target="y").frame["y"].notna().all()
     text = as_r_writes(['"EU"', "NA"] * 9)

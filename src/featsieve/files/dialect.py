@@ -44,6 +44,9 @@ class Dialect:
         return needless and not re.search(starts_word, QUOTED.sub("", body))
 
     def without_bare_na(self, text: str) -> str:
+        ends = (self.sep, "\r", "\n")
+        if not (text.endswith("NA") or any(f"NA{end}" in text for end in ends)):
+            return text
         other = rf"[^{re.escape(self.sep)}\r\n]"
         return re.sub(rf"({QUOTED.pattern})|(?<!{other})NA(?!{other})", r"\1", text)
 

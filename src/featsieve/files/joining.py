@@ -53,6 +53,7 @@ def joined(
         names=[*raw.names, target],
         text={**raw.text, target: column},
         categorical=raw.categorical | (labels.categorical & {target}),
+        missing=labels.missing,
         strings=raw.strings | (labels.strings & {target}),
     )
     return with_target, ours, theirs

@@ -64,8 +64,8 @@ def _vector(variable: Any) -> pd.Series | None:
 def _load(file: File) -> dict[str, Any]:
     """SciPy crashes on damaged bytes, so it reads in a process of its own unless they are sound."""
     data = b"".join(file.chunks())
-    verified: Any
-    if verified := _verified(file, data):
+    verified: Any = _verified(file, data)
+    if verified:
         from scipy.io import loadmat
 
         return dict(loadmat(verified, spmatrix=False))
