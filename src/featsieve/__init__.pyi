@@ -1,4 +1,5 @@
 from . import stats as stats
+from .errors import GuessWarning as GuessWarning
 from .errors import InputError as InputError
 from .evaluation.comparison import compare as compare
 from .evaluation.estimate import evaluate as evaluate

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The error and the warning that users are meant to see."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -8,6 +8,10 @@ MOST_LISTED = 6
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the cause and the remedy."""
+
+
+class GuessWarning(UserWarning):
+    """A column or a value was left out on a guess. The message says how to override it."""
 
 
 def unknown_column(name: object, available: Iterable[object]) -> InputError:

@@ -47,10 +47,16 @@ def test_a_stray_cell_is_a_gap_and_is_reported_with_its_row(read):
     assert column(read, [1, 2, "3+", 1], categorical=("v",))[0] == ["1", "2", "3+", "1"]
 
 
-def test_many_words_make_text_unless_declared_numeric(read):
-    cells = [1, 2, "3+", 1, "3+", 2]
+def test_mostly_words_make_text_unless_declared_numeric(read):
+    cells = [1, "few", "many", 2, "many"]
     assert column(read, cells)[0] == [str(cell) for cell in cells]
-    assert column(read, cells, numeric=("v",))[0] == [1, 2, None, 1, None, 2]
+    assert column(read, cells, numeric=("v",))[0] == [1, None, None, 2, None]
+
+
+def test_a_bound_is_its_number(read):
+    values, notes = column(read, ["<0,4", "0,9", "> 14", "≥2", "3+"])
+    assert values == [0.4, 0.9, 14, 2, 3]
+    assert "'<0,4'" in notes
 
 
 def test_a_doubtful_comma_needs_the_option(read):
@@ -95,6 +101,16 @@ def test_labels_get_their_commonest_spelling(read):
     cells = ["yes", "Yes ", "yes", "no", "no", "NO.", "caf\u00e9", "cafe\u0301"]
     assert column(read, cells)[0] == ["yes"] * 3 + ["no"] * 3 + ["caf\u00e9"] * 2
     assert column(read, ["yes", "Yes", "no"], exact_labels=True)[0] == ["yes", "Yes", "no"]
+
+
+def test_only_slips_and_habits_of_typing_are_merged(read):
+    def levels(*counted):
+        return set(column(read, [label for label, n in counted for _ in range(n)])[0])
+
+    assert levels(("Co", 20), ("CO", 9), ("Ni", 20)) == {"Co", "CO", "Ni"}
+    assert levels(("AA", 90), ("Aa", 8), ("aa", 1), ("failed", 1)) == {"AA", "Aa", "aa", "failed"}
+    assert levels(("mild", 30), ("Mild", 2), ("none", 9)) == {"mild", "none"}
+    assert levels(("Yes", 9), ("yes", 8), ("No", 9), ("no", 8)) == {"Yes", "No"}
 
 
 def test_genotypes_stay_apart(read):

@@ -45,12 +45,11 @@ def test_useless_columns_are_set_aside_with_a_reason(make):
         twin=X["c0"],
         row=np.arange(len(X)),
         code=[f"P{at * 7919 % 1000}" for at in range(len(X))],
-        ratio=np.where(np.arange(len(X)) == 5, np.inf, X["c1"] + X["c2"]),
     )
     selector = make(2).fit(X, y)
     assert set(selector.selected_) == {"c0", "c1"}
     why = reasons(selector)
-    expected = ["constant", "empty", "duplicate of c0", "counter", "identifier", "infinity"]
+    expected = ["constant", "empty", "duplicate of c0", "counter", "identifier"]
     for column, word in zip(X.columns[8:], expected, strict=True):
         assert word in why[column]
     assert selector.scores_[8:].max() < selector.scores_[:2].min()

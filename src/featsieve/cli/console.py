@@ -2,12 +2,14 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from featsieve.errors import GuessWarning
 from featsieve.runtime.progress import Advance, shown_on
 
 MOST_BARS = 3
@@ -53,7 +55,8 @@ def working() -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", FirstRun()), _bars():
+    with event.install_listener("numba:compile", FirstRun()), _bars(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", GuessWarning)  # The notes say the same.
         yield
 
 

@@ -62,6 +62,11 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_layout(**arguments: Any) -> None:
         reading = {field: arguments.pop(field) for field in fields}
         reading |= {kind: tuple(arguments.get(kind, ())) for kind in ("numeric", "categorical")}
+        # A group or an identifier such as 17b must not be lost among numbers.
+        reading["categorical"] += (
+            *arguments.get("identifier", ()),
+            *filter(None, [arguments.get("group")]),
+        )
         command(layout=Layout(**reading), **arguments)
 
     decorated: Callable[..., None] = with_layout

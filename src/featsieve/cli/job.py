@@ -111,6 +111,7 @@ class Job:
         declared = {kind: self.columns(self.options[kind]) for kind in DECLARABLE}
         stated = {name for names in declared.values() for name in names}
         declared["identifier"] += [name for name in self.source.identifiers if name not in stated]
+        declared["not_missing"] = list(self.source.layout.not_missing)
         return {kind: names or None for kind, names in declared.items()}
 
     def groups(self) -> str | bool | None:

@@ -18,7 +18,7 @@ from featsieve.files.writing import stores_types, write_batches
 from featsieve.report.wording import decision_rule
 from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.saved import Saved
-from featsieve.selectors.selection import Inputs
+from featsieve.selectors.selection import Selection
 from featsieve.table import kinds
 from featsieve.table.cells import level_name
 
@@ -110,19 +110,21 @@ def _report(notes: list[str], findings: list[str], strict: bool) -> None:
 
 def _saved_layout(saved: Saved) -> Layout:
     if saved.origin is None:
-        return Layout(seen=_seen_in_python(saved.selection.inputs))
+        return Layout(seen=_seen_in_python(saved.selection))
     try:
         return msgspec.convert(saved.origin.layout, Layout)
     except msgspec.ValidationError as error:
         raise InputError(f"The selection's layout is damaged: {error}. Select again.") from None
 
 
-def _seen_in_python(inputs: Inputs) -> Seen:
+def _seen_in_python(selection: Selection) -> Seen:
     """A selection that was fitted on a frame or an array knows no file, but knows its kinds."""
+    inputs = selection.inputs
     kind_of = dict(zip(map(str, inputs.names), inputs.kinds, strict=True))
     numbers = (kinds.NUMERIC, kinds.COUNT, kinds.DATETIME)
     return Seen(
         text={name: () for name, kind in kind_of.items() if kind not in numbers},
         dates=tuple(name for name, kind in kind_of.items() if kind == kinds.DATETIME),
+        words={str(inputs.names[c.position]): c.reading.missing_words for c in selection.columns},
         width=None if inputs.named else len(kind_of),
     )

@@ -208,7 +208,7 @@ def compare(
 
 def _reads_alike(*selectors: Selector) -> bool:
     """Whether they would all encode the input in the same way."""
-    names = ("task", "blocks", *COLUMN_LISTS)
+    names = ("task", "blocks", "not_missing", *COLUMN_LISTS)
     return len({joblib.hash([getattr(own, name) for name in names]) for own in selectors}) == 1
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, counted, listed
@@ -13,7 +14,7 @@ from featsieve.evaluation.outer import Plan, as_judged
 from featsieve.models.predictor import Predictor
 from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.selection import Selection
-from featsieve.table.cells import distinct, level_codes, level_name, numbers_of
+from featsieve.table.cells import distinct, level_codes, level_name
 from featsieve.table.containers import pick_columns
 from featsieve.table.dataset import Dataset
 from featsieve.table.identifier_names import names_subject
@@ -44,6 +45,10 @@ class TestSet:
         if not isinstance(test, tuple | list) or len(test) not in (2, 3):
             raise InputError("test must be (X, y), or (X, y, groups).")
         X = as_container(test[0])
+        unlabelled = problem.guess.target_reading.is_missing(per_row(test[1], "the test target", X))
+        if unlabelled.any():
+            test = [_safe_indexing(part, np.flatnonzero(~unlabelled)) for part in (X, *test[1:])]
+            X = test[0]
         y = _targets(per_row(test[1], "the test target", X), problem)
         names = container_names(X)
         places = {} if names is None else {str(name): at for at, name in enumerate(names)}
@@ -85,7 +90,7 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
     if cells.isna().any():
         raise InputError("The test target has gaps. Leave those rows out, or fill in their labels.")
     if problem.data.classes is None:
-        y = numbers_of(cells, "the test target")
+        y = problem.guess.target_reading.numbers(cells, "the test target")
     else:
         codes, labels = distinct(problem.labels)
         found = level_codes(cells, [level_name(label) for label in labels])

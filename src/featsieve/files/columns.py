@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,23 +18,29 @@ from featsieve.files.dates import looks_like_date, shown_order, to_dates
 from featsieve.files.grid import at_rows
 from featsieve.files.labels import classes_named_like_gaps, label, usual_spellings
 from featsieve.files.layout import Layout
-from featsieve.files.numbers import (
+from featsieve.files.raw import Raw
+from featsieve.table.labels import PLACEHOLDERS, placeholders_among
+from featsieve.table.numbers import (
     Gaps,
     Mark,
     bare,
     has_doubtful_comma,
     is_number,
     shown_mark,
-    to_number,
+    split_bound,
 )
-from featsieve.files.raw import Raw
+from featsieve.table.text_numbers import (
+    SAMPLED_CELLS,
+    check_words,
+    commonest,
+    first_code,
+    holds_numbers,
+    parse_numbers,
+    sampled,
+)
 
 MOST_STRAY_SHARE = 0.05
 MOST_LABELS = 1_000
-SAMPLED_CELLS = 300
-# Digits that a number would lose: a leading zero, or more than a float holds.
-CODE = re.compile(r"0\d{2,}|\d{16,}")
-CLASS_CODE = re.compile(r"0\d+|\d{16,}")
 
 
 @dataclass(frozen=True)
@@ -56,14 +61,6 @@ class Column:
         counts = np.bincount(codes, minlength=len(distinct))
         return cls(name, distinct, codes, counts, raw.rows)
 
-    def sample(self) -> list[tuple[str, int]]:
-        """Cells with their counts: all if there are few, else those of evenly spaced rows."""
-        counts = self.counts
-        if len(counts) > SAMPLED_CELLS:
-            filled = self.codes[self.codes > 0]
-            counts = np.bincount(filled[:: len(filled) // SAMPLED_CELLS])
-        return [(bare(self.distinct[i]), int(counts[i])) for i in np.flatnonzero(counts)]
-
 
 @dataclass
 class ColumnReader:
@@ -76,23 +73,23 @@ class ColumnReader:
     decimal: Mark | None
     day_first: bool | None = None
     spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    words: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.gaps = Gaps(self.layout.missing, self.layout.not_missing)
 
     def guess(self, column: Column, strays_allowed: bool) -> Any:
-        """Read a column as whatever nearly all of its cells are."""
-        sample = [(cell, n) for cell, n in column.sample() if cell not in self.gaps.among_numbers]
-        filled = sum(n for _, n in sample)
+        """Read a column as whatever most of its cells are."""
+        sample = sampled(column.distinct, column.codes[column.codes > 0], self.gaps)
         if not sample:
-            has_labels = any(cell not in self.gaps.in_text for cell, _ in column.sample())
+            has_labels = any(bare(cell) not in self.gaps.in_text for cell in column.distinct)
             return self.text(column) if has_labels else self.numbers(column)
-        if 2 * sum(n for cell, n in sample if is_number(cell)) > filled:
+        if holds_numbers(column.name, sample, column.name == self.target):
             if not self._holds_codes(column):
                 numbers, strays = self._numbers(column)
-                if self._are_slips(column, strays, strays_allowed):
+                if strays_allowed or not (strays.any() or _bounds(column)):
                     return self._reported(column, numbers, strays, "number")
-        elif 2 * sum(n for cell, n in sample if looks_like_date(cell)) > filled:
+        elif 2 * sum(n for cell, n in sample if looks_like_date(cell)) > sum(n for _, n in sample):
             dates, strays = self._dates(column)
             if self._are_slips(column, strays, strays_allowed):
                 return self._reported(column, dates, strays, "date")
@@ -113,6 +110,7 @@ class ColumnReader:
                 counts[text] += count
             if column.name == self.target and not known:
                 gaps = self._gaps_in_target(counts)
+            gaps |= self._placeholders(column, counts, known)
             filled = {text: count for text, count in counts.items() if text not in gaps}
             usual = self._respellings(column, filled, known)
             labels = [usual.get(text, text) for text in labels]
@@ -121,10 +119,7 @@ class ColumnReader:
         return pd.array(pa.array(values, pa.large_string()).take(column.codes), dtype="str")
 
     def _holds_codes(self, column: Column) -> bool:
-        code = CLASS_CODE if column.name == self.target else CODE
-        cells = [cell for cell in map(bare, column.distinct) if cell not in self.gaps.among_numbers]
-        example = next(filter(code.fullmatch, cells), None)
-        if example is None or any(is_number(cell) and not cell.isdigit() for cell in cells):
+        if (example := first_code(column.distinct, column.name == self.target)) is None:
             return False
         self.notes.append(
             f"{column.name!r} holds codes such as {example}, so it is read as text; "
@@ -139,18 +134,18 @@ class ColumnReader:
             cells = [column.distinct[i] for i in np.flatnonzero(strays)]
             self.notes.append(
                 f"{column.name!r} is read as text, since {n_strays:,} of its cells are like "
-                f"{listed(cells, 3)}; --numeric would read those as gaps."
+                f"{listed(cells, 3)}; write them as dates, or empty them."
             )
         return bool(n_strays <= most)
 
     def _reported(self, column: Column, values: Any, strays: Mask, noun: str) -> Any:
         if strays.any():
             cells = [column.distinct[i][:40] for i in np.flatnonzero(strays)]
-            if self.layout.seen and column.counts[strays].sum() > max(len(column.rows) / 2, 1):
-                raise InputError(
-                    f"{column.name!r} held {noun}s in training, but here it holds "
-                    f"{listed(cells, 3)}. Check that it is the same column."
-                )
+            counts = column.counts * strays
+            self.words[column.name] = commonest(column.distinct, counts)
+            if seen := self.layout.seen:
+                known = seen.words.get(column.name, ())
+                check_words(column.name, column.distinct, counts, len(column.rows), known, noun)
             self.notes.append(
                 f"{column.name!r} has {listed(cells, 3)} in "
                 f"{at_rows(column.rows[strays[column.codes]])}, which is not a {noun} and is "
@@ -166,8 +161,10 @@ class ColumnReader:
 
     def _numbers(self, column: Column) -> tuple[Floats, Mask]:
         mark = self.layout.decimal or self._mark(column)
-        numbers = np.array([to_number(cell, mark) for cell in column.distinct], dtype=np.float64)
-        return numbers, self._strays(column, np.isnan(numbers))
+        numbers, strays = parse_numbers(column.distinct, mark, self.gaps)
+        if bounds := _bounds(column):
+            self.notes.append(f"Read {listed(bounds, 3)} in {column.name!r} as the number named.")
+        return numbers, strays
 
     def _mark(self, column: Column) -> Mark:
         marked = [cell for cell in column.distinct if "," in cell or "." in cell]
@@ -222,6 +219,17 @@ class ColumnReader:
             )
         return gaps
 
+    def _placeholders(self, column: Column, counts: Counter[str], known: Sequence[str]) -> set[str]:
+        if self.layout.seen:
+            return set(PLACEHOLDERS.difference(known)) if known else set()
+        filled = {text: count for text, count in counts.items() if text not in self.gaps.in_text}
+        if found := set(placeholders_among(filled)).difference(self.layout.not_missing):
+            self.notes.append(
+                f"Read {listed(sorted(found))} in {column.name!r} as missing; --not-missing would "
+                "make it a label."
+            )
+        return found
+
     def _respellings(
         self, column: Column, counts: dict[str, int], known: Sequence[str]
     ) -> dict[str, str]:
@@ -235,3 +243,9 @@ class ColumnReader:
             pairs = ", ".join(f"{text!r} as {usual[text]!r}" for text in sorted(usual)[:3])
             self.notes.append(f"Read {pairs} in {column.name!r}; --exact-labels keeps them apart.")
         return usual
+
+
+def _bounds(column: Column) -> list[str]:
+    """The cells such as `<0.4`."""
+    sides = zip(column.distinct, map(split_bound, column.distinct), strict=True)
+    return [cell for cell, (side, number) in sides if side and is_number(number)]

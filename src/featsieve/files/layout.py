@@ -15,6 +15,8 @@ class Seen(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Each text column's spellings, where they are few enough to list.
     text: dict[str, tuple[str, ...]] = {}
     dates: tuple[str, ...] = ()
+    # The words that were read as missing, in columns of numbers or dates.
+    words: dict[str, tuple[str, ...]] = {}
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     # The number of columns, if the file had no header.

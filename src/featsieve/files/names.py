@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from featsieve.errors import InputError, listed, unknown_column
+from featsieve.table.numbers import PADDING as PADDING
 from featsieve.table.patterns import match_columns
 
-PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 REPEAT_SUFFIX = re.compile(r"\.\d+$")
 
 

@@ -1,97 +1,23 @@
-"""Numbers and gaps, as people and their programs spell them."""
+"""The readers' way to `table.numbers`, whose rules also apply to frames."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Literal
-
-from featsieve.files.names import PADDING
-
-Mark = Literal[".", ","]
-
-SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-GAPS = frozenset(
-    ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N")
-).union(SPREADSHEET_ERRORS)
-# These are ordinary labels in a column of text.
-GAPS_AMONG_NUMBERS = frozenset(
-    ("None", "none", "NONE", "Null", "na", "Na", "n.a.", "N.A.", "NAN", "-", "--", "–", "—", ".")
-).union(("missing", "Missing", "MISSING"))
-
-LONGEST_NUMBER = 400
-WITH_POINT = re.compile(
-    r"[+-]?(?=\.?\d)([1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d*)(\.\d*)?(e[+-]?\d+)?"
-    r"|[+-]?inf(inity)?",
-    re.IGNORECASE,
+from featsieve.table.numbers import (
+    GAPS,
+    Gaps,
+    Mark,
+    bare,
+    has_doubtful_comma,
+    is_number,
+    shown_mark,
+    to_number,
 )
-SWAP_MARKS = str.maketrans(".,", ",.")
-GROUPING = str.maketrans("", "", ", '’")
-SIGNS = str.maketrans("−–", "--", "$€£¥")
 
-
-@dataclass(frozen=True)
-class Gaps:
-    """The spellings of a gap, with the user's additions and exceptions."""
-
-    added: tuple[str, ...] = ()
-    excepted: tuple[str, ...] = ()
-
-    @cached_property
-    def in_text(self) -> frozenset[str]:
-        return GAPS.union(self.added).difference(self.excepted) | {""}
-
-    @cached_property
-    def among_numbers(self) -> frozenset[str]:
-        return self.in_text | GAPS_AMONG_NUMBERS.difference(self.excepted)
-
-    @cached_property
-    def codes(self) -> list[float]:
-        """Numbers that stand for a gap, such as -999."""
-        return [code for word in self.added if (code := to_number(word, ".")) is not None]
-
-
-def bare(cell: str) -> str:
-    """A cell without its padding and without quotes around the whole of it."""
-    cell = cell.strip(PADDING)
-    if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"" and cell.count(cell[0]) == 2:
-        return cell[1:-1].strip(PADDING)
-    return cell
-
-
-@lru_cache(maxsize=1 << 16)
-def to_number(cell: str, decimal: Mark) -> float | None:
-    """The number that a cell spells with this decimal mark, if it does."""
-    if len(cell) > LONGEST_NUMBER:
-        return None
-    text = unicodedata.normalize("NFKC", bare(cell)).translate(SIGNS).strip()
-    if text.startswith("(") and text.endswith(")"):
-        text = f"-{text[1:-1]}"
-    elif text.endswith("-"):
-        text = f"-{text[:-1]}"
-    scale = 100 if text.endswith("%") else 1
-    text = text.removesuffix("%").rstrip()
-    if decimal == ",":
-        text = text.translate(SWAP_MARKS)
-    return float(text.translate(GROUPING)) / scale if WITH_POINT.fullmatch(text) else None
-
-
-def is_number(cell: str) -> bool:
-    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
-
-
-def shown_mark(cells: Iterable[str]) -> Mark | None:
-    """The decimal mark of most cells that can be read in only one way, such as 1,5 or 0.25."""
-    votes: Counter[Mark] = Counter()
-    for cell in cells:
-        with_point, with_comma = to_number(cell, "."), to_number(cell, ",")
-        if (with_point is None) != (with_comma is None):
-            votes["," if with_point is None else "."] += 1
-    return max(votes, key=lambda mark: (votes[mark], mark)) if votes else None
-
-
-def has_doubtful_comma(cell: str) -> bool:
-    """Whether a cell such as 1,234 is a number with either decimal mark."""
-    return "," in cell and None not in (to_number(cell, "."), to_number(cell, ","))
+__all__ = [
+    "GAPS",
+    "Gaps",
+    "Mark",
+    "bare",
+    "has_doubtful_comma",
+    "is_number",
+    "shown_mark",
+    "to_number",
+]

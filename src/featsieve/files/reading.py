@@ -12,21 +12,22 @@ import pyarrow as pa
 
 from featsieve.errors import InputError
 from featsieve.files.arranging import LAST, Arranged, add_labels, arranged, whole
+from featsieve.files.coded_values import empty_missing_codes
 from featsieve.files.columns import ColumnReader
 from featsieve.files.formats import raw_batches
 from featsieve.files.identifiers import find_identifiers
 from featsieve.files.layout import Layout, Seen
-from featsieve.files.names import find_names
+from featsieve.files.names import find_names, matching
 from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.raw import WEIGHT, Raw
 from featsieve.files.source import Source
-from featsieve.table.raw import IDENTIFIERS
+from featsieve.table.raw import CATEGORIES, IDENTIFIERS, MISSING_CODES, NOT_MISSING
 
 LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
 
 
-class _Blocks(dict[str, list[str]]):
+class _Uncopied(dict[str, list[Any]]):
     """pandas copies `attrs` whenever a column is taken, which for these would be quadratic."""
 
     def __deepcopy__(self, _: Any) -> Self:
@@ -52,14 +53,20 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
             `labels`, `key`, `ignore`, `sep`, `encoding`, `decimal`, `day_first`, `missing`,
             `not_missing`, `exact_labels`, `numeric` and `categorical`: see `Layout`.
     """
-    source = read_source(path, _layout(options), target=target, named=[WEIGHT])
-    weights = {"sample_weight": source.frame.pop(source.weight).tolist()} if source.weight else {}
-    source.frame.attrs = weights | {
+    layout = _layout(options)
+    source = read_source(path, layout, target=target, named=[WEIGHT])
+    frame, names = source.frame, source.raw.names
+    weights = {"sample_weight": frame.pop(source.weight).tolist()} if source.weight else {}
+    codes = empty_missing_codes(frame, layout.not_missing, source.identifiers, source.notes)
+    frame.attrs = weights | {
         "notes": source.notes,
-        "blocks": _Blocks(source.blocks),
+        "blocks": _Uncopied(source.blocks),
         IDENTIFIERS: source.identifiers,
+        CATEGORIES: [name for pattern in layout.categorical for name in matching(pattern, names)],
+        MISSING_CODES: _Uncopied(codes),
+        NOT_MISSING: list(layout.not_missing),
     }
-    return source.frame
+    return frame
 
 
 def read_source(
@@ -158,6 +165,7 @@ def _to_save(
             if isinstance(dtype, pd.StringDtype)
         },
         dates=tuple(name for name, dtype in dtypes.items() if dtype.kind == "M"),
+        words=reader.words,
         day_first=reader.day_first if layout.day_first is None else layout.day_first,
         decimal=reader.decimal,
         width=width,

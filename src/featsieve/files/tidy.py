@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from featsieve.files.columns import MOST_LABELS
 from featsieve.files.dates import looks_like_date
 from featsieve.files.labels import label, label_key
-from featsieve.files.numbers import Gaps, is_number
+from featsieve.table.labels import PLACEHOLDERS
+from featsieve.table.numbers import Gaps, is_number, split_bound
 
 PROBE_CELLS = 3 * MOST_LABELS
 SAMPLED_CELLS = 100
@@ -50,7 +51,8 @@ def _as_text(cells: pa.ChunkedArray) -> Any:
 
 
 def _is_word(cell: str, gaps: Gaps) -> bool:
-    return not (cell in gaps.among_numbers or is_number(cell) or looks_like_date(cell))
+    is_missing = cell in gaps.among_numbers or cell in PLACEHOLDERS
+    return not (is_missing or is_number(split_bound(cell)[1]) or looks_like_date(cell))
 
 
 @lru_cache(maxsize=1024)

@@ -17,7 +17,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.metaestimators import available_if
 
 from featsieve.arrays import Floats, Ints, Mask, Objects
-from featsieve.errors import InputError, counted
+from featsieve.errors import GuessWarning, InputError, counted
 from featsieve.runtime.parallel import threads
 from featsieve.runtime.resources import address_of, resources
 from featsieve.runtime.seeds import seed_from
@@ -66,6 +66,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     force : columns that are always kept.
     blocks : a name for each set of columns that is kept or dropped whole.
     numeric, categorical, count, text, identifier : columns whose kind is not to be guessed.
+    not_missing : codes, such as -999, that are values and not to be taken for missing.
     n_jobs : number of threads. All cores by default.
     client : a Dask `Client`, or a scheduler's address, to send the work to.
     device : "cpu" (the default) or "gpu". A method that cannot use a GPU refuses it.
@@ -81,6 +82,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     count: Any = None
     text: Any = None
     identifier: Any = None
+    not_missing: Any = None
     n_jobs: int | None = None
     client: Any = None
     device: Literal["cpu", "gpu"] | None = None
@@ -120,12 +122,15 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     def pose(self, X: Any, y: Any, rows: Rows, positive: Any = None) -> Problem:
         """Check the parameters and the input, and encode it. The first step of `fit`."""
         check_parameters(self)
-        return pose_problem(
+        problem = pose_problem(
             X, y, rows, self.declared(), task=self.task, positive=positive, blocks=self.blocks
         )
+        if problem.warnings:
+            warnings.warn(" ".join(problem.warnings), GuessWarning, stacklevel=3)
+        return problem
 
     def declared(self) -> Declared:
-        return Declared(**{name: getattr(self, name) for name in COLUMN_LISTS})
+        return Declared(**{name: getattr(self, name) for name in (*COLUMN_LISTS, "not_missing")})
 
     def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
         """Make the whole selection on encoded rows, leaving the selector as it is."""

@@ -1,21 +1,25 @@
-"""Compare new rows with the levels, ranges and gap rates that a selection was made on."""
+"""Compare new rows with the levels, ranges and distributions that a selection was made on."""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtrc
 
 from featsieve.errors import counted, listed
 from featsieve.selectors.selection import Selection
 from featsieve.table import kinds
-from featsieve.table.cells import level_codes, level_name
+from featsieve.table.cells import level_name
+from featsieve.table.distribution import bin_counts, moved_bins
 from featsieve.table.encoding import Column, encode_as
+from featsieve.table.labels import PLACEHOLDERS
 
 # A few new extremes are to be expected. Many, or one far out, are not.
 MOST_OUTSIDE = 0.1
 FAR_OUT = 1.0
 OTHER_UNIT = 0.75
 GAP_RISE = 0.1
+FALSE_ALARM_RATE = 0.001
 
 
 class DriftWatch:
@@ -28,6 +32,7 @@ class DriftWatch:
         self._gaps, self._outside, self._far = np.zeros((3, len(self._columns)), np.intp)
         self._furthest = [(0.0, 0.0)] * len(self._columns)  # how far out, and the value
         self._new_levels: list[Counter[str]] = [Counter() for _ in self._columns]
+        self._counts = [np.zeros(len(column.counts), np.intp) for column in self._columns]
 
     def see(self, X: Any) -> None:
         raw, columns = self._selection.read(X)
@@ -36,13 +41,15 @@ class DriftWatch:
         self._n_rows += raw.n_rows
         self._gaps += table.profile.gaps.astype(np.intp)
         for at, column in enumerate(columns):
+            values = table.column(at)
+            if column.counts:
+                self._counts[at] += bin_counts(values, column.deciles, len(column.levels))
             if column.kind == kinds.CATEGORICAL:
-                cells = raw.cells(column.position).dropna()
-                new = cells[np.isnan(level_codes(cells, column.levels))]
+                new = raw.cells(column.position)[np.isnan(values)].dropna()
+                new = new[~new.isin(PLACEHOLDERS)]
                 self._new_levels[at].update(map(level_name, new))
                 self._gaps[at] -= len(new)
             elif column.low is not None and column.high is not None:
-                values = table.column(at)
                 beyond = np.maximum(column.low - values, values - column.high)
                 self._outside[at] += np.count_nonzero(beyond > 0)
                 if (beyond > self._furthest[at][0]).any():
@@ -76,6 +83,8 @@ class DriftWatch:
                 f"{column.offset + self._furthest[at][1]:g}. "
                 + ("Check its unit." if is_usual else "Check that this can be right.")
             )
+        if not changes and (moved := self._movement(at, column)):
+            changes.append(moved)
         if self._exceeds(self._gaps[at], column.gap_share, GAP_RISE):
             changes.append(
                 f"has gaps in {self._gaps[at] / self._n_rows:.0%} of rows, against "
@@ -83,7 +92,26 @@ class DriftWatch:
             )
         return changes
 
+    def _movement(self, at: int, column: Column) -> str | None:
+        old, new = np.array(column.counts, np.intp), self._counts[at]
+        bins = moved_bins(old, new, not column.levels, FALSE_ALARM_RATE / len(self._columns))
+        if bins is None:
+            return None
+        if column.levels:
+            where = listed(column.levels[bins])
+        else:
+            ends = [None, *(f"{column.offset + cut:.5g}" for cut in column.deciles), None]
+            sides = zip(("above", "at most"), (ends[bins.start], ends[bins.stop]), strict=True)
+            where = " and ".join(f"{side} {end}" for side, end in sides if end)
+        return (
+            f"has another distribution: {new[bins].sum() / new.sum():.0%} of its values are "
+            f"{where}, against {old[bins].sum() / old.sum():.0%} in training. Check its "
+            f"{'coding' if column.levels else 'unit'}, and that these rows are like training's."
+        )
+
     def _exceeds(self, n_seen: int, share: float, margin: float) -> bool:
         """Whether `n_seen` rows are over `share` by `margin`, and by more than chance."""
         by_chance = 3 * np.sqrt(max(share * (1 - share), 0.02) / max(self._n_rows, 1))
-        return bool(n_seen > (share + max(margin, by_chance)) * self._n_rows)
+        is_over = n_seen > (share + max(margin, by_chance)) * self._n_rows
+        # The normal approximation would take one missing value in a single row for a change.
+        return bool(is_over and bdtrc(n_seen - 1, self._n_rows, share) < FALSE_ALARM_RATE)

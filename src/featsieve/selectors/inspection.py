@@ -11,7 +11,7 @@ from featsieve.table.problem import describe_table
 from featsieve.table.raw import as_series
 from featsieve.table.rows import Rows
 from featsieve.table.screening import screen
-from featsieve.table.target import encode_target
+from featsieve.table.target import encode_target, read_target
 
 
 def inspect_table(
@@ -22,6 +22,8 @@ def inspect_table(
     raw, screening = problem.raw, screen(problem.data)
     gaps = raw.profile.gaps.astype(int)
     gaps[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
+    is_plain = ~problem.encoded.is_term
+    gaps[problem.encoded.positions[is_plain]] = problem.data.table.profile.gaps[is_plain]
     columns = zip(raw.names, input_kinds(problem, screening), gaps.tolist(), strict=True)
     summary: dict[str, Any] = {
         "rows": raw.n_rows,
@@ -29,7 +31,9 @@ def inspect_table(
         "notes": [*problem.notes, *set_aside_notes(problem, screening)],
     }
     if y is not None:
-        labels = as_series(y, "y").dropna()
+        read = read_target(as_series(y, "y").dropna(), task, problem.guess.not_missing)
+        labels = read.cells[~read.unlabelled]
+        summary["notes"] = read.notes + summary["notes"]
         if labels.nunique() == 1:
             summary["notes"].insert(0, "The target has only one class, so nothing can be selected.")
             return summary | {"classes": {level_name(labels.iloc[0]): len(labels)}}

@@ -21,7 +21,8 @@ from featsieve.table.kinds import IDENTIFIER
 from featsieve.table.raw import as_text
 
 FORMAT = "featsieve-selection"
-FORMAT_VERSION = 1
+# Version 2 added fields to columns. Their defaults read a column as version 1 did.
+FORMAT_VERSION = 2
 LARGEST_FILE = 1 << 30
 
 

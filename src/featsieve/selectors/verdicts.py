@@ -147,10 +147,7 @@ def _facts(problem: Problem, choice: Choice) -> dict[str, Objects]:
 
 def set_aside_notes(problem: Problem, screening: Screening) -> list[str]:
     """A note for each reason that took columns out of the running."""
-    by_reason: dict[str, list[object]] = {}
-    for position, why in sorted(problem.guess.set_aside.items()):
-        by_reason.setdefault(why, []).append(problem.raw.names[position])
-    notes = [f"Set aside {listed(names)}: {why}." for why, names in by_reason.items()]
+    notes = problem.guess.set_aside_notes(problem.raw)
     duplicate = np.zeros(problem.data.n_columns, bool)
     duplicate[list(screening.copy_of)] = True
     screened = {"empty": screening.empty, "constant": screening.constant, "duplicate": duplicate}

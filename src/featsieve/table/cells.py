@@ -48,13 +48,15 @@ def learn_levels(cells: pd.Series[Any]) -> list[str]:
 def level_codes(cells: pd.Series[Any], levels: Sequence[str]) -> Floats:
     """Each cell's index into `levels`. A gap or an unknown level is NaN.
 
-    A spelling that is not a level still matches one that is `loosely` the same.
+    A spelling that is not a level still matches one that is `loosely` the same, if only one is.
     """
     codes, values = distinct(cells)
-    known = {loosely(name): code for code, name in enumerate(levels)}
-    known |= {name: code for code, name in enumerate(levels)}
+    known = {name: code for code, name in enumerate(levels)}
+    alike: dict[str, float] = {}
+    for name, code in known.items():
+        alike[key] = np.nan if (key := loosely(name)) in alike else code
     names = (level_name(value) for value in values)
-    found = [known.get(name, known.get(loosely(name), np.nan)) for name in names]
+    found = [known.get(name, alike.get(loosely(name), np.nan)) for name in names]
     return np.array([*found, np.nan], np.float64)[codes]
 
 

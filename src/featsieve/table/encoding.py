@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.errors import InputError, listed
 from featsieve.table import cells, kinds
+from featsieve.table.distribution import MOST_LEVELS, bin_counts, deciles, training_sample
 from featsieve.table.patterns import match_columns
 from featsieve.table.raw import RawTable, as_series, read_container
+from featsieve.table.readings import AS_GIVEN, Reading
 from featsieve.table.table import Kind, Table, side_by_side
 
 # A term in a single row cannot generalise.
@@ -25,7 +26,10 @@ _CODES = {kind.name.lower(): kind for kind in Kind}
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
-    """How to compute one table column from the input column at `position`, and what was seen."""
+    """How to compute one table column from the input column at `position`, and what was seen.
+
+    `counts` are those of a sample of training rows: by level, or between the `deciles`.
+    """
 
     position: int
     kind: str
@@ -35,6 +39,9 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     low: float | None = None
     high: float | None = None
     gap_share: float = 0.0
+    reading: Reading = AS_GIVEN
+    deciles: tuple[float, ...] = ()
+    counts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class Encoded:
     terms: Objects
     levels: dict[int, tuple[str, ...]]
     offsets: dict[int, int]
+    readings: Mapping[int, Reading] = field(default_factory=dict)
+    infinite: list[object] = field(default_factory=list)  # the columns that held infinity
 
     @cached_property
     def is_term(self) -> Mask:
@@ -53,6 +62,7 @@ class Encoded:
 
     def describe(self, columns: Ints) -> tuple[Column, ...]:
         profile, described = self.table.profile, []
+        summaries = self._distributions(columns[~self.is_term[columns]])
         for column, position in zip(columns, self.positions[columns].tolist(), strict=True):
             term, seen = self.terms[column], profile.gaps[column] < self.table.n_rows
             described.append(
@@ -65,12 +75,27 @@ class Encoded:
                     float(profile.low[column]) if seen else None,
                     float(profile.high[column]) if seen else None,
                     float(profile.gaps[column] / self.table.n_rows),
+                    self.readings.get(position, AS_GIVEN),
+                    *summaries.get(column, ()),
                 )
             )
         return tuple(described)
 
+    def _distributions(self, columns: Ints) -> dict[int, tuple[Any, Any]]:
+        summaries = {}
+        for block in self.table.column_blocks(len(columns)):
+            lines = training_sample(self.table.select(columns[block]))
+            for column, line, cuts in zip(columns[block], lines, deciles(lines), strict=True):
+                n_levels = len(self.levels.get(self.positions[column], ()))
+                if n_levels <= MOST_LEVELS:
+                    counts = tuple(bin_counts(line, cuts, n_levels).tolist())
+                    summaries[column] = () if n_levels else tuple(cuts.tolist()), counts
+        return summaries
 
-def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
+
+def encode(
+    raw: RawTable, input_kinds: Objects, positions: Ints, readings: Mapping[int, Reading]
+) -> Encoded:
     """Encode the input columns at `positions`, in that order, with the terms of text last."""
     codes = np.zeros(len(positions), np.int8)
     special = np.flatnonzero((input_kinds != kinds.NUMERIC)[positions])
@@ -78,7 +103,9 @@ def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
     is_text = codes < 0
     plain, codes = positions[~is_text], codes[~is_text]
     levels = {
-        position: tuple(cells.learn_levels(raw.cells(position)))
+        position: tuple(
+            cells.learn_levels(readings.get(position, AS_GIVEN).labels(raw.cells(position)))
+        )
         for position in plain[codes == Kind.CATEGORICAL].tolist()
     }
     offsets = {
@@ -86,10 +113,12 @@ def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
         for position, column in raw.others.items()
         if input_kinds[position] == kinds.NUMERIC and column.dtype.kind in "iu"
     }
-    values = _plain_values(raw, plain, levels, offsets)
+    values = _plain_values(raw, plain, levels, offsets, readings)
     tables = [Table(values, codes, raw.names[plain])]
     if values is raw.numbers:
         tables[0].adopt_profile(raw.profile)
+    infinite = _infinite_columns(tables[0])
+    tables[0] = _capped(tables[0], {at: _finite_ends(tables[0].column(at)) for at in infinite})
     sources, terms = [plain], [np.full(len(plain), "", object)]
     for position in positions[is_text].tolist():
         counts, vocabulary = cells.count_terms(raw.cells(position))
@@ -97,8 +126,15 @@ def encode(raw: RawTable, input_kinds: Objects, positions: Ints) -> Encoded:
         terms.append(np.array(vocabulary, object)[common])
         sources.append(np.full(len(common), position))
         tables.append(_term_table(counts[:, common], raw.names[position], terms[-1].tolist()))
+    table, held_infinity = side_by_side(tables), raw.names[plain[infinite]].tolist()
     return Encoded(
-        side_by_side(tables), np.concatenate(sources), np.concatenate(terms), levels, offsets
+        table,
+        np.concatenate(sources),
+        np.concatenate(terms),
+        levels,
+        offsets,
+        readings,
+        held_infinity,
     )
 
 
@@ -107,18 +143,20 @@ def encode_as(raw: RawTable, columns: Sequence[Column]) -> Table:
     plain = [column for column in columns if not column.term]
     positions = np.array([column.position for column in plain], np.intp)
     levels = {c.position: c.levels for c in plain if c.kind == kinds.CATEGORICAL}
-    values = _plain_values(
-        raw, positions, levels, {c.position: c.offset for c in plain if c.offset}
-    )
+    offsets = {c.position: c.offset for c in plain if c.offset}
+    readings = {c.position: c.reading for c in plain if c.reading != AS_GIVEN}
+    values = _plain_values(raw, positions, levels, offsets, readings, are_new=True)
     codes = np.array([_CODES[column.kind] for column in plain], np.int8)
-    tables = [Table(values, codes, raw.names[positions])]
+    table = Table(values, codes, raw.names[positions])
+    ends = {at: (plain[at].low or 0.0, plain[at].high or 0.0) for at in _infinite_columns(table)}
+    tables = [_capped(table, ends)]
     vocabularies: dict[int, list[str]] = {}
     for column in columns[len(plain) :]:
         vocabularies.setdefault(column.position, []).append(column.term)
     for position, vocabulary in vocabularies.items():
         counts, _ = cells.count_terms(raw.cells(position), vocabulary)
         tables.append(_term_table(counts, raw.names[position], vocabulary))
-    return _without_infinity(side_by_side(tables))
+    return side_by_side(tables)
 
 
 def encode_table(X: Any, categorical: Any = None) -> Table:
@@ -131,15 +169,37 @@ def encode_table(X: Any, categorical: Any = None) -> Table:
         if not (column.dtype.kind in "iu" or cells.is_dated(column)):
             input_kinds[position] = kinds.CATEGORICAL
     input_kinds[match_columns(categorical, raw.names)] = kinds.CATEGORICAL
-    return _without_infinity(encode(raw, input_kinds, np.arange(len(raw.names))).table)
+    encoded = encode(raw, input_kinds, np.arange(len(raw.names)), {})
+    if encoded.infinite:
+        raise InputError(
+            f"There is infinity in {listed(encoded.infinite)}. Empty or cap those cells."
+        )
+    return encoded.table
 
 
-def _without_infinity(table: Table) -> Table:
+def _infinite_columns(table: Table) -> list[int]:
     infinite = (table.profile.high == np.inf) | (table.profile.low == -np.inf)
-    if infinite.any():
-        names = listed(table.names[infinite].tolist())
-        raise InputError(f"There is infinity in {names}. Empty or cap those cells.")
-    return table
+    return list(np.flatnonzero(infinite).tolist())
+
+
+def _finite_ends(values: Floats) -> tuple[float, float]:
+    """Where the other values are all alike, a step beyond them keeps infinity apart."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    step = 0.0 if low < high else max(abs(low) / 1e3, 1.0)
+    return low - step, high + step
+
+
+def _capped(table: Table, ends: dict[int, tuple[float, float]]) -> Table:
+    """The table with infinity in these columns at their low or high end."""
+    if not ends:
+        return table
+    new = [
+        np.nan_to_num(table.column(at), nan=np.nan, neginf=low, posinf=high)
+        for at, (low, high) in ends.items()
+    ]
+    values = _with_columns(table.values.copy(), np.array(list(ends)), np.array(new))
+    return Table(values, table.kinds, table.names)
 
 
 def _term_table(counts: sparse.csc_array, source: object, terms: Sequence[str]) -> Table:
@@ -148,23 +208,34 @@ def _term_table(counts: sparse.csc_array, source: object, terms: Sequence[str]) 
 
 
 def _plain_values(
-    raw: RawTable, positions: Ints, levels: dict[int, tuple[str, ...]], offsets: dict[int, int]
+    raw: RawTable,
+    positions: Ints,
+    levels: dict[int, tuple[str, ...]],
+    offsets: dict[int, int],
+    readings: Mapping[int, Reading],
+    are_new: bool = False,
 ) -> Floats | sparse.csc_array:
     values = raw.numbers_at(positions)
-    recoded = np.flatnonzero(np.isin(positions, [*levels, *offsets, *raw.others]))
+    recoded = np.flatnonzero(np.isin(positions, [*levels, *offsets, *readings, *raw.others]))
     if not len(recoded):
         return values
     new = np.empty((len(recoded), raw.n_rows))
     for row, position in zip(new, positions[recoded].tolist(), strict=True):
-        column: pd.Series[Any] = raw.cells(position)
+        column, reading = raw.cells(position), readings.get(position, AS_GIVEN)
         if position in levels:
-            row[:] = cells.level_codes(column, levels[position])
+            row[:] = cells.level_codes(reading.labels(column), levels[position])
         else:
-            row[:] = cells.numbers_of(column, raw.names[position], offsets.get(position, 0))
+            row[:] = reading.numbers(column, raw.names[position], offsets.get(position, 0), are_new)
+    return _with_columns(values.copy() if values is raw.numbers else values, recoded, new)
+
+
+def _with_columns(
+    values: Floats | sparse.csc_array, columns: Ints, lines: Floats
+) -> Floats | sparse.csc_array:
+    """Replace `columns` by `lines`. An array is changed in place."""
     if isinstance(values, np.ndarray):
-        values = values.copy() if values is raw.numbers else values
-        values[:, recoded] = new.T
+        values[:, columns] = lines.T
         return values
-    source = np.arange(len(positions))
-    source[recoded] = len(positions) + np.arange(len(recoded))
-    return sparse.hstack([values, sparse.csc_array(new.T)], format="csc")[:, source]
+    source = np.arange(values.shape[1])
+    source[columns] = values.shape[1] + np.arange(len(columns))
+    return sparse.hstack([values, sparse.csc_array(lines.T)], format="csc")[:, source]

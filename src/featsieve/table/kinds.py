@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from featsieve.arrays import Ints, Mask, Objects
 from featsieve.errors import InputError, counted, listed
 from featsieve.table.cells import count_words, distinct, is_dated
 from featsieve.table.identifier_names import names_identifier, names_subject, words_of
 from featsieve.table.patterns import match_columns
-from featsieve.table.raw import RawTable
+from featsieve.table.raw import CATEGORIES, IDENTIFIERS, NOT_MISSING, RawTable
+from featsieve.table.readings import AS_GIVEN, Reading, as_labels, as_numbers, is_text
 
 NUMERIC, CATEGORICAL, COUNT, TEXT = "numeric", "categorical", "count", "text"
 DATETIME, IDENTIFIER, CONSTANT = "datetime", "identifier", "constant"
@@ -27,6 +28,7 @@ FEWEST_SUBJECTS = 5
 SHORTEST_COUNTER = 20
 # Hours, days, weeks and minutes count up and restart too, and are real measurements.
 LONGEST_CALENDAR_CYCLE = 60
+EARLIEST_YEAR, LATEST_YEAR = 1600, 2100
 FEWEST_COUNT_COLUMNS = 50
 
 
@@ -40,6 +42,7 @@ class Declared:
     text: Any = None
     identifier: Any = None
     force: Any = None
+    not_missing: Any = None
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Guess:
     """Each input column's kind, and why some cannot serve as features.
 
     `subject_identifiers` are identifiers by name or declaration, likeliest subject first.
+    `stated` are the columns whose kind the user declared.
     """
 
     kinds: Objects
@@ -55,19 +59,37 @@ class Guess:
     subject_identifiers: list[int] = field(default_factory=list)
     repeating_identifiers: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stated: dict[int, str] = field(default_factory=dict)
+    not_missing: list[str] = field(default_factory=list)
+    readings: dict[int, Reading] = field(default_factory=dict)
+    target_reading: Reading = AS_GIVEN
+
+    def set_aside_notes(self, raw: RawTable, but: Collection[int] = ()) -> list[str]:
+        by_reason: dict[str, list[object]] = {}
+        for position in sorted(self.set_aside.keys() - set(but)):
+            by_reason.setdefault(self.set_aside[position], []).append(raw.names[position])
+        return [f"Set aside {listed(names)}: {why}." for why, names in by_reason.items()]
 
 
 def guess_kinds(raw: RawTable, declared: Declared) -> Guess:
     guess = Guess(np.full(len(raw.names), NUMERIC, object))
     stated, forced = _stated_kinds(raw, declared), match_columns(declared.force, raw.names)
-    for name in raw.identifiers:
+    guess.stated = dict(stated)
+    given = [] if declared.not_missing is None else np.ravel(declared.not_missing).tolist()
+    guess.not_missing = [*map(str, given), *raw.attrs.get(NOT_MISSING, ())]
+    for name in raw.attrs.get(IDENTIFIERS, ()):
         for position in np.setdiff1d(np.flatnonzero(raw.names == name), forced).tolist():
             stated.setdefault(position, IDENTIFIER)
+    categories = set(raw.attrs.get(CATEGORIES, ()))
+    stated = {at: CATEGORICAL for at in raw.others if raw.names[at] in categories} | stated
     free = np.ones(len(raw.names), bool)
     free[[*stated, *forced]] = False
     _guess_counts(raw, guess)
-    for position, cells in raw.others.items():
-        guess.kinds[position] = _kind_of_cells(cells, may_set_aside=bool(free[position]))
+    for position in raw.others:
+        kind, reading = _guess_cells(raw, guess, position, stated.get(position), free[position])
+        guess.kinds[position] = kind
+        if reading is not None:
+            guess.readings[position] = reading
     guess.kinds[list(stated)] = list(stated.values())
     _explain_unusable(raw, guess, stated)
     _guess_counters(raw, guess, free)
@@ -110,12 +132,28 @@ def _guess_counts(raw: RawTable, guess: Guess) -> None:
         )
 
 
-def _kind_of_cells(cells: pd.Series[Any], may_set_aside: bool) -> str:
+def _guess_cells(
+    raw: RawTable, guess: Guess, position: int, stated: str | None, may_set_aside: bool
+) -> tuple[str, Reading | None]:
+    cells = raw.others[position]
     if is_dated(cells):
-        return DATETIME if may_set_aside else NUMERIC
+        return DATETIME if may_set_aside else NUMERIC, None
     if cells.dtype.kind in "iu":
-        return NUMERIC
+        return NUMERIC, None
     codes, values = distinct(cells)
+    may_be_numbers = stated in (None, NUMERIC, COUNT) and is_text(cells)
+    if may_be_numbers and (
+        reading := as_numbers(raw.names[position], codes, values, stated=bool(stated))
+    ):
+        return NUMERIC, reading
+    kind = stated or _kind_of_labels(codes, values, may_set_aside)
+    if kind != CATEGORICAL:
+        return kind, None
+    reading = as_labels(codes, values, guess.not_missing)
+    return kind, reading if reading.tick or (reading.missing_words and is_text(cells)) else None
+
+
+def _kind_of_labels(codes: Ints, values: Objects, may_set_aside: bool) -> str:
     nearly_unique = len(values) >= max(MANY_LEVELS, 0.9 * np.count_nonzero(codes >= 0))
     if not may_set_aside or len(values) < MANY_LEVELS:
         return CATEGORICAL
@@ -136,15 +174,12 @@ def _explain_unusable(raw: RawTable, guess: Guess, stated: dict[int, str]) -> No
         if position not in stated and guess.kinds[position] in reasons:
             guess.set_aside[position] = reasons[guess.kinds[position]]
     guess.set_aside |= {at: "an identifier" for at, kind in stated.items() if kind == IDENTIFIER}
-    for position in np.flatnonzero(
-        (raw.profile.high == np.inf) | (raw.profile.low == -np.inf)
-    ).tolist():
-        guess.set_aside[position] = "holds infinity; to use it, empty or cap those cells"
 
 
 def _guess_counters(raw: RawTable, guess: Guess, free: Mask) -> None:
     profile = raw.profile
     whole = free & (profile.fractions + profile.gaps == 0) & (profile.zeros < raw.n_rows / 2)
+    whole &= (profile.low < EARLIEST_YEAR) | (profile.high > LATEST_YEAR)
     candidates = np.flatnonzero(whole & (profile.half_range >= (SHORTEST_COUNTER - 1) / 2))
     if raw.n_rows < SHORTEST_COUNTER or not len(candidates):
         return
@@ -180,6 +215,8 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
     for position, name in enumerate(raw.names):
         if not (free[position] and names_identifier(str(name)) and _holds_codes(raw, position)):
             continue
+        if guess.kinds[position] == NUMERIC and _has_fractions(raw, guess, position):
+            continue
         words = words_of(str(name))
         about_subject = names_subject(str(name))
         n_levels = len(distinct(raw.cells(position))[1])
@@ -193,6 +230,13 @@ def _guess_named_identifiers(raw: RawTable, guess: Guess, free: Mask) -> None:
             )
             found.append((not about_subject, n_levels, str(name), position))
     guess.subject_identifiers = [position for *_, position in sorted(found)]
+
+
+def _has_fractions(raw: RawTable, guess: Guess, position: int) -> bool:
+    if position not in guess.readings:
+        return False
+    numbers = guess.readings[position].numbers(raw.cells(position), raw.names[position])
+    return bool((np.floor(numbers) < numbers).any())
 
 
 def _holds_codes(raw: RawTable, position: int) -> bool:

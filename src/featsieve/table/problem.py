@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from featsieve.table import kinds
 from featsieve.table.dataset import Dataset
 from featsieve.table.encoding import Encoded, encode
 from featsieve.table.kinds import Declared, Guess, counter_runs, guess_kinds
+from featsieve.table.odd_values import guess_odd_values, missing_notes, reading_notes
 from featsieve.table.patterns import index_of, match_columns, match_in
 from featsieve.table.raw import RawTable, as_text, read_container
 from featsieve.table.rows import (
@@ -25,7 +26,7 @@ from featsieve.table.rows import (
     time_codes,
     weights_of,
 )
-from featsieve.table.target import encode_target
+from featsieve.table.target import encode_target, read_target
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Problem:
     roles: dict[str, int]
     notes: list[str]
     labels: Any = None  # the target as it was given
+    warnings: list[str] = field(default_factory=list)  # what was left out on a guess
 
 
 def pose_problem(
@@ -55,9 +57,15 @@ def pose_problem(
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
     data, labels, notes = problem.data, per_row(y, "y", X), problem.notes
-    kept = np.flatnonzero(data.weights)
+    labels, problem.guess.target_reading, unlabelled, left_out = read_target(
+        labels, task, problem.guess.not_missing
+    )
+    notes += left_out
+    problem.warnings.extend(left_out)
+    if n_weightless := np.count_nonzero(data.weights == 0):
+        notes.append(f"Left out {counted(int(n_weightless), 'row')} of weight zero.")
+    kept = np.flatnonzero(data.weights * ~unlabelled)
     if len(kept) < data.n_rows:
-        notes.append(f"Left out {counted(data.n_rows - len(kept), 'row')} of weight zero.")
         data, labels = data.take(kept), labels.iloc[kept]
     target = encode_target(labels, task, positive)
     data = replace(data, y=target.y, classes=target.classes)
@@ -79,8 +87,13 @@ def describe_table(
     if groups is None and "group" in given:
         groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
+    named = [at for role, at in roles.items() if is_name(rows.by_role()[role])]
+    warnings = guess.set_aside_notes(raw, but=[*guess.stated, *named])
     guess.set_aside |= {position: f"the {role} column" for role, position in roles.items()}
-    encoded = encode(raw, guess.kinds, _feature_positions(raw, guess))
+    guess_odd_values(raw, guess)
+    encoded = encode(raw, guess.kinds, _feature_positions(raw, guess), guess.readings)
+    missing = missing_notes(raw, guess)
+    guess.notes += missing + reading_notes(raw, guess, encoded.infinite)
     data = Dataset(
         encoded.table,
         np.zeros(raw.n_rows),
@@ -93,7 +106,7 @@ def describe_table(
         groups=groups,
         times=time_codes(given["time"]) if "time" in given else times,
     )
-    return Problem(data, raw, encoded, guess, roles, guess.notes)
+    return Problem(data, raw, encoded, guess, roles, guess.notes, warnings=warnings + missing)
 
 
 def _feature_positions(raw: RawTable, guess: Guess) -> Ints:

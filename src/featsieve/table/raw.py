@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, cast
 
@@ -18,8 +18,11 @@ from featsieve.errors import InputError, listed
 from featsieve.table.profile import Profile, profile_columns
 from featsieve.table.table import dense_column
 
-# A key of a frame's `attrs`.
+# The keys of a frame's `attrs` under which `read_table` tells what it knows.
 IDENTIFIERS = "featsieve_identifiers"
+CATEGORIES = "featsieve_categorical"
+MISSING_CODES = "featsieve_missing_codes"
+NOT_MISSING = "featsieve_not_missing"
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,14 @@ class RawTable:
     """The input's columns. `numbers` has a column for each, zero where `others` has the cells.
 
     `others` holds, by position, whatever float64 cannot: text, categories, booleans, dates and
-    very large integers. `identifiers` are the names that `read_table` marked as naming the rows.
+    very large integers. `attrs` are those of the frame.
     """
 
     names: Objects
     named: bool
     numbers: Floats | sparse.csc_array
     others: dict[int, pd.Series[Any]]
-    identifiers: Sequence[str] = ()
+    attrs: Mapping[Any, Any] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -98,7 +101,7 @@ def read_container(X: Any) -> RawTable:
         repeated = listed(list(texts[texts.duplicated()].unique()))
         raise InputError(f"More than one column is named {repeated}. Give each its own name.")
     frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True).to_pandas()
-    return RawTable(names, True, *_split_frame(frame), frame.attrs.get(IDENTIFIERS, ()))
+    return RawTable(names, True, *_split_frame(frame), frame.attrs)
 
 
 def as_series(values: Any, what: str) -> pd.Series[Any]:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from featsieve.arrays import Objects
+from featsieve.arrays import Mask, Objects
 from featsieve.errors import InputError, counted, listed
 from featsieve.table.cells import distinct, level_codes, level_name, loosely, numbers_of
+from featsieve.table.missing_codes import missing_codes
+from featsieve.table.numbers import numbers_among
+from featsieve.table.readings import AS_GIVEN, Reading, as_labels, as_numbers, is_text
+from featsieve.table.text_numbers import MANY_NUMBERS, MOST_GUESSED_CLASSES
 
-MOST_GUESSED_CLASSES = 30
 MOST_CLASSES = 1000
 _YES_AND_NO = {"1": {"0", "-1"}, "true": {"false"}, "yes": {"no"}, "y": {"n"}}
 
@@ -23,6 +27,42 @@ class Target(NamedTuple):
     y: np.ndarray
     classes: Objects | None
     notes: list[str]
+
+
+class ReadTarget(NamedTuple):
+    """`cells` are numbers if the text spelled a measurement. `unlabelled` rows hold a code."""
+
+    cells: pd.Series[Any]
+    reading: Reading
+    unlabelled: Mask
+    notes: list[str]
+
+
+def read_target(
+    cells: pd.Series[Any], task: str | None, not_missing: Collection[str]
+) -> ReadTarget:
+    """Find the codes and words that stand for a missing target."""
+    read, reading = cells, AS_GIVEN
+    if is_text(cells):
+        codes, values = distinct(cells)
+        is_many = len(values) > min(MOST_GUESSED_CLASSES, len(cells) / 2) > MANY_NUMBERS
+        may_be_numbers = task == "regression" or (task is None and is_many)
+        if may_be_numbers and (found := as_numbers("", codes, values, is_target=True)):
+            read, reading = pd.Series(found.numbers(cells, "target"), cells.index), found
+        else:
+            reading = Reading(missing_words=as_labels(codes, values, not_missing).missing_words)
+    if read.dtype.kind in "fiu":
+        numbers = read.to_numpy(np.float64, na_value=np.nan)
+        reading = replace(reading, missing_codes=missing_codes(numbers, numbers_among(not_missing)))
+    unlabelled = reading.is_missing(read) | (read.isna() & cells.notna()).to_numpy()
+    if not unlabelled.any():
+        return ReadTarget(read, reading, unlabelled, [])
+    shown = listed([level_name(value) for value in distinct(cells[unlabelled])[1]], 3)
+    note = (
+        f"Left out {counted(int(unlabelled.sum()), 'row')} in which the target is {shown}, taken "
+        "for a missing value. To keep a code, use --not-missing (not_missing=)."
+    )
+    return ReadTarget(read, reading, unlabelled, [note])
 
 
 def encode_target(cells: pd.Series[Any], task: str | None, positive: Any = None) -> Target:
