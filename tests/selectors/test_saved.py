@@ -27,7 +27,7 @@ def load_bytes(content, tmp_path):
         (lambda content: b"\x80\x04\x95 a pickle", "not JSON"),
         (lambda content: b"[" * 100_000, "not JSON"),
         (lambda content: b'{"selected": ["age"]}', "not a featsieve selection"),
-        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 2'), "newer"),
+        (lambda content: content.replace(b'"format_version": 2', b'"format_version": 3'), "newer"),
         (lambda content: content.replace(b"marker", b"murder"), "damaged"),
     ],
 )
