@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from featsieve import InputError
-from featsieve.files.numbers import to_number
+from featsieve.table.numbers import to_number
 
 
 def column(read, cells, **options):

@@ -195,18 +195,25 @@ def test_a_code_can_be_kept(tmp_path):
 
 
 def test_what_is_declared_categorical_keeps_its_labels(tmp_path):
-    X, y = pd.DataFrame({"stage": ["1", "2", "3", "other"] * 20}), [0, 0, 1, 1] * 20
+    X, y = pd.DataFrame({"stage": [*"12345", "other"] * 20}), [0, 1] * 60
     path = saved_as_csv(X, tmp_path / "stage.tsv")
     for selector in (
         fitted(X, y, categorical="stage"),
         fitted(X.astype("category"), y),
         fitted(read_table(path, categorical="stage"), y),
     ):
-        assert set(selector.selection_.columns[0].levels) == {"1", "2", "3", "other"}
+        assert set(selector.selection_.columns[0].levels) == {*"12345", "other"}
 
 
 @pytest.mark.parametrize(
-    "labels", [["<30", "30-50", ">50"], ["<=50K", ">50K"], ["neg", "1+", "2+"], ["-", "+", "++"]]
+    "labels",
+    [
+        ["<30", "30-50", ">50"],
+        ["<=50K", ">50K"],
+        ["neg", "1+", "2+"],
+        ["-", "+", "++"],
+        ["2", "4", "more"],
+    ],
 )
 def test_bands_and_grades_are_labels(labels, tmp_path):
     X = pd.DataFrame({"band": labels * 30})
@@ -220,6 +227,17 @@ def test_a_group_with_a_letter_is_not_lost_among_numbers(name, options, tmp_path
     X = pd.DataFrame({name: [*map(str, range(20)), "17b", "17c"] * 3, "x": np.arange(66) / 7})
     summary = run("inspect", saved_as_csv(X, tmp_path / "wards.tsv"), "--json", *options)
     assert json.loads(summary.stdout)["columns"][0]["missing"] == 0
+
+
+def test_levels_that_a_file_declares_are_never_numbers_or_missing(tmp_path):
+    levels, path = [*"123456789", "more", "--"], tmp_path / "levels.arff"
+    rows = [f"{level},{at % 2}" for at, level in enumerate(levels * 6)]
+    header = f"@relation r\n@attribute n {{{','.join(levels)}}}\n@attribute y {{0,1}}\n@data"
+    path.write_text("\n".join([header, *rows, ""]))
+    frame = read_table(path)
+    assert set(fitted(frame[["n"]], frame["y"]).selection_.columns[0].levels) == set(levels)
+    column = json.loads(run("inspect", path, "--target", "y", "--json").stdout)["columns"][0]
+    assert (column["kind"], column["missing"]) == ("categorical", 0)
 
 
 def test_new_rows_of_other_words_are_refused():

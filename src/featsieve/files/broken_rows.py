@@ -10,8 +10,8 @@ from featsieve.files.dates import looks_like_date
 from featsieve.files.dialect import Dialect
 from featsieve.files.grid import REMARK, TOTAL
 from featsieve.files.names import folded
-from featsieve.files.numbers import GAPS, bare, is_number
 from featsieve.files.raw import Columns, Row
+from featsieve.table.numbers import GAPS, bare, is_number
 
 SAMPLED_ROWS = 200
 SAMPLED_COLUMNS = 30

@@ -222,6 +222,8 @@ class ColumnReader:
     def _placeholders(self, column: Column, counts: Counter[str], known: Sequence[str]) -> set[str]:
         if self.layout.seen:
             return set(PLACEHOLDERS.difference(known)) if known else set()
+        if self.layout.exact_labels:
+            return set()
         filled = {text: count for text, count in counts.items() if text not in self.gaps.in_text}
         if found := set(placeholders_among(filled)).difference(self.layout.not_missing):
             self.notes.append(

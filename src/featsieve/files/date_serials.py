@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.files.columns import ColumnReader
-from featsieve.files.numbers import bare, to_number
 from featsieve.files.raw import Raw, text_column
+from featsieve.table.numbers import bare, to_number
 
 DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(?<!to[ _])(date(time)?|timestamp|dob|birthday|fecha)(?![a-z]))"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from featsieve.errors import InputError
-from featsieve.files.numbers import is_number
+from featsieve.table.numbers import is_number
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from featsieve.arrays import Ints
 from featsieve.errors import InputError, counted
 from featsieve.files.header import Header
-from featsieve.files.names import PADDING, folded
-from featsieve.files.numbers import is_number
+from featsieve.files.names import folded
 from featsieve.files.raw import Columns, Raw, Row, is_filled, text_column
 from featsieve.files.second_headers import ColumnOrder
+from featsieve.table.numbers import PADDING, is_number
 
 TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计|合計|итого):?")
 REMARK = re.compile(r"#.*|```|.*\S\s+\S.*", re.DOTALL)

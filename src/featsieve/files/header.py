@@ -10,8 +10,8 @@ from featsieve.errors import InputError, counted
 from featsieve.files.dates import looks_like_date
 from featsieve.files.layout import Layout
 from featsieve.files.names import folded, positional_name, unique_names
-from featsieve.files.numbers import Gaps, bare, is_number, to_number
 from featsieve.files.raw import Row
+from featsieve.table.numbers import Gaps, bare, is_number, to_number
 
 HEAD_ROWS = 200
 MOST_HEADER_ROWS = 4

@@ -9,8 +9,8 @@ import pyarrow as pa
 from featsieve.errors import InputError, counted, listed
 from featsieve.files.layout import Layout
 from featsieve.files.names import find_name, find_names, folded
-from featsieve.files.numbers import bare
 from featsieve.files.raw import Raw
+from featsieve.table.numbers import bare
 
 WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0*)?")
 REMEDY = (

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from featsieve.errors import InputError, listed, unknown_column
-from featsieve.table.numbers import PADDING as PADDING
+from featsieve.table.numbers import PADDING
 from featsieve.table.patterns import match_columns
 
 REPEAT_SUFFIX = re.compile(r"\.\d+$")

@@ -16,12 +16,13 @@ from featsieve.files.date_serials import with_serials_as_dates
 from featsieve.files.declared import declared_columns
 from featsieve.files.layout import Layout, Seen
 from featsieve.files.names import matching
-from featsieve.files.numbers import Mark, shown_mark
 from featsieve.files.plain import number_frames, plain_numbers
 from featsieve.files.raw import Raw
 from featsieve.files.signatures import Format
 from featsieve.files.tidy import Tidy, starts_with_word, tidy_column
 from featsieve.runtime.parallel import map_tasks
+from featsieve.table.numbers import Mark, shown_mark
+from featsieve.table.raw import CATEGORIES, Uncopied
 
 SAMPLED_COLUMNS = 100
 SAMPLED_ROWS = 30
@@ -69,6 +70,8 @@ def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
     parts.append(_plain_types(raw.typed, reader.gaps.codes))
     no_columns = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     frame = pd.concat([part for part in parts if part.shape[1]] or [no_columns], axis=1)
+    if levels := [name for name in raw.text if name in raw.categorical or name in categorical]:
+        frame.attrs[CATEGORIES] = Uncopied.fromkeys(name for name in levels if name not in numeric)
     return frame if frame.columns.tolist() == raw.names else frame[raw.names]
 
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
-from featsieve.files.numbers import Gaps, Mark
 from featsieve.runtime.parallel import map_tasks
+from featsieve.table.numbers import Gaps, Mark
 
 GROUP_CELLS = 1 << 17
 PROBE_CELLS = 100

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.arrays import Ints, Mask
-from featsieve.files.names import PADDING, unique_names
+from featsieve.files.names import unique_names
+from featsieve.table.numbers import PADDING
 
 Row = Sequence[str]
 Columns = list[pa.ChunkedArray]

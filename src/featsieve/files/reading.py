@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -17,24 +17,14 @@ from featsieve.files.columns import ColumnReader
 from featsieve.files.formats import raw_batches
 from featsieve.files.identifiers import find_identifiers
 from featsieve.files.layout import Layout, Seen
-from featsieve.files.names import find_names, matching
+from featsieve.files.names import find_names
 from featsieve.files.opening import opened
 from featsieve.files.parsing import column_reader, parse
 from featsieve.files.raw import WEIGHT, Raw
 from featsieve.files.source import Source
-from featsieve.table.raw import CATEGORIES, IDENTIFIERS, MISSING_CODES, NOT_MISSING
+from featsieve.table.raw import IDENTIFIERS, MISSING_CODES, NOT_MISSING, Uncopied
 
 LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
-
-
-class _Uncopied(dict[str, list[Any]]):
-    """pandas copies `attrs` whenever a column is taken, which for these would be quadratic."""
-
-    def __deepcopy__(self, _: Any) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)  # so that a pickled frame opens without featsieve
 
 
 def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
@@ -55,15 +45,14 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
     """
     layout = _layout(options)
     source = read_source(path, layout, target=target, named=[WEIGHT])
-    frame, names = source.frame, source.raw.names
+    frame = source.frame
     weights = {"sample_weight": frame.pop(source.weight).tolist()} if source.weight else {}
     codes = empty_missing_codes(frame, layout.not_missing, source.identifiers, source.notes)
-    frame.attrs = weights | {
+    frame.attrs |= weights | {
         "notes": source.notes,
-        "blocks": _Uncopied(source.blocks),
+        "blocks": Uncopied(source.blocks),
         IDENTIFIERS: source.identifiers,
-        CATEGORIES: [name for pattern in layout.categorical for name in matching(pattern, names)],
-        MISSING_CODES: _Uncopied(codes),
+        MISSING_CODES: Uncopied(codes),
         NOT_MISSING: list(layout.not_missing),
     }
     return frame

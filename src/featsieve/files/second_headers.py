@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from featsieve.arrays import Ints
 from featsieve.errors import InputError, listed
 from featsieve.files.header import Header
-from featsieve.files.names import PADDING, folded
-from featsieve.files.numbers import bare, is_number
+from featsieve.files.names import folded
 from featsieve.files.raw import Columns
+from featsieve.table.numbers import PADDING, bare, is_number
 
 SAMPLED_COLUMNS = 20
 

@@ -13,10 +13,10 @@ from featsieve.files.arrow import from_arrow
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_shape
 from featsieve.files.names import matching
-from featsieve.files.numbers import is_number
 from featsieve.files.opening import File, damage_reported
 from featsieve.files.raw import Raw, cell_text
 from featsieve.files.signatures import Format
+from featsieve.table.numbers import is_number
 
 READERS: dict[Format, Any] = {
     Format.SPSS: pyreadstat.read_sav,

@@ -9,8 +9,8 @@ import pyarrow as pa
 from featsieve.errors import InputError, counted, listed
 from featsieve.files.limits import check_shape
 from featsieve.files.names import find_name, unique_names
-from featsieve.files.numbers import GAPS, bare, is_number
 from featsieve.files.raw import Raw, text_column
+from featsieve.table.numbers import GAPS, bare, is_number
 
 SAMPLE = "sample"
 SAMPLED_ROWS = 100

@@ -24,9 +24,9 @@ from featsieve.files.arff_header import (
 )
 from featsieve.files.grid import as_columns
 from featsieve.files.matrices import matrix_frame
-from featsieve.files.numbers import to_number
 from featsieve.files.opening import File, damage_reported
 from featsieve.files.raw import WEIGHT, Raw, from_frame, text_column
+from featsieve.table.numbers import to_number
 
 # The second is KEEL's.
 MISSING = ("?", "<null>", "")

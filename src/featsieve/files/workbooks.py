@@ -19,10 +19,10 @@ from featsieve.files.header import HEAD_ROWS, find_header
 from featsieve.files.layout import Layout
 from featsieve.files.limits import check_shape
 from featsieve.files.names import find_names, folded
-from featsieve.files.numbers import Mark, has_doubtful_comma, shown_mark
 from featsieve.files.opening import File, damage_reported
 from featsieve.files.raw import Raw, cell_text
 from featsieve.files.sheet_xml import Cell, merged_ranges_in_ods, uncalculated_cells
+from featsieve.table.numbers import Mark, has_doubtful_comma, shown_mark
 
 BYTES_A_CELL = 150
 TOP_ROWS = 20

@@ -80,8 +80,6 @@ def guess_kinds(raw: RawTable, declared: Declared) -> Guess:
     for name in raw.attrs.get(IDENTIFIERS, ()):
         for position in np.setdiff1d(np.flatnonzero(raw.names == name), forced).tolist():
             stated.setdefault(position, IDENTIFIER)
-    categories = set(raw.attrs.get(CATEGORIES, ()))
-    stated = {at: CATEGORICAL for at in raw.others if raw.names[at] in categories} | stated
     free = np.ones(len(raw.names), bool)
     free[[*stated, *forced]] = False
     _guess_counts(raw, guess)
@@ -141,7 +139,10 @@ def _guess_cells(
     if cells.dtype.kind in "iu":
         return NUMERIC, None
     codes, values = distinct(cells)
-    may_be_numbers = stated in (None, NUMERIC, COUNT) and is_text(cells)
+    is_free_form = is_text(cells) and raw.names[position] not in raw.attrs.get(CATEGORIES, ())
+    may_be_numbers = (stated in (NUMERIC, COUNT) and is_text(cells)) or (
+        stated is None and is_free_form
+    )
     if may_be_numbers and (
         reading := as_numbers(raw.names[position], codes, values, stated=bool(stated))
     ):
@@ -150,7 +151,7 @@ def _guess_cells(
     if kind != CATEGORICAL:
         return kind, None
     reading = as_labels(codes, values, guess.not_missing)
-    return kind, reading if reading.tick or (reading.missing_words and is_text(cells)) else None
+    return kind, reading if reading.tick or (reading.missing_words and is_free_form) else None
 
 
 def _kind_of_labels(codes: Ints, values: Objects, may_set_aside: bool) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -23,6 +23,16 @@ IDENTIFIERS = "featsieve_identifiers"
 CATEGORIES = "featsieve_categorical"
 MISSING_CODES = "featsieve_missing_codes"
 NOT_MISSING = "featsieve_not_missing"
+
+
+class Uncopied(dict[str, Any]):
+    """pandas copies `attrs` whenever a column is taken, which for these would be quadratic."""
+
+    def __deepcopy__(self, _: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # so that a pickled frame opens without featsieve
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ MOST_TYPO_SHARE = 0.05
 MANY_NUMBERS = 10
 FEW_WORDS = 3
 MOST_SAVED_WORDS = 20
+# Beside so few numbers, a word this common is a level like them, as in 2, 4 and "more".
+FEW_NUMBERS, LEAST_LEVEL_SHARE = 4, 0.2
 # Digits that a number would lose: a leading zero, or more than a float holds.
 CODE = re.compile(r"0\d{2,}|\d{16,}")
 CLASS_CODE = re.compile(r"0\d+|\d{16,}")
@@ -38,7 +40,7 @@ def sampled(cells: Sequence[str], codes: Ints, gaps: Gaps) -> list[tuple[str, in
 def holds_numbers(name: object, sample: Sequence[tuple[str, int]], is_target: bool = False) -> bool:
     """Whether these cells are numbers, apart from some words, and not labels."""
     sides: dict[str, set[str]] = {}
-    n_numbers = n_words = n_distinct_words = 0
+    n_numbers = n_words = n_distinct_words = commonest_word = 0
     for cell, count in sample:
         side, number = split_bound(cell)
         if is_number(number):
@@ -46,6 +48,7 @@ def holds_numbers(name: object, sample: Sequence[tuple[str, int]], is_target: bo
             n_numbers += count
         else:
             n_words, n_distinct_words = n_words + count, n_distinct_words + 1
+            commonest_word = max(commonest_word, count)
     all_sides = set().union(*sides.values())
     if not sides or (all_sides == {""} and not n_words):
         return bool(sides)
@@ -61,7 +64,9 @@ def holds_numbers(name: object, sample: Sequence[tuple[str, int]], is_target: bo
         "" not in all_sides and n_words > 0
     )
     is_constant = len(sides) == 1 and n_words > 0
-    return n_numbers > n_words and not (are_bands or is_constant)
+    least = max(LEAST_LEVEL_SHARE * (n_numbers + n_words), 2)
+    are_levels = len(sides) <= FEW_NUMBERS and commonest_word >= least
+    return n_numbers > n_words and not (are_bands or is_constant or are_levels)
 
 
 def first_code(cells: Iterable[str], is_target: bool = False) -> str | None:
