@@ -54,7 +54,8 @@ def level_codes(cells: pd.Series[Any], levels: Sequence[str]) -> Floats:
     known = {name: code for code, name in enumerate(levels)}
     alike: dict[str, float] = {}
     for name, code in known.items():
-        alike[key] = np.nan if (key := loosely(name)) in alike else code
+        key = loosely(name)
+        alike[key] = np.nan if key in alike else code
     names = (level_name(value) for value in values)
     found = [known.get(name, alike.get(loosely(name), np.nan)) for name in names]
     return np.array([*found, np.nan], np.float64)[codes]

@@ -8,18 +8,21 @@ from scipy.special import rel_entr
 from featsieve.arrays import Floats, Ints
 from featsieve.table.table import Table
 
-SAMPLED_ROWS = 1000
+# Of many columns fewer rows are sampled, which keeps the cost small beside a fit.
+FEWEST_ROWS, MOST_ROWS, SAMPLED_CELLS = 200, 1000, 100_000
 N_BINS = 10
 MOST_LEVELS = 100
 # Cohen's h between the shares of a range: 50% against 8%, or 23% against none.
 PLAIN_CHANGE = 1.0
 
 
-def training_sample(table: Table) -> Floats:
+def training_sample(table: Table, columns: Ints) -> Floats:
     """A sorted line of values per column, with missing values last."""
-    if table.n_rows > SAMPLED_ROWS:
-        table = table.take(np.random.default_rng(0).choice(table.n_rows, SAMPLED_ROWS, False))
-    return np.sort(table.lines())
+    size = min(max(SAMPLED_CELLS // max(len(columns), 1), FEWEST_ROWS), MOST_ROWS, table.n_rows)
+    rows = np.sort(np.random.default_rng(0).choice(table.n_rows, size, replace=False))
+    if table.is_sparse:
+        return np.sort(table.select(columns).take(rows).lines())
+    return np.sort(np.ascontiguousarray(table.dense()[np.ix_(rows, columns)].T))
 
 
 def deciles(lines: Floats) -> Floats:
@@ -29,6 +32,13 @@ def deciles(lines: Floats) -> Floats:
     values = np.nan_to_num(np.take_along_axis(lines, places, axis=1))
     spread, inner = values[:, -1:] / 1e3 - values[:, :1] / 1e3, values[:, 1:-1]
     return np.asarray(np.maximum.accumulate(inner + np.minimum(np.abs(inner) / 1e6, spread), 1))
+
+
+def counts_between(lines: Floats, cuts: Floats) -> Ints:
+    """`bin_counts` for many lines of numbers at once."""
+    ends = np.column_stack([cuts, np.full(len(cuts), np.inf)])
+    below = [np.count_nonzero(lines <= end[:, None], axis=1) for end in ends.T]
+    return np.diff(below, axis=0, prepend=0).T
 
 
 def bin_counts(values: Floats, cuts: Sequence[float], n_levels: int = 0) -> Ints:

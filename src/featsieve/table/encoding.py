@@ -14,7 +14,13 @@ from scipy import sparse
 from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.errors import InputError, listed
 from featsieve.table import cells, kinds
-from featsieve.table.distribution import MOST_LEVELS, bin_counts, deciles, training_sample
+from featsieve.table.distribution import (
+    MOST_LEVELS,
+    bin_counts,
+    counts_between,
+    deciles,
+    training_sample,
+)
 from featsieve.table.patterns import match_columns
 from featsieve.table.raw import RawTable, as_series, read_container
 from featsieve.table.readings import AS_GIVEN, Reading
@@ -82,14 +88,19 @@ class Encoded:
         return tuple(described)
 
     def _distributions(self, columns: Ints) -> dict[int, tuple[Any, Any]]:
-        summaries = {}
-        for block in self.table.column_blocks(len(columns)):
-            lines = training_sample(self.table.select(columns[block]))
-            for column, line, cuts in zip(columns[block], lines, deciles(lines), strict=True):
-                n_levels = len(self.levels.get(self.positions[column], ()))
-                if n_levels <= MOST_LEVELS:
-                    counts = tuple(bin_counts(line, cuts, n_levels).tolist())
-                    summaries[column] = () if n_levels else tuple(cuts.tolist()), counts
+        """Each column's deciles and counts."""
+        lines = training_sample(self.table, columns)
+        cuts = deciles(lines)
+        pairs = zip(
+            map(tuple, cuts.tolist()), map(tuple, counts_between(lines, cuts).tolist()), strict=True
+        )
+        summaries: dict[int, tuple[Any, Any]] = dict(zip(columns.tolist(), pairs, strict=True))
+        for at in np.flatnonzero(self.table.categorical[columns]):
+            n_levels = len(self.levels[self.positions[columns[at]]])
+            counts = (
+                bin_counts(lines[at], (), n_levels).tolist() if 0 < n_levels <= MOST_LEVELS else ()
+            )
+            summaries[columns[at]] = (), tuple(counts)
         return summaries
 
 

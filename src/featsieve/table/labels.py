@@ -13,13 +13,13 @@ MOST_PLACEHOLDER_SHARE = 0.1
 
 
 def tick_among(labels: Collection[str]) -> str | None:
-    """The one label of a column whose other cells are blank, if it has only one."""
+    """The only label that is not blank, if there is just one."""
     if len(labels) > MOST_SPELLINGS:
         return None
     filled = sorted(label for label in labels if bare(label))
     spellings = {bare(label).casefold() for label in filled}
     is_one_label = len(filled) == 1 or (len(spellings) == 1 and spellings <= TICKS)
-    return filled[0] if is_one_label and len(filled) < len(labels) else None
+    return filled[0] if is_one_label else None
 
 
 def flag_of(label: str, tick: str) -> str:

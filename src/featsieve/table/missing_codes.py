@@ -21,7 +21,7 @@ FAR_FOR_ANY_NUMBER, MANY_VALUES = 50, 10
 LONG_TAIL = 5
 # A code that is the only negative value of this many rows need not be far out.
 FEWEST_LONE_NEGATIVES = 3
-PROBED_ROWS = 16
+PROBED_ROWS = (3, 16)
 
 
 def _usual_codes() -> Floats:
@@ -43,9 +43,13 @@ def missing_codes(
     values: Floats, not_missing: Collection[float] = (), known: Collection[float] = ()
 ) -> Codes:
     """The codes that lie far beyond all other values, and that repeat or are `known`."""
-    values = np.sort(values[np.isfinite(values)])
+    values = values[np.isfinite(values)]
+    ends = np.array([values.min(), values.max()] if len(values) else [])
+    if not (_are_usual(ends) | _may_be_codes(ends)).any():
+        return ()
+    values = np.sort(values)
     is_code = _are_usual(values)
-    if len(values) and len(np.unique(values)) > MANY_VALUES:
+    if np.count_nonzero(values[1:] > values[:-1]) >= MANY_VALUES:
         is_code |= _is_lone_extreme(values) | _is_lone_extreme(-values[::-1])[::-1]
     is_code &= ~np.isin(values, list(not_missing))
     others = values[~is_code]
@@ -60,8 +64,11 @@ def missing_codes(
 
 
 def _are_usual(values: Floats) -> np.ndarray:
-    nearest = np.searchsorted(USUAL_CODES, values).clip(max=len(USUAL_CODES) - 1)
-    return np.asarray(USUAL_CODES[nearest] == values)
+    found = np.asarray(np.abs(values) >= 9)
+    if len(large := values[found]):
+        nearest = np.searchsorted(USUAL_CODES, large).clip(max=len(USUAL_CODES) - 1)
+        found[found] = USUAL_CODES[nearest] == large
+    return found
 
 
 def _may_be_codes(values: Floats) -> np.ndarray:
@@ -95,23 +102,33 @@ def _far_above(codes: Floats, others: Floats, known: Collection[float]) -> Float
 
 def suspect_columns(values: Floats | sparse.csc_array, low: Floats, high: Floats) -> Ints:
     """The columns that may end in a code, by their ends and a few rows. It spares a full pass."""
-    at_low, at_high = (_are_usual(end) | _may_be_codes(end) for end in (low, high))
-    ends = np.flatnonzero((at_low | at_high) & (low < high))
-    if not len(ends):
-        return ends
-    low, high, head = low[ends], high[ends], values[:PROBED_ROWS][:, ends]
-    head = head if isinstance(head, np.ndarray) else head.toarray()
-    head = np.where(_are_usual(head) | (head == low) | (head == high), np.nan, head)
+    ends = np.array([low, high])
+    columns = np.flatnonzero((np.abs(ends) >= 9).any(axis=0) & (low < high))
+    ends = ends[:, columns]
+    usual = _are_usual(ends)
+    suspect = usual | _may_be_codes(ends)
+    for n_rows in PROBED_ROWS:
+        left = np.flatnonzero(suspect.any(axis=0))
+        columns = columns[left]
+        ends, usual, suspect = (part.take(left, 1) for part in (ends, usual, suspect))
+        head = values[:n_rows]
+        head = head.take(columns, 1) if isinstance(head, np.ndarray) else head[:, columns].toarray()
+        suspect &= _may_be_far(head.astype(np.float64, copy=False), ends, usual)
+    return np.asarray(columns[suspect.any(axis=0)])
+
+
+def _may_be_far(head: Floats, ends: Floats, usual: np.ndarray) -> np.ndarray:
+    """Other values near an end show that it is not far out, as with percentages up to 99."""
+    is_code = (head == ends[0]) | (head == ends[1])
+    coded = np.flatnonzero(usual.any(axis=0))
+    is_code[:, coded] |= _are_usual(head[:, coded])
+    head = np.where(is_code, np.nan, head)
     top, bottom = np.fmax.reduce(head), np.fmin.reduce(head)
-    # Other values near an end show that it is not far out, as with percentages up to 99.
     with np.errstate(all="ignore"):
-        low_reach, high_reach = (
-            np.where(_are_usual(end), FAR, FAR_FOR_ANY_NUMBER) * (top - bottom)
-            for end in (low, high)
-        )
-        is_lone_negative = _are_usual(low) & (low < 0) & ~(bottom < 0)
-        far_low = at_low[ends] & (~(bottom - low <= low_reach) | is_lone_negative)
-        return np.asarray(ends[far_low | (at_high[ends] & ~(high - top <= high_reach))])
+        reach = np.where(usual, FAR, FAR_FOR_ANY_NUMBER) * (top - bottom)
+        is_near = np.array([bottom - ends[0], ends[1] - top]) <= reach
+    is_near[0] &= ~usual[0] | (ends[0] > 0) | (bottom < 0)  # It may be the only negative value.
+    return np.asarray(~is_near)
 
 
 def codes_by_column(

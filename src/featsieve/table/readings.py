@@ -11,8 +11,8 @@ import pandas as pd
 
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.table.cells import distinct, level_name, numbers_of
-from featsieve.table.labels import BLANK, flag_of, placeholders_among, tick_among
-from featsieve.table.numbers import Gaps, Mark, shown_mark
+from featsieve.table.labels import BLANK, PLACEHOLDERS, flag_of, placeholders_among, tick_among
+from featsieve.table.numbers import Gaps, Mark, bare, is_number, shown_mark, split_bound
 from featsieve.table.text_numbers import (
     SAMPLED_CELLS,
     check_words,
@@ -60,7 +60,8 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def is_missing(self, cells: pd.Series[Any]) -> np.ndarray:
         """Which cells hold one of the words or codes."""
-        return cells.isin([*self.missing_words, *self.missing_codes]).to_numpy(bool)
+        missing = [*self.missing_words, *self.missing_codes]
+        return cells.isin(missing).to_numpy(bool) if missing else np.zeros(len(cells), bool)
 
 
 AS_GIVEN = Reading()
@@ -68,7 +69,11 @@ AS_GIVEN = Reading()
 
 def is_text(cells: pd.Series[Any]) -> bool:
     """Strings, perhaps among numbers. A category's levels are declared, and are left alone."""
-    return pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer")
+    return isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) in (
+        "string",
+        "mixed",
+        "mixed-integer",
+    )
 
 
 def as_numbers(
@@ -77,7 +82,7 @@ def as_numbers(
     """How to read distinct `values` as numbers; None if they are labels and not `stated`."""
     texts = _spelled(values, ".")
     if not stated and not (
-        any(character.isdigit() for text in texts[:SAMPLED_CELLS] for character in text)
+        any(is_number(split_bound(text)[1]) for text in texts[:SAMPLED_CELLS])
         and holds_numbers(name, sampled(texts, codes[codes >= 0], Gaps()), is_target)
         and first_code(texts, is_target) is None
     ):
@@ -90,8 +95,10 @@ def as_numbers(
 def as_labels(codes: Ints, values: Objects, not_missing: Collection[str]) -> Reading:
     """How to read distinct `values` as a flag, or as levels with a dash for a missing one."""
     names = [level_name(value) for value in values]
-    if tick := tick_among([*names, *[""] * bool(codes.min() < 0)]):
+    if (tick := tick_among(names)) and (codes.min() < 0 or not all(map(bare, names))):
         return Reading(tick=tick)
+    if PLACEHOLDERS.isdisjoint(names):
+        return AS_GIVEN
     dashes = placeholders_among(dict(zip(names, _counts(codes, names).tolist(), strict=True)))
     return Reading(missing_words=tuple(dash for dash in dashes if dash not in not_missing))
 

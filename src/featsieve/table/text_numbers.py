@@ -33,7 +33,7 @@ def sampled(cells: Sequence[str], codes: Ints, gaps: Gaps) -> list[tuple[str, in
     if len(cells) > SAMPLED_CELLS:
         codes = codes[:: max(len(codes) // SAMPLED_CELLS, 1)]
     counts = np.bincount(codes)
-    pairs = ((bare(cells[at]), int(counts[at])) for at in np.flatnonzero(counts))
+    pairs = ((bare(cells[at]), int(counts[at])) for at in np.flatnonzero(counts).tolist())
     return [(cell, count) for cell, count in pairs if cell not in gaps.among_numbers]
 
 
