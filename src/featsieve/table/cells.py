@@ -39,18 +39,22 @@ def distinct(cells: pd.Series[Any]) -> tuple[Ints, Objects]:
     return codes, np.asarray(values, dtype=object)
 
 
-def learn_levels(cells: pd.Series[Any]) -> list[str]:
-    """The column's levels: numbers in numeric order, then text in alphabetical order."""
-    names = {level_name(value) for value in distinct(cells)[1]}
+def learn_levels(values: Objects) -> list[str]:
+    """The levels of distinct values: numbers in numeric order, then text in alphabetical order."""
+    names = {level_name(value) for value in values}
     return sorted(names, key=lambda n: (float(n) if _PLAIN_NUMBER.fullmatch(n) else np.inf, n))
 
 
 def level_codes(cells: pd.Series[Any], levels: Sequence[str]) -> Floats:
-    """Each cell's index into `levels`. A gap or an unknown level is NaN.
+    """Each cell's index into `levels`. A missing value or an unknown level is NaN."""
+    return codes_into(levels, *distinct(cells))
+
+
+def codes_into(levels: Sequence[str], codes: Ints, values: Objects) -> Floats:
+    """`level_codes` for cells that are split as by `distinct`.
 
     A spelling that is not a level still matches one that is `loosely` the same, if only one is.
     """
-    codes, values = distinct(cells)
     known = {name: code for code, name in enumerate(levels)}
     alike: dict[str, float] = {}
     for name, code in known.items():

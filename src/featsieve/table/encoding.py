@@ -113,12 +113,9 @@ def encode(
     codes[special] = [_CODES.get(kind, -1) for kind in input_kinds[positions[special]]]
     is_text = codes < 0
     plain, codes = positions[~is_text], codes[~is_text]
-    levels = {
-        position: tuple(
-            cells.learn_levels(readings.get(position, AS_GIVEN).labels(raw.cells(position)))
-        )
-        for position in plain[codes == Kind.CATEGORICAL].tolist()
-    }
+    levels: dict[int, tuple[str, ...]] = dict.fromkeys(
+        plain[codes == Kind.CATEGORICAL].tolist(), ()
+    )
     offsets = {
         position: cells.learn_offset(column)
         for position, column in raw.others.items()
@@ -226,6 +223,7 @@ def _plain_values(
     readings: Mapping[int, Reading],
     are_new: bool = False,
 ) -> Floats | sparse.csc_array:
+    """Unless the rows `are_new`, this also learns the `levels`, from the same pass."""
     values = raw.numbers_at(positions)
     recoded = np.flatnonzero(np.isin(positions, [*levels, *offsets, *readings, *raw.others]))
     if not len(recoded):
@@ -234,7 +232,10 @@ def _plain_values(
     for row, position in zip(new, positions[recoded].tolist(), strict=True):
         column, reading = raw.cells(position), readings.get(position, AS_GIVEN)
         if position in levels:
-            row[:] = cells.level_codes(reading.labels(column), levels[position])
+            codes, labels = cells.distinct(reading.labels(column))
+            if not are_new:
+                levels[position] = tuple(cells.learn_levels(labels))
+            row[:] = cells.codes_into(levels[position], codes, labels)
         else:
             row[:] = reading.numbers(column, raw.names[position], offsets.get(position, 0), are_new)
     return _with_columns(values.copy() if values is raw.numbers else values, recoded, new)
