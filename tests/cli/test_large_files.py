@@ -46,7 +46,8 @@ def test_the_signal_is_found_a_block_at_a_time_and_applies_as_usual(wide, tmp_pa
     monkeypatch.setattr(ParquetColumns, "read", recording)
     summary = select(wide, tmp_path, SMALL, "--keep=3", method="relieff")
     assert sorted(summary["selected"]) == ["c0", "c1", "c2"]
-    assert max(widths) < 10
+    assert max(widths) <= 53
+    assert max(widths[1:]) < 10
     assert summary["columns"] == 200
     assert any("screened" in note and "interactions" in note for note in summary["notes"])
     features = pd.read_csv(tmp_path / "out" / "features.csv")
@@ -108,6 +109,24 @@ def test_the_room_is_filled_without_a_look_at_held_out_labels():
     assert 25 < len(set().union(*lists)) <= 30
     assert lists[1][:15] == other[1][:15]
     assert {"c0", "c1"} <= set(lists[1][:15])
+
+
+@pytest.mark.parametrize("has_code", [False, True])
+def test_repeated_measurements_are_kept_together_in_a_screened_table(has_code, tmp_path):
+    rng = np.random.default_rng(0)
+    subjects = rng.permutation(np.repeat(np.arange(80), 5))
+    values = rng.normal(size=(80, 200))[subjects] + rng.normal(scale=0.1, size=(400, 200))
+    frame = pd.DataFrame(values).add_prefix("c").assign(label=subjects % 2)
+    if has_code:
+        frame.insert(0, "case_no", subjects + 100)
+    options = [SMALL, "--keep=10", "--folds=3"]
+    summary = select(frame, tmp_path, *options)
+    assert (summary["groups"], summary["validation"]["split_by"]) == (80, "groups")
+    assert sum("kept together" in note for note in summary["notes"]) == 1
+    assert summary["estimate"]["selected"]["mean"] < 0.7
+    assert "case_no" not in summary["selected"]
+    assert ("case_no" in pd.read_csv(tmp_path / "out" / "reduced.csv")) == has_code
+    assert select(frame, tmp_path, *options, "--no-group")["estimate"]["selected"]["mean"] > 0.9
 
 
 def test_each_fold_is_screened_on_its_own_training_rows():

@@ -1,5 +1,6 @@
 """Read the file of a `select`: whole if it fits, and otherwise what survives a screen."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -35,6 +36,7 @@ BYTES_PER_CELL = 8 * 6
 MOST_BLOCK_CELLS = 1 << 21
 FEWEST_BLOCKS_HELD = 8
 FEWEST_SURVIVORS = 20
+MOST_PROBED = 128
 
 
 def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
@@ -69,15 +71,23 @@ def _screened_job(
     candidates = [name for name in names if name not in spared]
     if not candidates:
         raise InputError("No column is left to screen. Force fewer, or raise --max-memory.")
-    # One candidate comes along, since rows cannot be described without a feature.
-    frame = table.read([target, *spared, candidates[0]], layout, target)
+    n_fitting = budget / (BYTES_PER_CELL * table.n_rows)
+    probed = {target, *spared, *_probed(candidates, n_fitting)}
+    frame = table.read([name for name in table.stored if name in probed], layout, target)
     X, y, _ = labelled_rows(replace(header.source, frame=frame))
     problem = restricted(selector, X.columns).pose(X, y, rows, list(options["positive"]) or None)
+    group = str(X.columns[problem.roles["group"]]) if "group" in problem.roles else None
+    if group in candidates:
+        candidates.remove(group)
+        spared[group] = None
+    # The survivors were picked for their link to the target, and are not searched for groups.
+    options = {**options, "group": group, "no_group": group is None}
     n_folds = 0 if options["no_evaluate"] else options["folds"]
     folds = outer_folds(problem.data, n_folds, None, options["seed"])
     read, labelled = partial(table.read, layout=layout), problem.labels.index.to_numpy()
     screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
-    n_fitting = budget / (BYTES_PER_CELL * table.n_rows)
+    notes = [*header.source.notes, *problem.notes]
+    del frame, X, problem
     screened = _run(screen, candidates, table.n_rows, n_fitting, len(spared))
     lists = [[*own, *spared] for own in screened.shortlists.names]
     wanted = {target, *screened.carried, candidates[0]}.union(*lists)
@@ -85,7 +95,7 @@ def _screened_job(
     part = table.raw(needed)
     close_parquet()
     source = read_source(options["data"], within(layout, needed), target=target, part=part)
-    notes = [*header.source.notes, *source.notes, *_notes(table, screened, budget)]
+    notes += [*source.notes, *_notes(table, screened, budget)]
     passed = {*lists[0], *screened.carried}
     outcome = ScreenedFile(
         restricted(selector, needed),
@@ -128,6 +138,14 @@ def _spared(names: Sequence[str], selector: Selector, rows: Rows) -> dict[str, N
     wanted.update(name for name in names if names_identifier(name))
     wanted.update(*(own for own in selector.blocks.values() if wanted.intersection(own)))
     return dict.fromkeys(name for name in names if name in wanted)
+
+
+def _probed(candidates: Sequence[str], n_fitting: float) -> list[str]:
+    """Where to look for related rows: evenly spread columns, and both ends for subject codes."""
+    n_probed = max(int(min(n_fitting, MOST_PROBED)), FEWEST_SURVIVORS)
+    n_end = n_probed // 8
+    step = math.ceil(len(candidates) / (n_probed - 2 * n_end))
+    return [*candidates[:n_end], *candidates[::step], *candidates[-n_end:]]
 
 
 def _run(

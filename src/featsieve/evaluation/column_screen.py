@@ -41,13 +41,19 @@ FEWEST_SAMPLED_ROWS = 100
 class Shortlists(NamedTuple):
     """Which of `n_columns` may be chosen on all rows, and then in each of `folds`.
 
-    `at_once` is how many folds fit in memory together.
+    `rows` has the groups and times behind the folds. `at_once` folds fit in memory together.
     """
 
     folds: list[Fold]
     names: list[list[str]]
     n_columns: int
+    rows: Dataset
     at_once: int | None = None
+
+    def with_rows(self, problem: Problem) -> Problem:
+        """The survivors' table, with the groups and times that were found in the whole."""
+        data = replace(problem.data, groups=self.rows.groups, times=self.rows.times)
+        return replace(problem, data=data)
 
     def masks(self, data: Dataset) -> list[Mask]:
         """Terms come from text columns, which are never screened."""
@@ -114,7 +120,7 @@ class Screen(NamedTuple):
         n_kept = max(_longest_fit(orders, sizes, room), wanted if isinstance(wanted, int) else 1)
         names = [[name for at in order[:n_kept] for name in units[at]] for order in orders]
         return Screened(
-            Shortlists(self.folds, names, len(candidates)),
+            Shortlists(self.folds, names, len(candidates), self.data),
             carried,
             _statistic(self.selector),
             needs_significance=tested and not interacts,

@@ -91,6 +91,7 @@ def evaluate(
         problem = selector.pose(X, y, Rows(groups, sample_weight, time), positive)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
         outside = None if test is None else TestSet.checked(test, problem, groups)
+        problem = shortlists.with_rows(problem) if shortlists else problem
         folds = (
             shortlists.folds
             if shortlists
