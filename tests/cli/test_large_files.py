@@ -86,11 +86,11 @@ def interacting():
 
 @pytest.mark.parametrize("keep", ["auto", 2])
 def test_the_screen_passes_an_interaction_in_every_fold(interacting, keep, tmp_path, monkeypatch):
-    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 2.04e6)
+    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 4.04e6)
     summary = select(interacting, tmp_path, f"--keep={keep}", "--folds=3", method="auto")
     assert sorted(summary["selected"]) == ["c7", "c93"]
     assert min(summary["validation"]["fold_scores"]) > 0.95
-    assert any("fit in 2MB" in note and "sampled rows" in note for note in summary["notes"])
+    assert any("fit in 4MB" in note and "sampled rows" in note for note in summary["notes"])
 
 
 def test_the_room_is_filled_without_a_look_at_held_out_labels():

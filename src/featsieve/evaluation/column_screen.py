@@ -134,7 +134,8 @@ class Screen(NamedTuple):
 
     def _sample(self, n_columns: int, room: int, rng: np.random.Generator) -> Ints:
         """As many rows as fit in memory with all columns. None if all the columns pass anyway."""
-        n_cells = min(room * self.data.n_rows, MOST_SAMPLED_CELLS)
+        # Half the room: the sample is held both in blocks and whole, and is searched in full.
+        n_cells = min(room * self.data.n_rows // 2, MOST_SAMPLED_CELLS)
         n_rows = min(n_cells // n_columns, MOST_SAMPLED_ROWS)
         if n_columns <= room or n_rows < FEWEST_SAMPLED_ROWS:
             return np.arange(0)
