@@ -1,5 +1,6 @@
 """Show what would be guessed about a table, without selecting anything."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from featsieve.selectors.verdicts import input_kinds, set_aside_notes
 from featsieve.table.cells import level_name
 from featsieve.table.kinds import Declared
-from featsieve.table.problem import describe_table
+from featsieve.table.problem import describe_table, with_dependence
 from featsieve.table.raw import as_series
 from featsieve.table.rows import Rows
 from featsieve.table.screening import screen
@@ -19,28 +20,32 @@ def inspect_table(
 ) -> dict[str, Any]:
     """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""
     problem = describe_table(X, rows, declared)
-    raw, screening = problem.raw, screen(problem.data)
-    gaps = raw.profile.gaps.astype(int)
-    gaps[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
+    raw, summary, notes = problem.raw, dict[str, Any](), []
+    missing = raw.profile.gaps.astype(int)
+    missing[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
     is_plain = ~problem.encoded.is_term
-    gaps[problem.encoded.positions[is_plain]] = problem.data.table.profile.gaps[is_plain]
-    columns = zip(raw.names, input_kinds(problem, screening), gaps.tolist(), strict=True)
-    summary: dict[str, Any] = {
+    missing[problem.encoded.positions[is_plain]] = problem.data.table.profile.gaps[is_plain]
+    if y is not None:
+        cells = as_series(y, "y")
+        read = read_target(cells.dropna(), task, problem.guess.not_missing)
+        labels, notes = read.cells[~read.unlabelled], read.notes
+        if labels.nunique() == 1:
+            notes = ["The target has only one class, so nothing can be selected.", *notes]
+            summary["classes"] = {level_name(labels.iloc[0]): len(labels)}
+        else:
+            target = encode_target(labels, task, positive)
+            notes, summary["classes"] = target.notes + notes, None
+            if target.classes is not None:
+                names = map(level_name, target.classes)
+                summary["classes"] = dict(zip(names, np.bincount(target.y).tolist(), strict=True))
+            if rows.groups is None:
+                kept = np.flatnonzero(cells.notna())[~read.unlabelled]
+                data = replace(problem.data.take(kept), y=target.y, classes=target.classes)
+                problem = with_dependence(replace(problem, data=data), X, kept)
+    screening = screen(problem.data)
+    columns = zip(raw.names, input_kinds(problem, screening), missing.tolist(), strict=True)
+    return {
         "rows": raw.n_rows,
         "columns": [{"name": name, "kind": kind, "missing": n} for name, kind, n in columns],
-        "notes": [*problem.notes, *set_aside_notes(problem, screening)],
-    }
-    if y is not None:
-        read = read_target(as_series(y, "y").dropna(), task, problem.guess.not_missing)
-        labels = read.cells[~read.unlabelled]
-        summary["notes"] = read.notes + summary["notes"]
-        if labels.nunique() == 1:
-            summary["notes"].insert(0, "The target has only one class, so nothing can be selected.")
-            return summary | {"classes": {level_name(labels.iloc[0]): len(labels)}}
-        target = encode_target(labels, task, positive)
-        summary["notes"] = target.notes + summary["notes"]
-        summary["classes"] = None
-        if target.classes is not None:
-            names = map(level_name, target.classes)
-            summary["classes"] = dict(zip(names, np.bincount(target.y).tolist(), strict=True))
-    return summary
+        "notes": [*notes, *problem.notes, *set_aside_notes(problem, screening)],
+    } | summary

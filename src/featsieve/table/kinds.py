@@ -195,12 +195,6 @@ def _guess_counters(raw: RawTable, guess: Guess, free: Mask) -> None:
         guess.kinds[position] = IDENTIFIER
         guess.counters.add(position)
         guess.set_aside[position] = "a running counter; to use it, declare it numeric (--numeric)"
-        if restarts:
-            guess.notes.append(
-                f"{listed([raw.names[position]])} counts up in {restarts + 1} runs. If each run "
-                "is one source, such as an image or a batch, name it as the group (--group) to "
-                "keep the runs whole."
-            )
 
 
 def counter_runs(raw: RawTable, guess: Guess, position: int) -> Ints | None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featsieve.arrays import Ints
 from featsieve.errors import InputError, counted, listed
 from featsieve.table import kinds
 from featsieve.table.dataset import Dataset
+from featsieve.table.dependence.keys import Key, keys_of
+from featsieve.table.dependence.search import find_dependence
 from featsieve.table.encoding import Encoded, encode
 from featsieve.table.kinds import Declared, Guess, counter_runs, guess_kinds
 from featsieve.table.odd_values import guess_odd_values, missing_notes, reading_notes
@@ -41,6 +44,7 @@ class Problem:
     notes: list[str]
     labels: Any = None  # the target as it was given
     warnings: list[str] = field(default_factory=list)  # what was left out on a guess
+    has_found_groups: bool = False  # no column or argument names them
 
 
 def pose_problem(
@@ -69,7 +73,53 @@ def pose_problem(
         data, labels = data.take(kept), labels.iloc[kept]
     target = encode_target(labels, task, positive)
     data = replace(data, y=target.y, classes=target.classes)
-    return replace(problem, data=data, labels=labels, notes=target.notes + notes)
+    problem = replace(problem, data=data, labels=labels, notes=target.notes + notes)
+    return problem if rows.groups is not None else with_dependence(problem, X, kept)
+
+
+def with_dependence(problem: Problem, X: Any, kept: Ints) -> Problem:
+    """Group the rows that are not independent. `kept` are the input's rows that the data hold."""
+    raw, guess, encoded = problem.raw, problem.guess, problem.encoded
+    given = [key._replace(codes=key.codes[kept]) for key in _outside_keys(problem, X)]
+    is_stated = np.isin(encoded.positions, list(guess.stated)) | problem.data.forced
+    free = ~is_stated & ~encoded.is_term & (problem.data.blocks < 0)
+    dated = [raw.cells(at) for at in np.flatnonzero(guess.kinds == kinds.DATETIME).tolist()]
+    dates = next((time_codes(cells)[kept] for cells in dated if cells.notna().all()), None)
+    found = find_dependence(problem.data, given, free, encoded.positions, dates)
+    problem = replace(
+        problem,
+        data=found.data,
+        notes=problem.notes + found.notes,
+        has_found_groups=bool(found.notes) and "group" not in problem.roles,
+    )
+    if found.identifier is None:
+        return problem
+    position = int(encoded.positions[found.identifier])
+    guess.kinds[position] = kinds.IDENTIFIER
+    guess.set_aside[position] = (
+        "the group column; to use it, declare it numeric or categorical (--numeric, --categorical)"
+    )
+    problem.warnings.append(f"Set aside {listed([raw.names[position]])}: {guess.set_aside[position]}.")
+    others = np.flatnonzero(encoded.positions != position)
+    encoded = replace(
+        encoded,
+        table=encoded.table.select(others),
+        positions=encoded.positions[others],
+        terms=encoded.terms[others],
+    )
+    roles = problem.roles | {"group": position}
+    return replace(problem, data=found.data.select(others), encoded=encoded, roles=roles)
+
+
+def _outside_keys(problem: Problem, X: Any) -> Iterator[Key]:
+    """The levels of a frame's index, and the counters that were set aside."""
+    if isinstance(X, pd.DataFrame) and (X.index.nlevels > 1 or X.index.has_duplicates):
+        for level, name in enumerate(X.index.names):
+            label = "the index" if name is None else f"the index {str(name)!r}"
+            yield from keys_of(X.index.get_level_values(level).to_numpy(), label, None, True)
+    for at in sorted(problem.guess.counters - set(problem.roles.values())):
+        name = listed([problem.raw.names[at]])
+        yield from keys_of(problem.raw.cells(at).to_numpy(), name, None, True)
 
 
 def describe_table(

@@ -1,0 +1,1 @@
+"""Find, from the data, the rows that are not independent of each other."""
