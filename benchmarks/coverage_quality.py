@@ -1,73 +1,84 @@
-"""How often the 95% interval of `evaluate` holds the procedure's expected score.
+"""How often each 95% interval of a default `evaluate` holds the saved model's score on new rows.
 
-The expected score is that of ReliefF and the model, fitted on as many rows as a fold trains on
-and scored on a large fresh sample, averaged over many such fits.
+Its width is given against the least that would cover 95%, were the errors normal: 3.92 times their
+root mean square.
 """
 
+import warnings
+from typing import NamedTuple
+
 import numpy as np
+from sklearn.metrics import r2_score, recall_score, roc_auc_score
 
 from benchmarks.harness import table
-from featsieve import ReliefF
-from featsieve.evaluation.estimate import make_plan, outer_folds
-from featsieve.models.model import fit_or_baseline
-from featsieve.table.dataset import Dataset
-from featsieve.table.rows import Rows
-from featsieve.validation.intervals import fold_interval
+from featsieve import AutoSelector, evaluate
 
-# Rows, columns, positive share (0 for a numeric target), shift of three columns, rows per subject.
+
+class Setting(NamedTuple):
+    """Four columns shift with the target. A `share` of 0 positives makes it a number."""
+
+    n_rows: int
+    n_columns: int
+    share: float
+    shift: float
+    rows_each: int = 1
+
+    def __str__(self) -> str:
+        target = f"{self.share:.0%} positive" if self.share else "a number"
+        subjects = f", {self.rows_each} rows a subject" * (self.rows_each > 1)
+        return f"{self.n_rows:,} x {self.n_columns}, {target}{subjects}"
+
+
 SETTINGS = [
-    (40, 30, 0.5, 1.2, 1),
-    (100, 200, 0.5, 0.7, 1),
-    (100, 50, 0.5, 0.0, 1),
-    (300, 30, 0.1, 0.8, 1),
-    (500, 20, 0.5, 0.5, 1),
-    (240, 20, 0.5, 0.8, 4),
-    (200, 20, 0.0, 0.6, 1),
+    Setting(100, 60, 0.4, 0.8),
+    Setting(300, 12, 0.5, 0.8, 3),
+    Setting(500, 12, 0.5, 0.25),
+    Setting(700, 12, 0.15, 0.6),
+    Setting(2000, 8, 0.3, 0.4),
+    Setting(500, 12, 0.0, 0.4),
 ]
-SELECTOR = ReliefF(n_features_to_select=3)
 
 
-def draw(setting: tuple, n_rows: int, rng: np.random.Generator) -> Dataset:
-    _, n_columns, share, shift, rows_each = setting
-    n_subjects = n_rows // rows_each
-    y = np.arange(n_subjects) < share * n_subjects if share else rng.normal(size=n_subjects)
-    X = rng.normal(size=(n_subjects, n_columns))
-    X[:, :3] += shift * y[:, None]
-    groups = np.repeat(np.arange(n_subjects), rows_each)
-    X = X[groups] + 0.3 * rng.normal(size=(len(groups), n_columns))
-    return SELECTOR.pose(X, y[groups], Rows(groups if rows_each > 1 else False), None).data
-
-
-def score(train: Dataset, test: Dataset) -> float:
-    plan, choice = make_plan(train, "forest", None, None, 0), SELECTOR.choose(train)
-    model = fit_or_baseline(plan.model, train.with_table(choice.apply(train.table)), 0)
-    return plan.metric.score(test.y, model.predict(choice.apply(test.table)), test.weights)
-
-
-def coverage(setting: tuple, n_runs: int) -> list[str]:
-    rng = np.random.default_rng(0)
-    n_rows = setting[0]
-    truth = np.mean(
-        [
-            score(draw(setting, n_rows * 4 // 5, rng), draw(setting, 1000, rng))
-            for _ in range(n_runs)
-        ]
+def draw(setting: Setting, n_rows: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    n_subjects = n_rows // setting.rows_each
+    y = (
+        (rng.random(n_subjects) < setting.share) * 1
+        if setting.share
+        else rng.normal(size=n_subjects)
     )
-    ours, plain = [], []
-    for seed in range(n_runs):
-        data = draw(setting, n_rows, rng)
-        folds = outer_folds(data, 5, None, seed)
-        scores = np.array([score(data.take(train), data.take(test)) for train, test in folds])
-        interval = fold_interval(
-            scores, folds, make_plan(data, "forest", None, None, 0).metric, data
-        )
-        ours.append(interval.low <= truth <= interval.high)
-        plain.append(abs(scores.mean() - truth) <= 1.96 * scores.std(ddof=1) / np.sqrt(len(scores)))
-    target = f"{setting[2]:.0%} positive" if setting[2] else "a number"
-    data_name = f"{n_rows} x {setting[1]}, {target}" + ", 4 rows a subject" * (setting[4] > 1)
-    return [data_name, f"{truth:.2f}", f"{np.mean(ours):.0%}", f"{np.mean(plain):.0%}"]
+    X = rng.normal(size=(n_subjects, setting.n_columns))
+    X[:, :4] += setting.shift * np.outer(y, [1.3, 1.0, 0.8, 0.6])
+    groups = np.repeat(np.arange(n_subjects), setting.rows_each)
+    return X[groups] + 0.3 * rng.normal(size=(len(groups), setting.n_columns)), y[groups], groups
 
 
-def run(n_runs: int = 150) -> str:
-    header = ["Data", "Expected score", "Our interval", "Plain fold spread"]
+def one_run(setting: Setting, seed: int) -> list[list[float]]:
+    """For the score, and then sensitivity and specificity: the truth, estimate, low and high."""
+    rng = np.random.default_rng(seed)
+    X, y, groups = draw(setting, setting.n_rows, rng)
+    new, actual, _ = draw(setting, 20_000, rng)
+    result = evaluate(AutoSelector(), X, y, groups if setting.rows_each > 1 else None)
+    with warnings.catch_warnings(action="ignore"):
+        predicted = result.selector.predict(new)
+        if not setting.share:
+            return [[r2_score(actual, predicted), *result.estimate["selected"].values()]]
+        auc = roc_auc_score(actual, result.selector.predict_proba(new)[:, 1])
+    point = result.summary()["operating_point"]
+    return [
+        [auc, *result.estimate["selected"].values()],
+        [recall_score(actual, predicted), *point["sensitivity"].values()],
+        [recall_score(actual, predicted, pos_label=0), *point["specificity"].values()],
+    ]
+
+
+def coverage(setting: Setting, n_runs: int) -> list[str]:
+    truth, mean, low, high = np.array([one_run(setting, seed) for seed in range(n_runs)]).T
+    held = ((low <= truth) & (truth <= high)).mean(axis=1)
+    width = (high - low).mean(axis=1) / (3.92 * np.sqrt(((mean - truth) ** 2).mean(axis=1)))
+    cells = [f"{share:.0%}, {ratio:.2f}x" for share, ratio in zip(held, width, strict=True)]
+    return [str(setting), f"{truth[0].mean():.2f}", *cells, *[""] * (3 - len(cells))]
+
+
+def run(n_runs: int = 100) -> str:
+    header = ["Data", "True score", "Score", "Sensitivity", "Specificity"]
     return table(header, [coverage(setting, n_runs) for setting in SETTINGS])

@@ -73,7 +73,7 @@ def test_no_subject_is_on_both_sides_of_any_split(inner_splits):
     assert at_chance(result)
     assert result.to_dict()["validation"]["per_subject"]["low"] < 0.5
     outer = [(result.validation.data, fold) for fold in result.validation.folds]
-    assert len(inner_splits) == 6 * 5 + 5 * 3
+    assert len(inner_splits) == 6 * 5 + 6 * 3
     for data, (train, test) in outer + inner_splits:
         assert not set(data.groups[train]) & set(data.groups[test])
     assert evaluate(relief(5), frame, y, groups=False).estimate["selected"]["mean"] > 0.95
@@ -240,10 +240,10 @@ def test_a_reported_accuracy_is_that_of_predict(metric):
     assert result.estimate["selected"]["low"] < expected < result.estimate["selected"]["high"]
 
 
-def test_an_unrecognised_column_of_subjects_is_flagged():
+def test_a_column_of_subjects_that_is_not_the_group_is_flagged():
     X, y, groups = subjects(30, 3)
     frame = pd.DataFrame(X).add_prefix("c").assign(who=[f"n{group}" for group in groups])
-    assert evaluate(relief(), frame, y, n_folds=0).leaks == ["who"]
+    assert evaluate(relief(), frame, y, groups=False, n_folds=0).leaks == ["who"]
 
 
 def test_one_scored_period_gives_no_estimate():

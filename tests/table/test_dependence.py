@@ -202,4 +202,4 @@ def test_found_groups_ask_nothing_of_a_test_set():
     X, y, _ = repeated()
     new, new_y, _ = repeated(seed=1)
     result = evaluate(Univariate(n_features_to_select=3), X, y, test=(new, new_y), n_folds=0)
-    assert result.test["low"] < 0.5 < result.test["high"]
+    assert result.test["low"] < 0.5

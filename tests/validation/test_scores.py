@@ -4,9 +4,10 @@ from sklearn import metrics
 
 from featsieve.evaluation.stability import stability_index
 from featsieve.selectors.count import within_one_error
-from featsieve.validation.folds import Fold
-from featsieve.validation.intervals import corrected_interval, share_interval
+from featsieve.validation.held_out import HeldOut
+from featsieve.validation.intervals import Estimate, share_interval
 from featsieve.validation.metrics import METRICS
+from tests.samples import dataset
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -41,12 +42,16 @@ def test_numeric_metrics_match_scikit_learn():
     )
 
 
-def test_the_corrected_interval_by_hand():
-    rows = np.arange(100)
-    folds = [Fold(rows[rows % 5 != fold], rows[fold::5]) for fold in range(5)]
-    margin = 2.776445 * np.sqrt(0.025 * (1 / 5 + 1 / 4))
-    found = corrected_interval(np.array([0.5, 0.6, 0.7, 0.8, 0.9]), folds)
-    assert found == pytest.approx((0.7, 0.7 - margin, 0.7 + margin))
+def test_the_bootstrap_of_an_auc_has_delongs_variance():
+    rng = np.random.default_rng(0)
+    y = (np.arange(600) < 200) * 1
+    scores = rng.normal(size=600) + y
+    wins = scores[y == 1, None] > scores[y == 0]
+    expected = wins.mean(axis=1).var(ddof=1) / 200 + wins.mean(axis=0).var(ddof=1) / 400
+    held_out = HeldOut(np.arange(600), np.column_stack([-scores, scores]), y)
+    estimate = Estimate.of([held_out], METRICS["roc_auc"], dataset(scores[:, None], y))
+    assert estimate.scores == pytest.approx([wins.mean()])
+    assert estimate.draws.var() == pytest.approx(expected, rel=0.25)
 
 
 def test_wilsons_interval_matches_newcombes_example():

@@ -118,6 +118,11 @@ def fold_notes(data: Dataset, folds: list[Fold], wanted: int) -> list[str]:
             f"Too few for {wanted} folds: class {', class '.join(small[:8])}. Fewer folds are used "
             "where need be, and a fold scores only the classes that it tests."
         )
+    if data.classes is not None and (is_tiny := data.class_weights() < 1).any():
+        notes.append(
+            f"The classes {listed(list(map(level_name, data.classes[is_tiny])))} are so small that "
+            "they count by their rows, and not as much as the others. Are they mistyped?"
+        )
     if not folds and data.times is not None and data.groups is not None:
         notes.append(
             "No estimate is given: a period's groups are left out of its training rows, and too "

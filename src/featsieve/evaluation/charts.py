@@ -6,9 +6,9 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.evaluation.histograms import LARGEST, binned, class_names, commonest
-from featsieve.evaluation.outer import FoldResult
 from featsieve.runtime.packing import Json
 from featsieve.table.dataset import Dataset
+from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import cumulative_counts
 
 RECALLS = np.linspace(0, 1, 51)
@@ -19,21 +19,19 @@ MOST_CONFUSED_CLASSES = 30
 MOST_POINTS = 400
 
 
-def held_out_charts(data: Dataset, results: Sequence[FoldResult]) -> Json:
+def held_out_charts(data: Dataset, parts: Sequence[HeldOut]) -> Json:
     """What the outer folds predicted for rows that they had not seen."""
-    rows = np.concatenate([result.held_out.rows for result in results])
-    decided = np.concatenate([result.decided for result in results])
+    rows, _, decided = HeldOut.joined(parts)
     if not data.n_classes:
         once = np.unique(rows, return_index=True)[1]
         return _numeric_charts(data.y[rows[once]], decided[once])
-    return _curves(data, results) | {"confusion": _confusion(data, rows, decided)}
+    return _curves(data, parts) | {"confusion": _confusion(data, rows, decided)}
 
 
-def _curves(data: Dataset, results: Sequence[FoldResult]) -> Json:
+def _curves(data: Dataset, parts: Sequence[HeldOut]) -> Json:
     """Curves are averaged over folds as the scores are, so the area under them is the estimate."""
     by_class: dict[int, list[Floats]] = {}
-    for result in results:
-        rows, scores = result.held_out
+    for rows, scores, _ in parts:
         y, weights = data.y[rows], data.weights[rows]
         for code in [1] if data.n_classes == 2 else np.unique(y).tolist():
             by_class.setdefault(code, []).append(_curve_pair(y == code, scores[:, code], weights))

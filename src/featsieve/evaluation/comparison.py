@@ -14,8 +14,10 @@ import numpy as np
 
 from featsieve.errors import InputError, listed
 from featsieve.evaluation import cautions
+from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.estimate import make_plan, outer_folds, run_study, study_resources
-from featsieve.evaluation.result import CrossValidation, Evaluation
+from featsieve.evaluation.outer import References
+from featsieve.evaluation.result import Evaluation
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
@@ -23,10 +25,12 @@ from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import as_selector, method_name
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_parameters
+from featsieve.table.dataset import Dataset
+from featsieve.table.dependence.search import merge_groups
 from featsieve.table.kinds import COLUMN_LISTS
 from featsieve.table.rows import Rows
 from featsieve.table.table import Table
-from featsieve.validation.intervals import Interval, difference_interval
+from featsieve.validation.intervals import Interval
 
 if TYPE_CHECKING:
     from featsieve.report.drawing import Chart
@@ -48,7 +52,7 @@ class Comparison(Plots):
     def difference(self, first: str, second: str) -> Interval:
         """The first method's score less the second's, paired by fold."""
         one, other = self.validations[first], self.validations[second]
-        return difference_interval(one.scores - other.scores, one.folds, one.metric)
+        return one.kept.minus(other.kept)
 
     @property
     def tied_with_best(self) -> list[str]:
@@ -174,7 +178,7 @@ def compare(
     """
     named, rows = _named(selectors, task), Rows(groups, sample_weight, time)
     evaluations, validations = {}, {}
-    references: np.ndarray | None = None
+    references: list[References] | None = None
     first = next(iter(named.values()))
     with (
         study_resources(named.values(), n_jobs, client, device),
@@ -184,17 +188,17 @@ def compare(
         for selector in named.values():
             check_parameters(selector)
         posed = first.pose(X, y, rows, positive)
-        shared = posed.data
+        problems = {
+            name: posed if _reads_alike(selector, first) else selector.pose(X, y, rows, positive)
+            for name, selector in named.items()
+        }
+        shared = _with_all_groups([problem.data for problem in problems.values()])
         plan = make_plan(shared, model or "forest", metric, None, random_state)
         folds = outer_folds(shared, n_folds, repeats, plan.seed)
         notes += cautions.fold_notes(shared, folds, n_folds)
         for name, selector in named.items():
-            problem = (
-                posed if _reads_alike(selector, first) else selector.pose(X, y, rows, positive)
-            )
-            if not np.array_equal(problem.data.y, shared.y):
-                raise InputError("The selectors read the target differently. Give them one task.")
-            problem = replace(problem, data=replace(problem.data, groups=shared.groups))
+            data = replace(problems[name].data, groups=shared.groups, times=shared.times)
+            problem = replace(problems[name], data=data)
             known = references if _same_columns(problem.data.table, shared.table) else None
             evaluation = run_study(selector, problem, plan, folds, notes, references=known)
             if evaluation.validation is None:
@@ -204,6 +208,18 @@ def compare(
             advance()
     ranked = sorted(named, key=lambda name: -validations[name].selected.mean)
     return Comparison({name: evaluations[name] for name in ranked}, validations)
+
+
+def _with_all_groups(readings: list[Dataset]) -> Dataset:
+    """The first reading, in which rows that any of them keeps together stay together."""
+    shared = readings[0]
+    for data in readings[1:]:
+        if not np.array_equal(data.y, shared.y):
+            raise InputError("The selectors read the target differently. Give them one task.")
+        if data.groups is not None:
+            shared = merge_groups(shared, np.arange(data.n_rows), data.groups)
+        shared = replace(shared, times=data.times if shared.times is None else shared.times)
+    return shared
 
 
 def _reads_alike(*selectors: Selector) -> bool:

@@ -13,18 +13,19 @@ import numpy as np
 from featsieve.arrays import Mask
 from featsieve.errors import InputError
 from featsieve.evaluation import cautions
-from featsieve.evaluation.outer import FoldResult, Plan, reference_scores, run_fold
+from featsieve.evaluation.cross_validation import CrossValidation
+from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
 from featsieve.evaluation.outside import TestSet
-from featsieve.evaluation.result import CrossValidation, Evaluation
+from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
 from featsieve.models.catalogue import model_named
-from featsieve.models.predictor import HeldOut, Predictor
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
+from featsieve.selectors.final_model import fit_final_model
 from featsieve.selectors.foreign import as_selector
 from featsieve.selectors.gpu_use import check_gpu_use
 from featsieve.selectors.parameters import check_value
@@ -145,11 +146,11 @@ def run_study(
     notes: list[str],
     *,
     outside: TestSet | None = None,
-    references: np.ndarray | None = None,
+    references: list[References] | None = None,
     shortlists: Shortlists | None = None,
 ) -> Evaluation:
     """Fit `selector` in each fold and on all rows. `references` may be known from another study."""
-    data = problem.data
+    data, selector = problem.data, selector.with_fixed_seed()
     eligible = shortlists.masks(data) if shortlists else [None] * (len(folds) + 1)
     runs = list(zip([None, *folds], eligible, strict=True))
     at_once = shortlists.at_once if shortlists else fits_at_once(data.table.values.size)
@@ -157,20 +158,19 @@ def run_study(
         _run, runs, selector, data, plan, label="Selecting", divisible=True, at_once=at_once
     )
     selection = describe_choice(problem, choice)
+    held_out = [result.held_out for result in results if result.n_kept]
+    final = replace(data, eligible=eligible[0])
+    predictor = fit_final_model(selector, choice, final, plan.model, plan.seed, plan.aim, held_out)
     validation = None
     if folds:
         if references is None:
             label = "Scoring all columns"
-            references = np.array(
-                map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
-            )
+            references = map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
         usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
         stability = stability_of(problem, [r.required for r in results], usable)
-        validation = CrossValidation(data, plan.metric, folds, results, references, stability)
-    reduced = data.with_table(choice.apply(data.table))
-    # Outer folds redo the selection, so their scores calibrate without its optimism.
-    held_out = HeldOut.joined([result.held_out for result in results]) if results else None
-    predictor = Predictor.fit(plan.model, reduced, plan.seed, plan.aim, held_out)
+        validation = CrossValidation.of(
+            data, plan, folds, results, references, stability, predictor
+        )
     saved = msgspec.structs.replace(
         Saved.of(selector, selection),
         predictor=predictor,
@@ -182,7 +182,9 @@ def run_study(
     if outside is not None:
         test, changes = outside.score(selection, predictor, data, plan)
         notes += changes
-    return Evaluation(selector.adopt(saved), reduced, plan, validation, test, leaks, notes)
+    return Evaluation(
+        selector.adopt(saved), choice.reduce(data), plan, validation, test, leaks, notes
+    )
 
 
 def _run(selector: Selector, data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> Any:
@@ -192,8 +194,8 @@ def _run(selector: Selector, data: Dataset, plan: Plan, run: tuple[Any, Mask | N
     return result
 
 
-def _references(data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> tuple[float, float]:
-    return reference_scores(replace(data, eligible=run[1]), plan, run[0])
+def _references(data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> References:
+    return run_references(replace(data, eligible=run[1]), plan, run[0])
 
 
 def _table_columns(choice: Choice, data: Dataset) -> np.ndarray:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints
-from featsieve.models.calibration import Calibration
-from featsieve.models.model import Model, fit_or_baseline, for_all_classes
-from featsieve.models.predictor import Aim, HeldOut, calibrate
+from featsieve.arrays import Ints
+from featsieve.models.calibration import Aim, Calibration
+from featsieve.models.model import Model
+from featsieve.models.predictor import Predictor
 from featsieve.selectors import count
 from featsieve.selectors.base import Selector
 from featsieve.selectors.choice import Choice
 from featsieve.table.dataset import Dataset
 from featsieve.table.screening import screen
-from featsieve.table.table import Table
 from featsieve.validation.folds import Fold, subsample
+from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
 
 CURVE_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100)
@@ -37,11 +37,7 @@ class Plan:
 
 
 class FoldResult(NamedTuple):
-    """`decided` is the class or number given to a row."""
-
-    score: float
     held_out: HeldOut
-    decided: np.ndarray
     calibration: Calibration | None
     required: Ints
     n_kept: int
@@ -49,23 +45,22 @@ class FoldResult(NamedTuple):
     seconds: float
 
 
+class References(NamedTuple):
+    """A fold's predictions from all usable columns, and from none."""
+
+    all_columns: HeldOut
+    no_column: HeldOut
+
+
 def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldResult:
-    train, test = data.take(fold.train), data.take(fold.test)
+    train, test = data.split(*fold)
     started = time.perf_counter()
     choice = selector.choose(train)
     seconds = time.perf_counter() - started
-    reduced = train.with_table(choice.apply(train.table))
-    model, scores = _fit_and_predict(plan.model, reduced, choice.apply(test.table), plan.seed)
-    calibration = None
-    decided: np.ndarray = scores[:, 0]
-    if data.n_classes:
-        calibration = calibrate(model, reduced, plan.seed, plan.aim)
-        decided = calibration.decide(calibration.probabilities(scores))
+    predictor = Predictor.fit(plan.model, choice.reduce(train), plan.seed, plan.aim)
     return FoldResult(
-        score_of(scores, calibration, test, plan.metric),
-        HeldOut(fold.test, scores),
-        decided,
-        calibration,
+        predictor.apply(choice.apply(test.table), fold.test),
+        predictor.calibration,
         choice.recipe().columns,
         choice.n_kept,
         _curve(choice, train, test, plan),
@@ -73,39 +68,17 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
     )
 
 
-def reference_scores(data: Dataset, plan: Plan, fold: Fold) -> tuple[float, float]:
-    """The fold's score with all usable columns, and with none."""
-    train, test = data.take(fold.train), data.take(fold.test)
+def run_references(data: Dataset, plan: Plan, fold: Fold) -> References:
+    train, test = data.split(*fold)
     usable = screen(train).usable
     train, table = train.select(usable), test.table.select(usable)
-
-    def score(kind: type[Model] | None) -> float:
-        model, scores = _fit_and_predict(kind, train, table, plan.seed)
-        decides = plan.metric.judges_decisions
-        calibration = calibrate(model, train, plan.seed, plan.aim) if decides else None
-        return score_of(scores, calibration, test, plan.metric)
-
-    return score(plan.model), score(None)
-
-
-def as_judged(scores: Floats, calibration: Calibration | None, metric: Metric) -> Floats:
-    """An accuracy judges the very decisions that `predict` makes; other metrics the scores."""
-    if calibration is None or not metric.judges_decisions:
-        return scores
-    return np.eye(scores.shape[1])[calibration.decide(calibration.probabilities(scores))]
-
-
-def score_of(
-    scores: Floats, calibration: Calibration | None, test: Dataset, metric: Metric
-) -> float:
-    return metric.score(test.y, as_judged(scores, calibration, metric), test.weights)
-
-
-def _fit_and_predict(
-    kind: type[Model] | None, train: Dataset, table: Table, seed: int
-) -> tuple[Model, Floats]:
-    model = fit_or_baseline(kind, train, seed)
-    return model, for_all_classes(model.predict(table), train)
+    decides = plan.metric.judges_decisions
+    return References(
+        *(
+            Predictor.fit(kind, train, plan.seed, plan.aim, decides).apply(table, fold.test)
+            for kind in (plan.model, None)
+        )
+    )
 
 
 def _curve(choice: Choice, train: Dataset, test: Dataset, plan: Plan) -> dict[int, float]:

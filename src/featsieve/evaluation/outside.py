@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.utils import _safe_indexing
 
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError, counted, listed
-from featsieve.evaluation.outer import Plan, as_judged
+from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
 from featsieve.selectors.drift import DriftWatch
 from featsieve.selectors.selection import Selection
 from featsieve.table.cells import distinct, level_codes, level_name
 from featsieve.table.containers import pick_columns
 from featsieve.table.dataset import Dataset
+from featsieve.table.dependence.copies import hash_parts
+from featsieve.table.encoding import encode_as
 from featsieve.table.identifier_names import names_subject
 from featsieve.table.kinds import IDENTIFIER, counter_runs
 from featsieve.table.problem import Problem
@@ -29,7 +32,7 @@ from featsieve.table.raw import (
     read_container,
 )
 from featsieve.table.rows import LEAST_WEIGHT, group_codes, per_row, weights_of
-from featsieve.validation.intervals import resampled_interval
+from featsieve.validation.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class TestSet:
                 _refuse_shared(
                     problem.raw.cells(position), own[position], problem.raw.names[position]
                 )
-        _refuse_repeated_rows(problem.raw, read_container(X))
+        _refuse_repeated_rows(problem, read_container(X))
         weights = np.ones(len(y)) if weight is None else weights_of(weight).clip(LEAST_WEIGHT)
         return cls(X, y, None if group is None else group_codes(group), weights)
 
@@ -78,10 +81,10 @@ class TestSet:
         """The score with its interval, and notes on how the test set differs from training."""
         table, watch = selection.features(self.X), DriftWatch(selection)
         watch.see(self.X)
-        scores = as_judged(predictor.model.predict(table), predictor.calibration, plan.metric)
+        held_out = predictor.apply(table, np.arange(table.n_rows))
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
-        score, low, high = resampled_interval(scores, plan.metric, rows, plan.seed)
+        score, low, high = Estimate.of([held_out], plan.metric, rows).interval()
         result = {"metric": plan.metric.name, "score": score, "low": low, "high": high}
         return result, [f"In the test set, {finding}" for finding in watch.findings()]
 
@@ -108,7 +111,7 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
 def _check_groups(problem: Problem, given: Any, in_test: Any) -> bool:
     """Refuse groups that both sets have. False if the groups' values name no subjects."""
     position = problem.roles.get("group")
-    if problem.data.groups is None:
+    if problem.data.groups is None or problem.has_found_groups:
         return True
     if position is not None and counter_runs(problem.raw, problem.guess, position) is not None:
         return False
@@ -133,29 +136,31 @@ def _tells_subjects_apart(problem: Problem, position: int, in_test: Any) -> bool
     return not (restarts or training.nunique() < 0.9 * training.count())
 
 
-def _refuse_repeated_rows(training: RawTable, test: RawTable) -> None:
-    """Refuse a test set that is mostly training rows, where rows do not coincide by chance."""
-    _, ours, theirs = np.intersect1d(
-        as_text(training.names), as_text(test.names), return_indices=True
-    )
-    salt = np.random.default_rng(0).random(len(ours)) / max(len(ours), 1)
+def _refuse_repeated_rows(problem: Problem, test: RawTable) -> None:
+    """Refuse a test set that has training rows far more often than they have each other."""
+    places = {name: at for at, name in enumerate(as_text(test.names))}
+    names = as_text(problem.raw.names[problem.encoded.positions])
+    shared = np.flatnonzero([name in places for name in names] & ~problem.encoded.is_term)
+    if not len(shared):
+        return
+    columns = [
+        replace(column, position=places[names[at]])
+        for at, column in zip(shared, problem.encoded.describe(shared), strict=True)
+    ]
     known, new = (
-        _row_prints(raw.numbers_at(columns), salt)
-        for raw, columns in ((training, ours), (test, theirs))
+        hash_parts(table).sum(axis=0)
+        for table in (problem.encoded.table.select(shared), encode_as(test, columns))
     )
-    if len(np.unique(known)) > 0.9 * len(known) > 20 and np.isin(new, known).mean() > 0.5:
+    found, counts = np.isin(new, known), np.unique(known, return_counts=True)[1]
+    by_chance = counts[counts > 1].sum() / len(known)
+    is_same_set = np.array_equal(np.sort(known), np.sort(new))
+    if len(known) > 20 and (
+        is_same_set or (found.mean() > (1 + by_chance) / 2 and by_chance < 0.8)
+    ):
         raise InputError(
-            f"{np.isin(new, known).sum():,} of the test set's {len(new):,} rows are training rows. "
+            f"{found.sum():,} of the test set's {len(new):,} rows are training rows. "
             "That would inflate the test score. Take them out of one set."
         )
-
-
-def _row_prints(numbers: Any, salt: Floats) -> Floats:
-    """Equal for equal rows, with a gap counted as zero."""
-    numbers = numbers.copy()
-    stored = numbers if isinstance(numbers, np.ndarray) else numbers.data
-    stored[~np.isfinite(stored)] = 0
-    return np.asarray(np.frexp(numbers @ salt)[0].round(12))
 
 
 def _refuse_shared(training: Any, test: Any, name: object) -> None:

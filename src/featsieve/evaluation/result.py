@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featsieve.arrays import Floats
-from featsieve.evaluation import charts, decisions
+from featsieve.evaluation import charts
 from featsieve.evaluation.cautions import leak_note
+from featsieve.evaluation.coefficients import coefficients
+from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.distributions import distributions, target_cuts
-from featsieve.evaluation.outer import FoldResult, Plan
+from featsieve.evaluation.outer import Plan
 from featsieve.runtime.packing import plain
 from featsieve.selectors.base import Selector
 from featsieve.selectors.chart_data import kept_blocks, selection_charts
-from featsieve.selectors.count import curve_of
 from featsieve.selectors.display import Plots
 from featsieve.selectors.foreign import method_name
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
-from featsieve.validation.folds import Fold
-from featsieve.validation.intervals import Interval, difference_interval, fold_interval
-from featsieve.validation.metrics import Metric
 
 if TYPE_CHECKING:
     from featsieve.report.drawing import Chart
@@ -34,58 +30,6 @@ NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
     "not rely on them."
 )
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    """The outer folds. `references` has each fold's score with all columns, then with none."""
-
-    data: Dataset
-    metric: Metric
-    folds: list[Fold]
-    results: list[FoldResult]
-    references: Floats
-    stability: float | None
-
-    @property
-    def scores(self) -> Floats:
-        return np.array([result.score for result in self.results])
-
-    @cached_property
-    def selected(self) -> Interval:
-        return fold_interval(self.scores, self.folds, self.metric, self.data)
-
-    @cached_property
-    def all_features(self) -> Interval:
-        return fold_interval(self.references[:, 0], self.folds, self.metric, self.data)
-
-    @property
-    def chance(self) -> float:
-        """The score of knowing no column. An R² under zero is no achievement to beat."""
-        return max(
-            float(self.references[:, 1].mean()), 0.0 if self.metric.name == "r2" else -np.inf
-        )
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.selected.low > self.chance
-
-    def to_dict(self) -> dict[str, Any]:
-        gain = difference_interval(self.scores - self.references[:, 0], self.folds, self.metric)
-        sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
-        curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
-        order = "time" if self.data.times is not None else "rows"
-        return {
-            "folds": len(self.folds),
-            "split_by": "groups" if self.data.groups is not None and order == "rows" else order,
-            "fold_scores": self.scores,
-            "fold_sizes": [result.n_kept for result in self.results],
-            "chance": self.chance,
-            "beats_chance": self.beats_chance,
-            "gain_over_all_features": gain._asdict(),
-            "per_subject": decisions.per_subject(self.data, self.folds, self.results, self.metric),
-            "curve": curve_of(sizes, curve) if sizes else None,
-        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -153,8 +97,7 @@ class Evaluation(Plots):
             "stability": self.stability,
             "validation": self.validation and self.validation.to_dict(),
             "operating_point": self._operating_point(),
-            "coefficients": saved.predictor
-            and decisions.coefficients(saved.predictor, saved.selection),
+            "coefficients": saved.predictor and coefficients(saved.predictor, saved.selection),
             "leaks": self.leaks,
             "warnings": self.warnings,
             "notes": self.notes,
@@ -177,7 +120,7 @@ class Evaluation(Plots):
         if not self.reduced.n_classes:
             found["target_cuts"] = target_cuts(self.reduced.y)
         if validation:
-            found |= charts.held_out_charts(validation.data, validation.results)
+            found |= charts.held_out_charts(validation.data, validation.held_out)
         return dict(plain(found))
 
     def _charts(self) -> dict[str, Chart]:
@@ -206,9 +149,7 @@ class Evaluation(Plots):
         }
         if validation is None:
             return point
-        return point | decisions.operating_point(
-            validation.data, validation.folds, validation.results
-        )
+        return point | validation.operating_point()
 
     def __repr__(self) -> str:
         from featsieve.report.wording import describe_selection

@@ -72,7 +72,7 @@ def _tuned(data: Dataset, seed: int) -> Setting:
 
 def _scores_in_fold(data: Dataset, seed: int, fold: Fold) -> list[float]:
     """Scaling and oversampling are redone on the fold's training rows; held-out rows are real."""
-    real, test = data.take(fold.train), data.take(fold.test)
+    real, test = data.split(*fold)
     present = np.unique(real.y) if data.n_classes else [0]
     design, train = _unit_design(real.table), _oversampled(real.without_absent_classes(), seed)
     points, held_out = (as_points(design, d.table, train.table.is_sparse) for d in (train, test))

@@ -1,24 +1,30 @@
 """Turn a balanced model's scores into probabilities at the real class shares, and a decision."""
 
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import msgspec
 import numpy as np
-from scipy.special import log_softmax, softmax
+from msgspec.structs import replace
+from scipy.special import expit, log_softmax, logit, softmax
 
 from featsieve.arrays import Floats, Ints
-from featsieve.models.model import Model
+from featsieve.models.model import Baseline, Model
+from featsieve.table.dataset import Dataset
 from featsieve.validation.metrics import cumulative_counts
 
 # A forest's votes reach 0 and 1, which no held-out sample can justify.
 VOTE_FLOOR = 2e-3
+LEAST_SLOPE = 0.01
+
+# What decisions aim at: a sensitivity, plain accuracy, or by default balanced accuracy.
+Aim: TypeAlias = float | Literal["accuracy"] | None
 
 
 class Calibration(msgspec.Struct, frozen=True):
     """Probabilities are softmax(slope * log(score + floor) + offsets).
 
     Of two classes, the second is chosen from `threshold` on, a probability. Of more, the one
-    with the highest probability relative to its share is, which suits balanced accuracy.
+    with the highest probability relative to its entry in `shares` is.
     """
 
     floor: float
@@ -28,20 +34,39 @@ class Calibration(msgspec.Struct, frozen=True):
     threshold: float
 
     @classmethod
-    def at_shares(cls, shares: Floats, floor: float) -> Self:
-        """By Bayes' rule alone, for when no rows can be held out."""
-        return cls(floor, 1.0, np.log(shares.clip(1e-300)), shares, float(shares[-1]))
+    def by_bayes_rule(cls, model: Model, data: Dataset, aim: Aim) -> Self:
+        """For a model of `data` with its classes balanced, before any rows are held out."""
+        shares = data.class_shares() / data.class_weights().clip(1e-12)
+        if isinstance(model, Baseline):
+            offsets, threshold = _logs(data.class_shares()), 0.0 if is_sensitivity(aim) else 0.5
+            return cls(VOTE_FLOOR, 0.0, offsets, np.ones(data.n_classes), threshold)
+        # With no floor a logistic model stays linear, so that its coefficients can be shown.
+        floor = 1e-300 if model.__struct_config__.tag == "logistic" else VOTE_FLOOR
+        divisors = np.ones(data.n_classes) if aim == "accuracy" else shares
+        return cls(floor, 1.0, _logs(shares), divisors, float(divisors[-1] / divisors.sum()))
 
-    def refined(self, scores: Floats, y: Ints, weights: Floats, sensitivity: float | None) -> Self:
-        """Fit to held-out `scores`. The threshold reaches `sensitivity`, or balances errors."""
+    def refined(self, scores: Floats, y: Ints, weights: Floats) -> Self:
+        """Fit to held-out `scores`."""
         # One confidently wrong row must not flatten every probability.
         logs = np.log(np.maximum(scores + self.floor, VOTE_FLOOR / 2))
-        slope, offsets = self._fit(logs, y, weights / weights.mean())
-        fitted = msgspec.structs.replace(self, slope=slope, offsets=offsets)
-        if len(self.shares) > 2:
-            return fitted
-        threshold = _threshold(fitted.probabilities(scores)[:, 1], y == 1, weights, sensitivity)
-        return msgspec.structs.replace(fitted, threshold=threshold)
+        slope, offsets = _fit(logs, y, weights, self.offsets, free_offsets=True)
+        return replace(self, slope=slope, offsets=offsets)
+
+    def tempered(self, probabilities: Floats, y: Ints, weights: Floats, aim: Aim) -> Self:
+        """Draw towards the class shares, as far as held-out `probabilities` were too sure.
+
+        That leaves each decision for balanced accuracy as it was.
+        """
+        prior = _logs(np.bincount(y, weights, len(self.shares)) / weights.sum())
+        prior = _logs(self.shares) if aim != "accuracy" and len(self.shares) == 2 else prior
+        logs = np.log(probabilities.clip(1e-6)) - prior.clip(np.log(1e-6))
+        factor = min(_fit(logs, y, weights, prior, free_offsets=False)[0], 1.0)
+        threshold = self.threshold
+        if is_sensitivity(aim):
+            pivot = prior[1] - prior[0]
+            threshold = float(expit(pivot + factor * (logit(threshold) - pivot)))
+        offsets = prior + factor * (self.offsets - prior)
+        return replace(self, slope=factor * self.slope, offsets=offsets, threshold=threshold)
 
     def probabilities(self, scores: Floats) -> Floats:
         return np.asarray(softmax(self.slope * np.log(scores + self.floor) + self.offsets, axis=1))
@@ -51,39 +76,42 @@ class Calibration(msgspec.Struct, frozen=True):
             return (probabilities[:, 1] >= self.threshold).astype(np.intp)
         return np.asarray(np.argmax(probabilities / self.shares.clip(1e-12), axis=1))
 
-    def _fit(self, logs: Floats, y: Ints, weights: Floats) -> tuple[float, Floats]:
-        """Maximum likelihood, drawn weakly to the start so that separable rows stay finite."""
-        from scipy.optimize import minimize
 
-        start, rows = np.append(self.slope, self.offsets), np.arange(len(y))
-        pull = np.append(1.0, np.full(len(self.offsets), 0.1))
-
-        def loss(values: Floats) -> tuple[float, Floats]:
-            log_p = log_softmax(values[0] * logs + values[1:], axis=1)
-            errors = np.exp(log_p)
-            errors[rows, y] -= 1
-            errors *= weights[:, None]
-            moved = values - start
-            gradient = np.append((errors * logs).sum(), errors.sum(axis=0)) + pull * moved
-            return (pull @ moved**2 / 2 - weights @ log_p[rows, y]) / len(y), gradient / len(y)
-
-        bounds = [(0.01, np.inf)] + [(-np.inf, np.inf)] * len(self.offsets)
-        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        return float(best[0]), best[1:]
+def is_sensitivity(aim: Aim) -> bool:
+    return aim is not None and aim != "accuracy"
 
 
-def floor_for(model: Model) -> float:
-    """Zero floors keep a logistic model linear, so that its coefficients can be shown."""
-    return 1e-300 if model.__struct_config__.tag == "logistic" else VOTE_FLOOR
-
-
-def _threshold(
-    probabilities: Floats, is_positive: np.ndarray, weights: Floats, sensitivity: float | None
-) -> float:
-    values, positives, negatives = cumulative_counts(is_positive, probabilities, weights)
-    found = positives / positives[-1]
-    if sensitivity is None:
-        at = int(np.argmax(found - negatives / negatives[-1]))
-    else:
-        at = int(np.argmax(found >= sensitivity - 1e-12))
+def threshold_for(sensitivity: float, probabilities: Floats, y: Ints, weights: Floats) -> float:
+    """The highest that finds this share of the positives."""
+    values, positives, _ = cumulative_counts(y == 1, probabilities[:, 1], weights)
+    at = int(np.argmax(positives / positives[-1] >= sensitivity - 1e-12))
     return float(values[at] + values[at + 1]) / 2 if at + 1 < len(values) else 0.0
+
+
+def _logs(shares: Floats) -> Floats:
+    return np.log(shares.clip(1e-300))
+
+
+def _fit(
+    logs: Floats, y: Ints, weights: Floats, offsets: Floats, free_offsets: bool
+) -> tuple[float, Floats]:
+    """Maximum likelihood, drawn weakly to the start so that separable rows stay finite."""
+    from scipy.optimize import minimize
+
+    start, rows, weights = np.append(1.0, offsets), np.arange(len(y)), weights / weights.mean()
+    pull = np.append(1.0, np.full(len(offsets), 0.1))
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        log_p = log_softmax(values[0] * logs + values[1:], axis=1)
+        errors = np.exp(log_p)
+        errors[rows, y] -= 1
+        errors *= weights[:, None]
+        moved = values - start
+        gradient = (
+            np.append((errors * logs).sum(), errors.sum(axis=0) * free_offsets) + pull * moved
+        )
+        return (pull @ moved**2 / 2 - weights @ log_p[rows, y]) / len(y), gradient / len(y)
+
+    bounds = [(LEAST_SLOPE, np.inf)] + [(-np.inf, np.inf)] * len(offsets)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return float(best[0]), best[1:]

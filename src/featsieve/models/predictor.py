@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import cast
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.models.calibration import Calibration, floor_for
+from featsieve.models.calibration import Aim, Calibration, is_sensitivity, threshold_for
 from featsieve.models.catalogue import AnyModel
 from featsieve.models.model import Baseline, Model, fit_or_baseline, for_all_classes
 from featsieve.runtime.parallel import map_tasks
@@ -17,24 +17,11 @@ from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 from featsieve.table.target import sorted_labels
 from featsieve.validation.folds import Fold, make_folds
+from featsieve.validation.held_out import HeldOut
 
 N_INNER_FOLDS = 3
 # Enough held-out rows to calibrate on; further inner folds are then skipped.
 ENOUGH_HELD_OUT = 5_000
-
-# What decisions aim at: a sensitivity, plain accuracy, or by default balanced accuracy.
-Aim: TypeAlias = float | Literal["accuracy"] | None
-
-
-class HeldOut(NamedTuple):
-    """A model's scores for rows that it was not fitted on."""
-
-    rows: Ints
-    scores: Floats
-
-    @classmethod
-    def joined(cls, parts: list[HeldOut]) -> HeldOut:
-        return cls(np.concatenate([p.rows for p in parts]), np.vstack([p.scores for p in parts]))
 
 
 class Predictor(msgspec.Struct, frozen=True):
@@ -46,17 +33,31 @@ class Predictor(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(
-        cls,
-        kind: type[Model],
-        data: Dataset,
-        seed: int,
-        aim: Aim = None,
-        held_out: HeldOut | None = None,
+        cls, kind: type[Model] | None, data: Dataset, seed: int, aim: Aim, calibrate: bool = True
     ) -> Predictor:
-        """Fit on all rows, and calibrate on `held_out` or else in inner folds."""
+        """Fit on all rows, and calibrate in inner folds."""
         model = fit_or_baseline(kind, data, seed)
-        calibration = calibrate(model, data, seed, aim, held_out) if data.n_classes else None
+        calibration = Calibration.by_bayes_rule(model, data, aim) if data.n_classes else None
+        folds = calibration_folds(data, seed) if calibration and calibrate else []
+        if calibration and folds and not isinstance(model, Baseline):
+            rows = np.concatenate([fold.test for fold in folds])
+            scores = np.vstack(map_tasks(_score_fold, folds, type(model), data, seed))
+            calibration = calibration.refined(scores, data.y[rows], data.weights[rows])
         return cls(cast(AnyModel, model), data.classes, calibration)
+
+    @property
+    def knows_columns(self) -> bool:
+        return not isinstance(self.model, Baseline)
+
+    def corrected(self, held_out: HeldOut, data: Dataset, aim: Aim) -> Predictor:
+        """Inner folds had a say in the selection. `held_out` had none, so it has the last word."""
+        if self.calibration is None or not self.knows_columns:
+            return self
+        calibration = self.calibration
+        seen = held_out.predicted, data.y[held_out.rows], data.weights[held_out.rows]
+        if is_sensitivity(aim):
+            calibration = replace(calibration, threshold=threshold_for(cast(float, aim), *seen))
+        return replace(self, calibration=calibration.tempered(*seen, aim))
 
     @property
     def sorted_classes(self) -> np.ndarray:
@@ -65,45 +66,32 @@ class Predictor(msgspec.Struct, frozen=True):
         ordered = classes[sorted_labels(classes)]
         return ordered if any(isinstance(c, str) for c in ordered) else np.array(ordered.tolist())
 
+    def apply(self, table: Table, rows: Ints) -> HeldOut:
+        """The predictions for `table`, which holds these `rows`, with classes as codes."""
+        scores = self.model.predict(table)
+        if self.calibration is None:
+            return HeldOut(rows, scores, scores[:, 0])
+        # A fold's training rows may lack a class.
+        widened = np.zeros((len(scores), len(self.calibration.offsets)))
+        widened[:, np.sort(np.argsort(-self.calibration.offsets)[: scores.shape[1]])] = scores
+        probabilities = self.calibration.probabilities(widened)
+        return HeldOut(rows, probabilities, self.calibration.decide(probabilities))
+
     def predict(self, table: Table) -> tuple[np.ndarray, Floats]:
         """Labels or numbers, and a probability for each of `sorted_classes`."""
-        scores = self.model.predict(table)
-        if self.classes is None or self.calibration is None:
-            return scores[:, 0], scores[:, :0]
+        _, predicted, decided = self.apply(table, np.arange(table.n_rows))
+        if self.classes is None:
+            return decided, predicted[:, :0]
         order = sorted_labels(self.classes)
-        probabilities = self.calibration.probabilities(scores)
-        decided = self.calibration.decide(probabilities)
-        return self.sorted_classes[np.argsort(order)[decided]], probabilities[:, order]
+        return self.sorted_classes[np.argsort(order)[decided]], predicted[:, order]
 
 
-def calibrate(
-    model: Model,
-    data: Dataset,
-    seed: int,
-    aim: Aim,
-    held_out: HeldOut | None = None,
-) -> Calibration:
-    """Calibrate `model`, which was fitted on `data`."""
-    calibration = Calibration.at_shares(data.class_shares(), floor_for(model))
-    sensitivity = None if isinstance(aim, str) else aim
-    if isinstance(model, Baseline):
-        calibration = replace(calibration, slope=0.0, threshold=0.0 if sensitivity else 0.5)
-    elif held_out := held_out or _inner_scores(type(model), data, seed):
-        y, weights = data.y[held_out.rows], data.weights[held_out.rows]
-        calibration = calibration.refined(held_out.scores, y, weights, sensitivity)
-    if aim == "accuracy":
-        return replace(calibration, shares=np.ones(data.n_classes), threshold=0.5)
-    return calibration
-
-
-def _inner_scores(kind: type[Model], data: Dataset, seed: int) -> HeldOut | None:
+def calibration_folds(data: Dataset, seed: int) -> list[Fold]:
     folds = make_folds(data, N_INNER_FOLDS, seed=seed)[::-1]
     n_before = np.cumsum([0, *(len(fold.test) for fold in folds)])
-    needed = folds[: np.count_nonzero(n_before < ENOUGH_HELD_OUT)]
-    return HeldOut.joined(map_tasks(_score_fold, needed, kind, data, seed)) if folds else None
+    return folds[: np.count_nonzero(n_before < ENOUGH_HELD_OUT)]
 
 
-def _score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> HeldOut:
-    train = data.take(fold.train)
-    scores = fit_or_baseline(kind, train, seed).predict(data.table.take(fold.test))
-    return HeldOut(fold.test, for_all_classes(scores, train))
+def _score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> Floats:
+    train, test = data.split(*fold)
+    return for_all_classes(fit_or_baseline(kind, train, seed).predict(test.table), train)

@@ -15,8 +15,9 @@ MODELS = {
     "logistic": "a linear model",
     "xgboost": "an XGBoost model",
 }
-# A difference under this share of the lead over guessing is called about the same.
-NEGLIGIBLE = 0.03
+# Scores are about the same if all of their difference's interval is within this share of the lead
+# over guessing.
+NEGLIGIBLE = 0.05
 RATES = {
     "sensitivity": "of “{}” rows are found",
     "specificity": "of the other rows are cleared",
@@ -71,15 +72,13 @@ def _verdict(summary: Json) -> str:
     if not validation["beats_chance"]:
         return "This selection does not predict clearly better than guessing."
     gain = validation["gain_over_all_features"]
-    if validation["folds"] < 2:
-        return "With one fold, there is no telling whether this does as well as all columns."
     way = "higher" if gain["mean"] > 0 else "lower"
     if not gain["low"] <= 0 <= gain["high"]:
         return f"This selection scores clearly {way} than all columns together."
     lead = summary["estimate"]["selected"]["mean"] - validation["chance"]
-    if abs(gain["mean"]) < NEGLIGIBLE * lead:
+    if max(-gain["low"], gain["high"]) <= NEGLIGIBLE * lead:
         return "This selection scores about the same as all columns together."
-    return f"This selection scores {way} than all columns together, though that may be luck."
+    return "These rows do not show whether this selection or all columns together do better."
 
 
 def _estimate_sentences(summary: Json) -> list[str]:

@@ -87,16 +87,18 @@ def what_was_kept(summary: Json) -> str:
 def _estimate(summary: Json) -> list[str]:
     estimate, validation = summary["estimate"], summary["validation"]
     metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
-    verdict = (
-        "Too close to tell apart" if gain["low"] <= 0 <= gain["high"] else "The kept columns do "
-    )
-    verdict += "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else ""
+    difference = span(gain, form="+.3f")
+    if gain["low"] > 0 or gain["high"] < 0:
+        way = "better" if gain["low"] > 0 else "worse"
+        verdict = f"The kept columns do {way}: the difference is {difference}."
+    else:
+        verdict = f"The difference is {difference}: either could be the better."
     lines = [
         f"On {UNSEEN[validation['split_by']]} ({estimate['model']} model, 95% intervals; guessing "
         f"scores {validation['chance']:.2f}, perfect is {metric.highest:g}):",
         f"  {metric.label} with the kept columns  {span(estimate['selected'])}",
         f"  {metric.label} with all columns       {span(estimate['all_features'])}",
-        f"  {verdict}: the difference is {span(gain, form='+.3f')}.",
+        f"  {verdict}",
     ]
     if validation["per_subject"]:
         lines.append(f"  Per subject, its rows averaged: {span(validation['per_subject'])}")

@@ -110,10 +110,16 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         with self.resources():
             check_gpu_use([self])
             problem = self.pose(X, y, Rows(groups, sample_weight, time))
-            return self.adopt(self._solve(problem))
+            return self.adopt(self.with_fixed_seed()._solve(problem))
 
     def _solve(self, problem: Problem) -> Saved:
         return Saved.of(self, describe_choice(problem, self.choose(problem.data)))
+
+    def with_fixed_seed(self) -> Self:
+        """A copy that draws from no shared generator, so that threads cannot change its result."""
+        fixed = copy(self)
+        fixed.client, fixed.random_state = self.client, self._seed
+        return fixed
 
     def resources(self) -> AbstractContextManager[None]:
         """The threads, cluster and device that the steps of `fit` run on."""

@@ -71,6 +71,9 @@ class Choice:
         recipe = self.recipe()
         return recipe.apply(table.select(recipe.columns))
 
+    def reduce(self, data: Dataset) -> Dataset:
+        return data.with_table(self.apply(data.table))
+
 
 def resolve_count(wanted: int | float, available: int) -> int:
     """A fraction is rounded up."""

@@ -37,7 +37,7 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, choice: Choice, train: Dataset, test: Dataset, seed: int) -> "Trial":
         """Sizes up to what `choice` keeps can be scored."""
-        train, test = (part.with_table(choice.apply(part.table)) for part in (train, test))
+        train, test = choice.reduce(train), choice.reduce(test)
         nursery = Nursery.of(train.without_absent_classes(), seed) if choice.n_kept else None
         return cls(choice, train, test, nursery)
 
@@ -122,8 +122,8 @@ def curve_of(sizes: Sequence[int], scores: Floats) -> dict[str, list[float]]:
 def _prepare(
     data: Dataset, choose: Callable[[Dataset, int], Choice], size: int, seed: int, fold: Fold
 ) -> Trial:
-    train = data.take(fold.train)
-    return Trial.of(choose(train, size), train, data.take(fold.test), seed)
+    train, test = data.split(*fold)
+    return Trial.of(choose(train, size), train, test, seed)
 
 
 def _score(size: int, metric: Metric, trial: Trial) -> float:

@@ -127,7 +127,7 @@ class Study(NamedTuple):
         return list(eliminate(self.learner(self.data, None), self.data, self.policy))
 
     def curve(self, fold: Fold) -> Curve:
-        train, test = self.sample.take(fold.train), self.sample.take(fold.test)
+        train, test = self.sample.split(*fold)
         learned = train.without_absent_classes()
         sizes: list[int] = []
         scores: list[float] = []

@@ -15,7 +15,7 @@ from featsieve.errors import InputError, listed
 from featsieve.models.any_estimator import last_step, seeded
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
-from featsieve.selectors.registry import method_named, method_of
+from featsieve.selectors.registry import method_named, method_with_class
 from featsieve.table.dataset import Dataset
 from featsieve.table.design import filled
 from featsieve.table.raw import as_text
@@ -83,7 +83,7 @@ def as_selector(selector: Any, task: str | None = None) -> Selector:
 
 
 def method_name(selector: Selector) -> str:
-    method = method_of(selector)
+    method = method_with_class(type(selector).__name__)
     inner = selector.selector if isinstance(selector, Foreign) else selector
     return method.name if method else type(inner).__name__
 

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from featsieve.arrays import Floats
 from featsieve.errors import InputError
 from featsieve.models.balanced_svm import BalancedSVM
-from featsieve.models.predictor import Predictor
 from featsieve.runtime.parallel import threads
+from featsieve.selectors.final_model import fit_final_model
 from featsieve.selectors.mic_gini import MICGini
 from featsieve.selectors.saved import Saved
 from featsieve.selectors.verdicts import describe_choice
@@ -45,8 +45,7 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
                 "labels, set task='classification'; otherwise use MICGini."
             )
         choice = self.choose(data)
-        kept = data.with_table(choice.apply(data.table))
-        predictor = _deciding_by_share(Predictor.fit(BalancedSVM, kept, self._seed))
+        predictor = fit_final_model(self, choice, data, BalancedSVM, self._seed)
         saved = Saved.of(self, describe_choice(problem, choice))
         return msgspec.structs.replace(saved, predictor=predictor)
 
@@ -64,10 +63,3 @@ class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
         self.selection_.locate(X, type(self).__name__)  # so that a refusal names this class
         with threads(self.n_jobs):
             return self.saved_.predict(X)
-
-
-def _deciding_by_share(predictor: Predictor) -> Predictor:
-    assert predictor.calibration is not None
-    share = float(predictor.calibration.shares[-1])
-    calibration = msgspec.structs.replace(predictor.calibration, threshold=share)
-    return msgspec.structs.replace(predictor, calibration=calibration)

@@ -128,7 +128,7 @@ class ModelLearner:
         _require_few_enough_cells(data.table)
         splits: list[Split] = []
         for fold in make_folds(data, N_PERMUTATION_FOLDS, seed=self._seed)[::-1]:
-            train, held_out = data.take(fold.train), data.take(fold.test)
+            train, held_out = data.split(*fold)
             held_out = held_out.take(subsample(held_out, HELD_OUT_ROWS, rng))
             splits.append(Split(self._make_fitter(train.without_absent_classes()), train, held_out))
             if sum(split.held_out.n_rows for split in splits) >= HELD_OUT_ROWS:

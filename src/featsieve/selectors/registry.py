@@ -155,7 +155,9 @@ def method_named(name: str) -> Method:
 
 
 def method_of(selector: object) -> Method | None:
-    return method_with_class(type(selector).__name__)
+    """A subclass is its nearest parent's method."""
+    found = (method_with_class(parent.__name__) for parent in type(selector).__mro__)
+    return next((method for method in found if method), None)
 
 
 def method_with_class(class_name: str) -> Method | None:

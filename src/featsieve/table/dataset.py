@@ -7,7 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask, Objects
+from featsieve.table.levels import with_training_levels
 from featsieve.table.table import Table
+
+# A class is tiny below the root of the second largest one's rows, and below one of these.
+TINY_CLASS_ROWS, TINY_CLASS_SHARE = 10, 0.005
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,28 @@ class Dataset:
     def class_shares(self) -> Floats:
         return np.asarray(np.bincount(self.y, self.weights, self.n_classes) / self.weights.sum())
 
+    def class_weights(self) -> Floats:
+        """How much each class counts: 1, but a tiny class beside large ones counts by its rows.
+
+        Such a class is often a mistyped label, and never has the rows to be scored on equal terms.
+        """
+        counts = np.bincount(self.y, minlength=self.n_classes)
+        second = np.sort(counts)[-2:][0]
+        is_tiny = counts < min(np.sqrt(second), max(TINY_CLASS_ROWS, TINY_CLASS_SHARE * second))
+        return np.where(is_tiny, counts / counts[~is_tiny].mean(), 1.0)
+
     def balanced_weights(self) -> Floats:
-        """Row weights with mean 1 under which every class that occurs weighs the same."""
-        weights = self.weights / self.class_shares()[self.y] if self.n_classes else self.weights
+        """Row weights with mean 1 under which each class weighs as `class_weights` has it."""
+        weights = self.weights
+        if self.n_classes:
+            weights = weights * self.class_weights()[self.y] / self.class_shares()[self.y]
         return np.asarray(weights / weights.mean())
+
+    def split(self, train: Ints, test: Ints) -> tuple[Dataset, Dataset]:
+        """Both sets of rows, encoded as they would be if only the training rows were known."""
+        parts = self.take(train), self.take(test)
+        tables = with_training_levels(parts[0].table, parts[1].table)
+        return replace(parts[0], table=tables[0]), replace(parts[1], table=tables[1])
 
     def take(self, rows: Ints) -> Dataset:
         """These rows, with the class codes of the whole."""

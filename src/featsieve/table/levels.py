@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Ints, falling
-from featsieve.table.table import Table
+from featsieve.table.table import Table, side_by_side
 
 
 def level_counts(table: Table, column: int) -> Ints:
@@ -16,6 +16,31 @@ def commonest_levels(table: Table, column: int, most: int) -> Ints:
     """Up to `most` of the levels that occur, the commonest first."""
     counts = level_counts(table, column)
     return falling(counts)[: min(most, np.count_nonzero(counts))]
+
+
+def with_training_levels(train: Table, test: Table) -> tuple[Table, Table]:
+    """Number afresh the levels that `train` has. Any other is missing, as it is in `predict`."""
+    columns, recoded = [], []
+    for column in np.flatnonzero(train.categorical).tolist():
+        seen, new = level_counts(train, column) > 0, test.column(column)
+        if seen.all() and not (new >= len(seen)).any():
+            continue
+        codes = np.append(np.where(seen, np.cumsum(seen) - 1, np.nan), np.nan)
+        old = np.append(train.column(column), new)
+        columns.append(column)
+        recoded.append(codes[np.fmin(old, len(seen)).astype(np.intp)])
+    if not columns:
+        return train, test
+    source = np.arange(train.n_columns)
+    source[columns] = train.n_columns + np.arange(len(columns))
+    parts = np.vsplit(np.column_stack(recoded), [train.n_rows])
+    one, other = (
+        side_by_side([table, Table(part, table.kinds[columns], table.names[columns])]).select(
+            source
+        )
+        for table, part in zip((train, test), parts, strict=True)
+    )
+    return one, other
 
 
 def level_indicators(table: Table) -> tuple[sparse.csc_array, Ints]:

@@ -99,7 +99,9 @@ def with_dependence(problem: Problem, X: Any, kept: Ints) -> Problem:
     guess.set_aside[position] = (
         "the group column; to use it, declare it numeric or categorical (--numeric, --categorical)"
     )
-    problem.warnings.append(f"Set aside {listed([raw.names[position]])}: {guess.set_aside[position]}.")
+    problem.warnings.append(
+        f"Set aside {listed([raw.names[position]])}: {guess.set_aside[position]}."
+    )
     others = np.flatnonzero(encoded.positions != position)
     encoded = replace(
         encoded,

@@ -1,12 +1,14 @@
 """Split rows for cross-validation, keeping groups whole and the past before the future."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from featsieve.arrays import Ints
 from featsieve.table.dataset import Dataset
+
+# Further groups are so light that dealing them in turn keeps the folds even.
+MOST_BALANCED_GROUPS = 2_000
 
 
 class Fold(NamedTuple):
@@ -42,11 +44,6 @@ def units_per_class(data: Dataset) -> Ints:
     return np.bincount(pairs % n_strata, minlength=n_strata)
 
 
-def tested_rows(data: Dataset, folds: Sequence[Fold]) -> Dataset:
-    """The rows that some fold tests, without their columns."""
-    return data.rows_only(np.unique(np.concatenate([f.test for f in folds])))
-
-
 def possible_folds(data: Dataset, wanted: int) -> int:
     """The most folds, up to `wanted`, in which every test set can be scored."""
     counts = np.sort(units_per_class(data))
@@ -77,23 +74,27 @@ def _varies(y: np.ndarray) -> bool:
 def _deal(data: Dataset, n_folds: int, rng: np.random.Generator) -> Ints:
     """Give each row a fold."""
     if data.groups is None:
-        shuffled = rng.permutation(data.n_rows)
-        dealt = np.empty(data.n_rows, np.intp)
-        by_class = shuffled[np.argsort(data.strata[shuffled], kind="stable")]
-        dealt[by_class] = np.arange(data.n_rows) % n_folds
-        return dealt
+        return _in_turn(data.strata, n_folds, rng)
     units = data.units
     shares = np.zeros((units.max() + 1, data.strata.max() + 1))
     np.add.at(shares, (units, data.strata), 1.0)
     shares /= np.maximum(shares.sum(axis=0), 1)
     # Heavy groups go first, each to the fold that has least of its classes so far.
-    jittered = shares.max(axis=1) * rng.uniform(0.5, 1.0, len(shares))
+    order = np.argsort(-shares.max(axis=1) * rng.uniform(0.5, 1.0, len(shares)))
+    heavy, light = order[:MOST_BALANCED_GROUPS], order[MOST_BALANCED_GROUPS:]
     held = np.zeros((n_folds, shares.shape[1]))
     fold_of_unit = np.empty(len(shares), np.intp)
-    for unit in np.argsort(-jittered):
+    for unit in heavy:
         fold = fold_of_unit[unit] = np.argmin(held @ (shares[unit] + 1e-9))
         held[fold] += shares[unit]
+    fold_of_unit[light] = _in_turn(shares[light].argmax(axis=1), n_folds, rng)
     return fold_of_unit[units]
+
+
+def _in_turn(strata: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
+    shuffled, dealt = rng.permutation(len(strata)), np.empty(len(strata), np.intp)
+    dealt[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
+    return dealt
 
 
 def _forward_folds(data: Dataset, times: Ints, n_folds: int) -> list[Fold]:

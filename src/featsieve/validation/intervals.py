@@ -1,4 +1,4 @@
-"""95% intervals for a score, from cross-validation folds or from one test set."""
+"""95% intervals for the score that a model will have on new rows."""
 
 import math
 from collections.abc import Sequence
@@ -9,10 +9,21 @@ from scipy.special import stdtrit
 
 from featsieve.arrays import Floats
 from featsieve.table.dataset import Dataset
-from featsieve.validation.folds import Fold, tested_rows, units_per_class
+from featsieve.validation.folds import units_per_class
+from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
 
 Z = 1.959964
+BOOTSTRAP_CELLS, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 20, 200
+# A bootstrap of few errors cannot know how many there might have been. The variance that the
+# number of cases implies therefore counts as much as this many errors.
+PRIOR_ERRORS = 3.0
+# How many times the bootstrap's variance a cross-validated score strays from the saved model's
+# true one. The terms add up, and were set on simulations other than those of `coverage_quality`.
+LEAST_INFLATION, UNSTABLE, NEAR_CHANCE, FEW_CASES = 1.2, 1.6, 0.5, 30.0
+CLEAR_LEAD = 3.0  # in standard errors
+CASES_PER_NUMBER = 0.2
+THRESHOLD_SHARE = 0.1
 
 
 class Interval(NamedTuple):
@@ -21,84 +32,106 @@ class Interval(NamedTuple):
     high: float
 
 
-def corrected_interval(scores: Floats, folds: Sequence[Fold], least_freedom: int = 1) -> Interval:
-    """Nadeau and Bengio's (2003) interval, which allows for folds sharing their training rows.
+class Estimate(NamedTuple):
+    """A score per fold, and bootstrap draws of the score of all folds' rows together."""
 
-    Repeats see no new rows, so they add no degrees of freedom.
-    """
-    mean = float(scores.mean())
-    n_tested = sum(len(fold.test) for fold in folds)
-    overlap = n_tested / sum(len(fold.train) for fold in folds)
-    repeats = n_tested / len(np.unique(np.concatenate([fold.test for fold in folds])))
-    error = scores.std(ddof=1) * math.sqrt(1 / len(scores) + overlap)
-    margin = float(stdtrit(max(round(len(scores) / repeats) - 1, least_freedom), 0.975) * error)
-    return Interval(mean, mean - margin, mean + margin)
+    scores: Floats
+    draws: Floats
+    metric: Metric
+    tested: Dataset
+    repeats: float
+
+    @classmethod
+    def of(cls, parts: Sequence[HeldOut], metric: Metric, data: Dataset) -> "Estimate":
+        """A Bayesian bootstrap over groups, or else rows. The same rows get the same draws."""
+        pooled = HeldOut.joined(parts)
+        rows, units = pooled.rows, data.units
+        n_draws = int(np.clip(BOOTSTRAP_CELLS / pooled.predicted.size, FEWEST_DRAWS, MOST_DRAWS))
+        weights = np.random.default_rng(0).standard_exponential((n_draws, units.max() + 1))
+        weights = weights.take(units[rows], 1) * data.weights[rows]
+        draws = metric.scores(data.y[rows], pooled.judged_by(metric), weights)
+        with np.errstate(invalid="ignore"):
+            scores = np.array([part.score(metric, data) for part in parts])
+        tested = data.rows_only(np.unique(rows))
+        return cls(scores, draws, metric, tested, len(rows) / tested.n_rows)
+
+    def interval(self, extra_variance: float = 0.0, inflation: float = 1.0) -> Interval:
+        mean, metric = float(np.nanmean(self.scores)), self.metric
+        variance = inflation * float(self.draws.var()) + extra_variance
+        quantile = self._quantile
+        if np.isfinite(metric.lowest):
+            n_cases = self._independent_cases(mean) / inflation
+            errors = n_cases * min(mean, 1 - mean)
+            rate = errors * variance / max(mean * (1 - mean), 1e-12) + PRIOR_ERRORS / n_cases
+            return share_interval(mean, (errors + PRIOR_ERRORS) / rate, quantile)
+        # An error is positive and skewed, so its interval is a ratio.
+        error = metric.highest - mean
+        least = 1 / (self.tested.units.max() + 1) ** 2
+        ratio = math.exp(min(quantile * math.sqrt(variance / (error or 1.0) ** 2 + least), 50))
+        return Interval(mean, metric.highest - error * ratio, metric.highest - error / ratio)
+
+    def cross_validated(self, chance: float, stability: float | None = None) -> Interval:
+        """For the model of all rows. The bootstrap holds the folds' models fixed, but they vary.
+
+        They do so more where the choice of columns is unstable. Near chance the variance doubles,
+        because a coincidence between two folds helps each one's model on the other.
+        """
+        variance = float(self.draws.var())
+        lead = max(float(self.scores.mean()) - chance, 0.0) ** 2
+        near_chance = CLEAR_LEAD**2 * variance / (CLEAR_LEAD**2 * variance + lead + 1e-300)
+        inflation = self._inflation(stability) + NEAR_CHANCE * near_chance
+        return self.interval(self._between_folds(self.scores, self.draws), inflation)
+
+    def at_new_threshold(self, stability: float | None) -> Interval:
+        """For a rate. Each model has its own threshold, which the rarer class makes uncertain."""
+        rate = float(self.scores.mean())
+        moved = THRESHOLD_SHARE * rate * (1 - rate) / units_per_class(self.tested).min()
+        return self.interval(moved, self._inflation(stability))
+
+    def minus(self, other: "Estimate") -> Interval:
+        """The difference from another procedure on the same folds."""
+        differences, draws = self.scores - other.scores, self.draws - other.draws
+        variance = 2 * float(draws.var()) + self._between_folds(differences, draws)
+        mean, margin = float(differences.mean()), self._quantile * math.sqrt(variance)
+        widest = self.metric.highest - self.metric.lowest
+        return Interval(mean, max(mean - margin, -widest), min(mean + margin, widest))
+
+    @property
+    def _quantile(self) -> float:
+        return float(stdtrit(max(self.tested.units.max(), 1), 0.975))
+
+    def _inflation(self, stability: float | None) -> float:
+        counts = units_per_class(self.tested)
+        unstable = 0.0 if stability is None else min(1 - stability, 0.5)
+        n_cases = np.sort(counts)[-2] if len(counts) > 1 else counts[0] * CASES_PER_NUMBER
+        return LEAST_INFLATION + UNSTABLE * unstable + FEW_CASES / max(float(n_cases), 1.0)
+
+    def _between_folds(self, scores: Floats, draws: Floats) -> float:
+        """The variance of the folds' mean beyond what their rows explain, as in a series."""
+        n_folds = len(scores) / self.repeats
+        return max(float(scores.var(ddof=1)) / n_folds - 2 * float(draws.var()), 0.0)
+
+    def _independent_cases(self, mean: float) -> float:
+        """The number of coin flips whose share of heads varies as much as this score should."""
+        counts, name = units_per_class(self.tested), self.metric.name
+        if name in ("sensitivity", "specificity"):
+            return float(counts[int(name == "sensitivity")])
+        if name == "accuracy":
+            return float(counts.sum())
+        if name == "roc_auc" and len(counts) == 2:  # Hanley and McNeil (1982), as Newcombe has it
+            shape = (1 - mean) / (2 - mean) + mean / (1 + mean)
+            return float(counts.prod() / (1 + (counts.mean() - 1) * shape))
+        if name != "balanced_accuracy" and len(counts) == 2:
+            return float(counts[1])
+        shares = (counts > 0) * (1.0 if (w := self.metric.class_weights) is None else w)
+        n_cases = shares.sum() ** 2 / (shares**2 / counts.clip(1)).sum()
+        # Against the many rows of all other classes, an AUC has a third of a rate's variance.
+        return float(n_cases * (3 if name == "roc_auc" else 1))
 
 
-def fold_interval(scores: Floats, folds: Sequence[Fold], metric: Metric, data: Dataset) -> Interval:
-    """Folds show how splits differ, not how lucky the whole sample is, so the two add up.
-
-    That second margin also guards against two or three folds agreeing by luck, so they are not
-    charged for it twice.
-    """
-    return _widened(
-        corrected_interval(scores, folds, 4), np.hypot, metric, tested_rows(data, folds)
-    )
-
-
-def difference_interval(differences: Floats, folds: Sequence[Fold], metric: Metric) -> Interval:
-    """For two procedures' scores on the same folds."""
-    mean, low, high = corrected_interval(differences, folds)
-    widest = metric.highest - metric.lowest
-    return Interval(mean, max(low, -widest), min(high, widest))
-
-
-def resampled_interval(predicted: Floats, metric: Metric, data: Dataset, seed: int) -> Interval:
-    """For one test set: a Bayesian bootstrap over its groups, or else its rows."""
-    rng, units = np.random.default_rng(seed), data.units
-    scores = [
-        metric.score(data.y, predicted, data.weights * rng.exponential(size=units.max() + 1)[units])
-        for _ in range(int(np.clip(5e6 / predicted.size, 50, 500)))
-    ]
-    score, margin = metric.score(data.y, predicted, data.weights), Z * float(np.std(scores))
-    return _widened(Interval(score, score - margin, score + margin), np.maximum, metric, data)
-
-
-def share_interval(share: float, n_cases: float) -> Interval:
+def share_interval(share: float, n_cases: float, quantile: float = Z) -> Interval:
     """Wilson's interval for a proportion."""
-    spread = Z * Z / n_cases
+    spread = quantile**2 / n_cases
     centre = (share + spread / 2) / (1 + spread)
     margin = math.sqrt(spread * (share * (1 - share) + spread / 4)) / (1 + spread)
     return Interval(share, max(centre - margin, 0.0), min(centre + margin, 1.0))
-
-
-def _sampling_interval(mean: float, metric: Metric, data: Dataset) -> Interval:
-    """What so few independent cases leave open, however well any resamples agree."""
-    counts = units_per_class(data)
-    counts = counts[counts > 0]
-    if metric.name == "roc_auc" and len(counts) == 2:
-        return _auc_interval(mean, *counts)
-    if metric.name == "accuracy":
-        return share_interval(mean, counts.sum())
-    if metric.for_classes:
-        # Against the many rows of all other classes, an AUC has a third of a rate's variance.
-        gain = 3 if metric.name == "roc_auc" else 1
-        return share_interval(mean, gain * len(counts) ** 2 / (1 / counts).sum())
-    margin = 3 / counts.sum() * (1.0 if metric.name == "r2" else abs(mean))
-    return Interval(mean, mean - margin, mean + margin)
-
-
-def _widened(interval: Interval, combine: np.ufunc, metric: Metric, data: Dataset) -> Interval:
-    """Combine each margin with that of `_sampling_interval`, within the metric's range."""
-    mean = interval.mean
-    margins = np.abs(np.array([interval, _sampling_interval(mean, metric, data)])[:, 1:] - mean)
-    below, above = combine(*margins).tolist()
-    return Interval(mean, max(mean - below, metric.lowest), min(mean + above, metric.highest))
-
-
-def _auc_interval(auc: float, first: int, second: int) -> Interval:
-    """Newcombe's (2006) score interval, on Hanley and McNeil's variance."""
-    true = np.linspace(0, 1, 4001)
-    shape = 1 + ((first + second) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    plausible = true[(true - auc) ** 2 <= Z * Z * true * (1 - true) * shape / (first * second)]
-    return Interval(auc, float(plausible.min(initial=auc)), float(plausible.max(initial=auc)))

@@ -1,6 +1,10 @@
-"""Scores of held-out predictions. Higher is better for all of them."""
+"""Scores of held-out predictions. Higher is better for all of them.
+
+They are computed for many sets of row weights at once, so that a bootstrap sorts the rows once.
+"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,94 +13,118 @@ from featsieve.arrays import Floats, Mask
 from featsieve.errors import InputError, listed
 from featsieve.table.dataset import Dataset
 
+# From the target, a column of predictions and lines of weights, to a score per line.
+Formula = Callable[[np.ndarray, Floats, Floats], Floats]
+
 
 class Metric(NamedTuple):
-    """`score(y, predicted, weights)`; `predicted` has a column per class, or one in all."""
+    """`predicted` has a column per class, or one in all.
+
+    With `per_class`, the formula judges one class against the rest, and the classes are averaged
+    by `class_weights`. Of two classes, one is enough unless decisions are judged.
+    """
 
     name: str
     label: str
-    score: Callable[[np.ndarray, Floats, Floats], float]
+    formula: Formula
     for_classes: bool
+    per_class: bool = False
+    judges_decisions: bool = False
     lowest: float = 0.0
     highest: float = 1.0
+    class_weights: Floats | None = None
 
-    @property
-    def judges_decisions(self) -> bool:
-        return self.name in ("accuracy", "balanced_accuracy")
+    def score(self, y: np.ndarray, predicted: Floats, weights: Floats) -> float:
+        return float(self.scores(y, predicted, weights[None])[0])
+
+    def scores(self, y: np.ndarray, predicted: Floats, weights: Floats) -> Floats:
+        """One for each line of `weights`."""
+        if self.judges_decisions:
+            predicted = np.eye(predicted.shape[1])[predicted.argmax(axis=1)]
+        if not self.per_class:
+            return self.formula(y, predicted, weights)
+        classes = [1] if predicted.shape[1] == 2 and not self.judges_decisions else np.unique(y)
+        each = [self.formula(y == c, predicted[:, c], weights) for c in classes]
+        shares = None if self.class_weights is None else self.class_weights[classes]
+        return np.asarray(np.average(each, axis=0, weights=shares))
 
 
 def cumulative_counts(is_positive: Mask, scores: Floats, weights: Floats) -> tuple[Floats, ...]:
     """Each distinct score, falling, with the weight of positives and negatives at or above it."""
     order = np.argsort(-scores)
-    ordered = scores[order]
+    ordered, weights = scores[order], weights.take(order, -1)
     last_of_tie = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
-    positives = np.cumsum((weights * is_positive)[order])[last_of_tie]
-    negatives = np.cumsum((weights * ~is_positive)[order])[last_of_tie]
-    return ordered[last_of_tie], positives, negatives
+    sides = (is_positive[order], ~is_positive[order])
+    return ordered[last_of_tie], *((weights * s).cumsum(-1).take(last_of_tie, -1) for s in sides)
 
 
-def binary_auc(is_positive: Mask, scores: Floats, weights: Floats) -> float:
+def _auc(is_positive: Mask, scores: Floats, weights: Floats) -> Floats:
     _, positives, negatives = cumulative_counts(is_positive, scores, weights)
-    heights = positives + np.append(0.0, positives[:-1])
-    widths = negatives - np.append(0.0, negatives[:-1])
-    return float(heights @ widths / (2 * positives[-1] * negatives[-1]))
+    strips = (positives[:, 1:] + positives[:, :-1]) * (negatives[:, 1:] - negatives[:, :-1])
+    area = positives[:, 0] * negatives[:, 0] + strips.sum(axis=1)
+    return np.asarray(area / (2 * positives[:, -1] * negatives[:, -1]))
 
 
-def binary_average_precision(is_positive: Mask, scores: Floats, weights: Floats) -> float:
+def _average_precision(is_positive: Mask, scores: Floats, weights: Floats) -> Floats:
     _, positives, negatives = cumulative_counts(is_positive, scores, weights)
-    precision = positives / (positives + negatives)
-    return float(precision @ np.diff(positives, prepend=0.0) / positives[-1])
+    gains = positives / (positives + negatives) * np.diff(positives, prepend=0.0)
+    return np.asarray(gains.sum(axis=1) / positives[:, -1])
 
 
-def _roc_auc(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    classes = [1] if predicted.shape[1] == 2 else np.unique(y)
-    return float(np.mean([binary_auc(y == c, predicted[:, c], weights) for c in classes]))
+def _recall(is_positive: Mask, called: Floats, weights: Floats) -> Floats:
+    return np.asarray(weights @ (is_positive * called) / (weights @ is_positive))
 
 
-def _average_precision(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    classes = [1] if predicted.shape[1] == 2 else np.unique(y)
-    return float(
-        np.mean([binary_average_precision(y == c, predicted[:, c], weights) for c in classes])
-    )
+def _accuracy(y: np.ndarray, predicted: Floats, weights: Floats) -> Floats:
+    return np.asarray(weights @ (predicted.argmax(axis=1) == y) / weights.sum(axis=1))
 
 
-def _accuracy(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    return float(np.average(predicted.argmax(axis=1) == y, weights=weights))
-
-
-def _balanced_accuracy(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    return _accuracy(y, predicted, weights / np.bincount(y, weights)[y])
-
-
-def _r2(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    centred = y - np.average(y, weights=weights)
+def _r2(y: np.ndarray, predicted: Floats, weights: Floats) -> Floats:
+    centred = y - np.average(y, weights=weights[0])
     unit = np.abs(centred).max()
-    errors = (y - predicted[:, 0]) / unit
-    return float(1 - weights @ errors**2 / (weights @ (centred / unit) ** 2))
+    errors, centred = (y - predicted[:, 0]) / unit, centred / unit
+    spread = weights @ centred**2 - (weights @ centred) ** 2 / weights.sum(axis=1)
+    return np.asarray(1 - weights @ errors**2 / spread)
 
 
-def _neg_mean_absolute_error(y: np.ndarray, predicted: Floats, weights: Floats) -> float:
-    return -float(np.average(np.abs(y - predicted[:, 0]), weights=weights))
+def _neg_mean_absolute_error(y: np.ndarray, predicted: Floats, weights: Floats) -> Floats:
+    return np.asarray(-weights @ np.abs(y - predicted[:, 0]) / weights.sum(axis=1))
+
+
+def _rate(label: int, y: np.ndarray, called: Floats, weights: Floats) -> Floats:
+    return _recall(y == label, called[:, label], weights)
+
+
+def _precision(y: np.ndarray, called: Floats, weights: Floats) -> Floats:
+    return _recall(called[:, 1] > 0, y * 1.0, weights)
 
 
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("roc_auc", "AUC", _roc_auc, True),
-        Metric("average_precision", "average precision", _average_precision, True),
-        Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy, True),
-        Metric("accuracy", "accuracy", _accuracy, True),
-        Metric("r2", "R²", _r2, False, -np.inf),
+        Metric("roc_auc", "AUC", _auc, True, per_class=True),
+        Metric("average_precision", "average precision", _average_precision, True, per_class=True),
+        Metric("balanced_accuracy", "balanced accuracy", _recall, True, True, True),
+        Metric("accuracy", "accuracy", _accuracy, True, judges_decisions=True),
+        Metric("r2", "R²", _r2, False, lowest=-np.inf),
         Metric(
             "neg_mean_absolute_error",
             "minus the mean absolute error",
             _neg_mean_absolute_error,
             False,
-            -np.inf,
-            0.0,
+            lowest=-np.inf,
+            highest=0.0,
         ),
     )
 }
+SENSITIVITY, SPECIFICITY, PRECISION = (
+    Metric(name, name, formula, True, judges_decisions=True)
+    for name, formula in (
+        ("sensitivity", partial(_rate, 1)),
+        ("specificity", partial(_rate, 0)),
+        ("precision", _precision),
+    )
+)
 
 
 def metric_for(data: Dataset, name: str | None = None) -> Metric:
@@ -105,4 +133,5 @@ def metric_for(data: Dataset, name: str | None = None) -> Metric:
     if name is not None and name not in fitting:
         target = "classes" if data.n_classes else "a numeric target"
         raise InputError(f"{name!r} is not a metric for {target}. Use one of {listed(fitting)}.")
-    return METRICS[name or fitting[0]]
+    weights = data.class_weights().clip(1e-12) if data.n_classes else None
+    return METRICS[name or fitting[0]]._replace(class_weights=weights)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from featsieve.arrays import Ints, Mask
 from featsieve.errors import counted
@@ -21,12 +22,14 @@ from featsieve.table.dependence.series import find_series
 # Fewer sets than this in every class are the classes' own clusters, which a model should learn.
 FEWEST_SUBJECTS, FEWEST_PER_CLASS = 16, 8
 OVERRIDE = "To turn this off, use --no-group (groups=False)."
-KEPT_TOGETHER = f"are kept together in every split; otherwise the estimate would be inflated. {OVERRIDE}"
+KEPT_TOGETHER = (
+    f"are kept together in every split; otherwise the estimate would be inflated. {OVERRIDE}"
+)
 
 
 @dataclass
 class Dependence:
-    """`data` has the groups and times that were found. `identifier` is the column that names them."""
+    """`data` has the groups and times that were found, and `identifier` is their column."""
 
     data: Dataset
     identifier: int | None = None
@@ -39,15 +42,20 @@ class Dependence:
 
     def join(self, rows: Ints, codes: Ints, note: str) -> bool:
         """Merge the groups of those `rows` that share a code. False if they were one already."""
-        _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-        units = self.data.units
-        one, other = (frozen(units[own], np.intp) for own in (rows, rows[first][inverse]))
-        merged = link_rows(one, other, np.full(len(rows), len(units)), int(units.max()) + 1)
-        if (merged == np.arange(len(merged))).all():
-            return False
-        self.data = replace(self.data, groups=merged[units])
-        self.notes.append(note)
-        return True
+        before, self.data = self.data, merge_groups(self.data, rows, codes)
+        self.notes += [] if self.data is before else [note]
+        return self.data is not before
+
+
+def merge_groups(data: Dataset, rows: Ints, codes: Ints) -> Dataset:
+    """Put those `rows` that share a code, and their groups, in one group."""
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    units = data.units
+    one, other = (frozen(units[own], np.intp) for own in (rows, rows[first][inverse]))
+    merged = link_rows(one, other, np.full(len(rows), data.n_rows), int(units.max()) + 1)
+    if (merged == np.arange(len(merged))).all():
+        return data
+    return replace(data, groups=pd.factorize(merged[units])[0])
 
 
 def find_dependence(
@@ -150,5 +158,7 @@ def _add_series(found: Dependence, ranks: Ranks, times: Ints | None) -> bool:
 def _leaves_enough(data: Dataset, codes: Ints, fewest: int = 10) -> bool:
     """Not so few sets that they merely spell out the classes."""
     sizes = np.bincount(codes)
-    is_mixed = len(np.unique(codes * max(data.n_classes, 1) + data.strata)) > 1.5 * (sizes > 0).sum()
+    is_mixed = (
+        len(np.unique(codes * max(data.n_classes, 1) + data.strata)) > 1.5 * (sizes > 0).sum()
+    )
     return bool(np.count_nonzero(sizes) >= max(fewest, 0 if is_mixed else 3 * data.n_classes))

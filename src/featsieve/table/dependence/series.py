@@ -101,7 +101,7 @@ def _without_sorting(
 
 
 def _sort_keys(table: Table, order: Ints) -> Ints:
-    """Columns whose values only rise or only fall, but for a few restarts, or come level by level."""
+    """Columns that only rise or only fall, but for a few restarts, or come level by level."""
     sample, found = table.take(evenly_spaced(order, 256)), []
     for block in sample.column_blocks():
         likely = _is_sorted(sample.select(block).dense(), 0.25) | table.categorical[block]
@@ -128,7 +128,9 @@ def _serial_columns(residuals: Singles) -> Singles:
         # Scaled by the products' own spread, so that one jump between two halves counts little.
         z = products.sum(axis=0) / np.sqrt((products**2).sum(axis=0) + 1e-12)
         covariance = products.mean(axis=0)
-        return np.asarray((z >= LEAST_Z) & (covariance >= (least * variance).clip(LEAST_COVARIANCE)))
+        return np.asarray(
+            (z >= LEAST_Z) & (covariance >= (least * variance).clip(LEAST_COVARIANCE))
+        )
 
     alone = is_serial(products, squares, IN_COLUMN)
     together = is_serial(products.mean(axis=1), squares.mean(), POOLED)

@@ -1,0 +1,149 @@
+"""What the outer folds say about the saved model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featsieve.arrays import Floats
+from featsieve.evaluation.outer import FoldResult, Plan, References
+from featsieve.models.calibration import threshold_for
+from featsieve.models.predictor import Predictor
+from featsieve.selectors.count import curve_of
+from featsieve.table.dataset import Dataset
+from featsieve.validation.folds import Fold
+from featsieve.validation.held_out import HeldOut
+from featsieve.validation.intervals import Estimate, Interval
+from featsieve.validation.metrics import METRICS, PRECISION, SENSITIVITY, SPECIFICITY, Metric
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The outer folds. `final` is the saved model, whose score on new rows they estimate."""
+
+    data: Dataset
+    metric: Metric
+    folds: list[Fold]
+    results: list[FoldResult]
+    references: list[References]
+    stability: float | None
+    final: Predictor
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        plan: Plan,
+        folds: list[Fold],
+        results: list[FoldResult],
+        references: list[References],
+        stability: float | None,
+        final: Predictor,
+    ) -> CrossValidation:
+        if plan.sensitivity:
+            results = _at_sensitivity(plan.sensitivity, results, data)
+        return cls(data, plan.metric, folds, results, references, stability, final)
+
+    @property
+    def held_out(self) -> list[HeldOut]:
+        return [result.held_out for result in self.results]
+
+    @cached_property
+    def kept(self) -> Estimate:
+        return Estimate.of(self.held_out, self.metric, self.data)
+
+    @cached_property
+    def everything(self) -> Estimate:
+        return Estimate.of([own.all_columns for own in self.references], self.metric, self.data)
+
+    @property
+    def scores(self) -> Floats:
+        return self.kept.scores
+
+    @cached_property
+    def selected(self) -> Interval:
+        """A saved model that has no column guesses, whatever the folds found."""
+        mean, low, high = self.kept.cross_validated(self.chance, self.stability)
+        return Interval(mean, low if self.final.knows_columns else min(low, self.chance), high)
+
+    @cached_property
+    def all_features(self) -> Interval:
+        return self.everything.cross_validated(self.chance)
+
+    @cached_property
+    def chance(self) -> float:
+        """The score of knowing no column. An R² under zero is no achievement to beat."""
+        scores = [own.no_column.score(self.metric, self.data) for own in self.references]
+        return max(float(np.mean(scores)), 0.0 if self.metric.name == "r2" else -np.inf)
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.selected.low > self.chance
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
+        curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
+        order = "time" if self.data.times is not None else "rows"
+        per_subject = self._per_subject()
+        return {
+            "folds": len(self.folds),
+            "split_by": "groups" if self.data.groups is not None and order == "rows" else order,
+            "fold_scores": self.scores,
+            "fold_sizes": [result.n_kept for result in self.results],
+            "chance": self.chance,
+            "beats_chance": self.beats_chance,
+            "gain_over_all_features": self.kept.minus(self.everything)._asdict(),
+            "per_subject": per_subject and per_subject._asdict(),
+            "curve": curve_of(sizes, curve) if sizes else None,
+        }
+
+    def operating_point(self) -> dict[str, Any]:
+        """For two classes, the quality of the decisions in the folds that are like the saved model.
+
+        A model with no column gives one answer to all, which says nothing of one that has some.
+        """
+        alike = [r.held_out for r in self.results if r.n_kept and self.final.knows_columns]
+        parts = alike or [own.no_column for own in self.references]
+        pooled, rates = HeldOut.joined(parts), {}
+        for metric in (SENSITIVITY, SPECIFICITY, PRECISION):
+            is_defined = metric is not PRECISION or pooled.decided.any()
+            is_known = alike or not self.final.knows_columns
+            rate = Estimate.of([pooled], metric, self.data) if is_defined and is_known else None
+            rates[metric.name] = rate and rate.at_new_threshold(self.stability)._asdict()
+        precision = Estimate.of(self.held_out, METRICS["average_precision"], self.data)
+        chance = float(self.data.class_shares()[1])
+        return rates | {"average_precision": precision.cross_validated(chance)._asdict()}
+
+    def _per_subject(self) -> Interval | None:
+        """The score with each group's predictions averaged. It needs one target per group."""
+        data, units = self.data, self.data.units
+        _, first, sizes = np.unique(units, return_index=True, return_counts=True)
+        if np.median(sizes) < 2 or (data.y != data.y[first][units]).any():
+            return None
+        subjects = replace(data.rows_only(first), weights=np.bincount(units, data.weights) / sizes)
+        parts = []
+        for result in self.results:
+            rows, predicted, _ = result.held_out
+            tested, subject = np.unique(units[rows], return_inverse=True)
+            sums = [np.bincount(subject, data.weights[rows] * column) for column in predicted.T]
+            means = (sums / np.bincount(subject, data.weights[rows])).T
+            decided = result.calibration.decide(means) if result.calibration else means[:, 0]
+            parts.append(HeldOut(tested, means, decided))
+        estimate = Estimate.of(parts, self.metric, subjects)
+        return estimate.cross_validated(self.chance, self.stability)
+
+
+def _at_sensitivity(wanted: float, results: list[FoldResult], data: Dataset) -> list[FoldResult]:
+    """Decide in each fold at the threshold that the saved model takes from them all."""
+    if not (fitted := [result.held_out for result in results if result.n_kept]):
+        return results
+    rows, predicted, _ = HeldOut.joined(fitted)
+    threshold = threshold_for(wanted, predicted, data.y[rows], data.weights[rows])
+
+    def decided(part: HeldOut) -> HeldOut:
+        return part._replace(decided=(part.predicted[:, 1] >= threshold).astype(np.intp))
+
+    return [r._replace(held_out=decided(r.held_out)) if r.n_kept else r for r in results]
