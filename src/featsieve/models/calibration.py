@@ -89,7 +89,7 @@ def threshold_for(sensitivity: float, probabilities: Floats, y: Ints, weights: F
 
 
 def _logs(shares: Floats) -> Floats:
-    return np.log(shares.clip(1e-300))
+    return np.asarray(np.log(shares.clip(1e-300)))
 
 
 def _fit(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Ints, Mask, Objects
-from featsieve.errors import InputError, counted
+from featsieve.errors import InputError, counted, listed
 from featsieve.table.cells import count_words, distinct, is_dated
 from featsieve.table.identifier_names import names_identifier, names_subject, words_of
 from featsieve.table.patterns import match_columns

@@ -24,7 +24,7 @@ class HeldOut(NamedTuple):
     def judged_by(self, metric: Metric) -> Floats:
         """An accuracy judges the very decisions that `predict` makes."""
         if metric.judges_decisions:
-            return np.eye(self.predicted.shape[1])[self.decided]
+            return np.eye(self.predicted.shape[1]).take(self.decided, 0)
         return self.predicted
 
     def score(self, metric: Metric, data: Dataset) -> float:

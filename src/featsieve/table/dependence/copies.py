@@ -41,7 +41,8 @@ def find_copies(table: Table) -> Ints | None:
 def hash_parts(table: Table) -> Hashes:
     """A hash per row for each run of columns. Their sum is the hash of the whole row."""
     n_parts = min(N_PARTS, table.n_columns)
-    salts = np.random.default_rng(0).integers(2**64, size=table.n_columns, dtype=np.uint64) | 1
+    salts = np.random.default_rng(0).integers(2**64, size=table.n_columns, dtype=np.uint64)
+    salts |= np.uint64(1)
     part = np.arange(table.n_columns) * n_parts // table.n_columns
     hashes, values = np.zeros((n_parts, table.n_rows), np.uint64), table.values
     if isinstance(values, np.ndarray):

@@ -71,7 +71,7 @@ def _autocorrelation(centred: Singles, lag: int) -> float:
 
 def _memory(centred: Singles) -> int:
     """The lag at which the autocorrelation has fallen by a factor of e."""
-    faded, lag = _autocorrelation(centred, 1) / np.e, 2
+    faded, lag = _autocorrelation(centred, 1) * np.exp(-1), 2
     while lag < len(centred) / 4 and _autocorrelation(centred, lag) > faded:
         lag += lag // 3 + 1
     return lag
