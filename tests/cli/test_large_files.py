@@ -111,6 +111,24 @@ def test_the_room_is_filled_without_a_look_at_held_out_labels():
     assert {"c0", "c1"} <= set(lists[1][:15])
 
 
+@pytest.mark.parametrize("has_code", [False, True])
+def test_repeated_measurements_are_kept_together_in_a_screened_table(has_code, tmp_path):
+    rng = np.random.default_rng(0)
+    subjects = rng.permutation(np.repeat(np.arange(80), 5))
+    values = rng.normal(size=(80, 200))[subjects] + rng.normal(scale=0.1, size=(400, 200))
+    frame = pd.DataFrame(values).add_prefix("c").assign(label=subjects % 2)
+    if has_code:
+        frame.insert(0, "case_no", subjects + 100)
+    options = [SMALL, "--keep=10", "--folds=3"]
+    summary = select(frame, tmp_path, *options)
+    assert (summary["groups"], summary["validation"]["split_by"]) == (80, "groups")
+    assert sum("kept together" in note for note in summary["notes"]) == 1
+    assert summary["estimate"]["selected"]["mean"] < 0.7
+    assert "case_no" not in summary["selected"]
+    assert ("case_no" in pd.read_csv(tmp_path / "out" / "reduced.csv")) == has_code
+    assert select(frame, tmp_path, *options, "--no-group")["estimate"]["selected"]["mean"] > 0.9
+
+
 def test_each_fold_is_screened_on_its_own_training_rows():
     frame, y = planted_frame(n_rows=60, n_columns=100, n_informative=0)
     data = dataset(frame, y)
