@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.noise_quality import SHAPES, TARGETS
 from featsieve import AutoSelector, read_table
 from featsieve.selectors.auto import SHORTLIST
 from tests.samples import clinic, planted, planted_frame, subjects
@@ -89,6 +90,24 @@ def test_nothing_beats_chance_in_noise(n_rows, n_columns, target):
     assert selector.selected_ == []
     assert any("Nothing beats chance" in note for note in selector.notes_)
     assert selector.explain()["reason"].str.contains("chance").all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_noise_of_any_shape_is_noise(shape):
+    rng = np.random.default_rng(0)
+    tables = [(SHAPES[shape](rng, (120, 28)), target(rng, 120)) for target in TARGETS.values()]
+    assert sum(bool(kept(pd.DataFrame(X), y)) for X, y in tables) <= 1
+
+
+def test_a_real_column_is_found_among_skewed_noise():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(300, 100))
+    assert kept(np.exp(1.5 * logs), np.exp(logs[:, 7] + rng.normal(size=300))) == {"x7"}
+
+
+def test_the_shared_skewed_noise_keeps_nothing(data_dir):
+    X = read_table(data_dir / "failing" / "skewed-noise.csv")
+    assert kept(X.drop(columns="y"), X["y"]) == set()
 
 
 def test_a_small_class_raises_few_false_alarms():

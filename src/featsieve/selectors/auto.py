@@ -1,6 +1,5 @@
 """The default selector: quick rankers nominate, two judges eliminate, and chance is ruled out."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from featsieve.selectors.auto_elimination import Descent, eliminate
 from featsieve.selectors.auto_shortlist import RANKERS, Nominations, nominate
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking
-from featsieve.stats.discovery import q_values
-from featsieve.stats.effective_rows import design_effect
+from featsieve.stats.chance import Link, beats_chance, chance_level
 from featsieve.stats.univariate import f_test
 from featsieve.table.cells import level_name
 from featsieve.table.dataset import Dataset
@@ -20,10 +18,6 @@ SHORTLIST = 60
 # The head start, in nats, of a column with e times the support of another. Gains grow with the
 # number of rows and this does not, so the rankers decide when rows are few.
 TRUST = 6.0
-# A table passes as more than noise at the first level. Its columns are then let in at the second.
-FALSE_ALARMS, FALSE_DISCOVERIES = 0.01, 0.1
-# What a set of columns must earn beyond log(number of columns) for each, in nats.
-MARGIN = 4.0
 
 CHANCE = "no better than chance, alone or with the other columns"
 NOTHING = (
@@ -63,7 +57,7 @@ class AutoSelector(Selector):
         rejected: dict[int, str] = {}
         notes = []
         if count is None:
-            is_real = _beats_chance(data, evidence, order, nominations, path)
+            is_real = _candidates(data, evidence, order, nominations, path)
             order = order[np.argsort(~is_real[order], kind="stable")]
             rejected = dict.fromkeys(np.flatnonzero(~is_real).tolist(), CHANCE)
             notes = [] if is_real.any() else [NOTHING]
@@ -74,20 +68,17 @@ class AutoSelector(Selector):
         return Ranking(scores, order, rejected=rejected, facts=facts, details=details, notes=notes)
 
 
-def _beats_chance(
+def _candidates(
     data: Dataset, evidence: Floats, order: Ints, nominations: Nominations, path: Descent
 ) -> Mask:
-    """The columns with a link to the target: alone, in a pair, or as one of the leading set."""
-    q = q_values(np.exp(-evidence / design_effect(data)))
-    bar = math.log(max(math.comb(data.n_columns, 2), 1) / FALSE_ALARMS)
-    paired = [column for pair in nominations.pairs if pair.evidence > bar for column in pair[1:]]
-    price = path.sizes * math.log(data.n_columns) + MARGIN
+    """The columns that beat chance and, if any does, the leading set that most exceeds it."""
+    levels = chance_level(path.sizes, data.n_columns)
     # Two near rows each vote for the other, so the vote counts a coincidence twice.
-    if not (paired or q.min() <= FALSE_ALARMS or (path.nats / 2 > price).any()):
-        return np.zeros(data.n_columns, bool)
-    is_real, surplus = q <= FALSE_DISCOVERIES, path.nats - price
-    is_real[paired] = True
-    if surplus.max() > 0:
+    best = np.argmax(path.nats / 2 - levels)
+    links = [Link(members, strength) for strength, *members in nominations.pairs]
+    links.append(Link(order[: path.sizes[best]].tolist(), path.nats[best] / 2))
+    is_real, surplus = beats_chance(data, evidence, links), path.nats - levels
+    if is_real.any() and surplus.max() > 0:
         is_real[order[: path.sizes[np.argmax(surplus)]]] = True
     return is_real
 

@@ -14,7 +14,7 @@ from featsieve.runtime.progress import steps
 from featsieve.selectors.base import Selector
 from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.binned_information import Binned, target_levels
-from featsieve.stats.discovery import q_values
+from featsieve.stats.f_p_values import confirmed_q_values
 from featsieve.stats.univariate import Columns, f_test
 from featsieve.table.dataset import Dataset
 
@@ -60,7 +60,8 @@ class MRMR(Selector):
             relevant_first = self.form == "quotient" and self._correlates
         preferred = np.ones(data.n_columns, bool)
         if relevant_first:
-            preferred = q_values(np.exp(-f_test(data).evidence)) <= RELEVANT_FDR
+            q_values = confirmed_q_values(data, f_test(data).evidence, RELEVANT_FDR)
+            preferred = q_values <= RELEVANT_FDR
         n_picks = min(count or MOST_AUTOMATIC_PICKS, data.n_columns)
         order, redundancy = _pick(measure, self.form == "quotient", preferred, n_picks)
         facts = {"relevance": measure.relevance, "redundancy": redundancy}
