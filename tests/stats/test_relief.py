@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris
 
-from featsieve import ReliefF, read_table
+from featsieve import FusedReliefF, MultiSURF, ReliefF, read_table
 from tests.naive.relief import relieff, rrelieff
 
 DRAWS = {
@@ -57,6 +57,43 @@ def test_any_mixture_matches_the_naive_twin(seed):
     expected = (rrelieff if numeric else relieff)(X, y, **options)
     np.testing.assert_allclose(weights_of(X, y, **options), expected, atol=1e-10)
     np.testing.assert_allclose(weights_of(sparse.csr_array(X), y, **options), expected, atol=1e-10)
+
+
+def test_only_a_column_linked_to_the_classes_takes_missing_values_from_its_class():
+    rng = np.random.default_rng(0)
+    y = np.arange(150) % 3
+    X = np.column_stack(
+        [rng.integers(0, 2, 150) + y, rng.integers(0, 4, 150), rng.random((150, 3))]
+    )
+    X[:, 2] += y
+    X[rng.random(X.shape) < 0.4] = np.nan
+    X[y == 2, 2] = np.nan
+    expected = relieff(X, y, categorical=[0, 1], by_class=[0, 2])
+    np.testing.assert_allclose(weights_of(X, y, categorical=[0, 1]), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", [ReliefF, MultiSURF, FusedReliefF])
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_mostly_missing_noise_is_not_favoured_and_mostly_missing_signal_is_found(kind, n_classes):
+    y, places = np.arange(200) % n_classes, []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 21))
+        X[:, 20] += 2.5 * (y % 2)
+        X[:, 10:][rng.random((200, 11)) < 0.7] = np.nan
+        places.append(kind(n_features_to_select=5).fit(X, y).ranking_)
+    is_near_top = np.array(places) <= 5
+    assert is_near_top[:, 10:20].sum() <= is_near_top[:, :10].sum()
+    assert is_near_top[:, 20].all()
+
+
+def test_mostly_missing_noise_does_not_follow_strong_columns_of_a_numeric_target():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 43))
+    X[:, 20:40][rng.random((400, 20)) < 0.7] = np.nan
+    ranks = ReliefF(n_features_to_select=3).fit(X, X[:, 40:].sum(axis=1)).ranking_
+    assert ranks[40:].max() == 3
+    assert np.count_nonzero(ranks[20:40] <= 11) <= 4
 
 
 def test_sampled_rows_estimate_the_full_weights():

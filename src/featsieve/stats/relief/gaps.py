@@ -1,4 +1,8 @@
-"""What gaps add to Relief's differences: a gap takes the expected difference, given its class."""
+"""What missing values add to Relief's differences: each takes the expected difference.
+
+That is the expectation given the row's class only in a column whose classes really differ. In any
+other it would copy the classes' chance differences into every missing cell, and so reward noise.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +14,12 @@ from scipy import sparse
 from featsieve.arrays import Floats, Ints, Ints32, Mask
 from featsieve.kernels.gaps import add_gap_terms
 from featsieve.runtime.memory import require_memory
+from featsieve.stats.f_p_values import confirmed_q_values
+from featsieve.stats.univariate import f_test
+from featsieve.table.dataset import Dataset
 from featsieve.table.profile import compressed_arrays
-from featsieve.table.table import Table
+
+FALSE_DISCOVERIES = 0.01
 
 
 class GapTerms(NamedTuple):
@@ -26,9 +34,11 @@ class GapTerms(NamedTuple):
     columns: Ints
 
     @classmethod
-    def of(cls, table: Table, classes: Ints, weights: Floats) -> GapTerms:
-        gappy = np.flatnonzero(table.profile.gaps)
-        table = table.select(gappy)
+    def of(cls, data: Dataset) -> GapTerms:
+        gappy = np.flatnonzero(data.table.profile.gaps)
+        data = data.select(gappy)
+        table, classes, weights = data.table, data.strata, data.weights
+        by_class = differs_by_class(data)[:, None]
         n_slots = np.minimum(table.profile.gaps, classes.max() + 1).sum()
         require_memory(
             16 * n_slots * table.n_rows,
@@ -43,11 +53,11 @@ class GapTerms(NamedTuple):
             for label in np.flatnonzero(np.bincount(classes, is_gap.any(axis=0))):
                 has = np.flatnonzero(is_gap[:, classes == label].any(axis=1))
                 nominal = table.categorical[block[has]]
-                expected = _expected(
-                    values[has], nominal, _masses(is_gap[has], classes == label, weights)
-                )
+                own = by_class[block[has]]
+                donors = ~own | (classes == label)
+                expected = _expected(values[has], nominal, _masses(is_gap[has], donors, weights))
                 taken = np.where(nominal[:, None], values[has] != lowest[has], values[has])
-                both = _between_gaps(expected, is_gap[has], classes, weights)
+                both = _between_gaps(expected, is_gap[has], own, classes, weights)
                 terms.append(np.where(is_gap[has], both / 2, expected - taken))
                 slots.append(
                     sparse.csr_array((is_gap[has] & (classes == label)).T, dtype=np.float64)
@@ -68,10 +78,29 @@ class GapTerms(NamedTuple):
         return sums
 
 
-def _masses(is_gap: Mask, in_class: Mask, weights: Floats) -> Floats:
-    """Each column's distribution over the class's known rows, or all known rows if it has none."""
+def with_missing_as_noise(weights: Floats, data: Dataset) -> Floats:
+    """Count the missing share of each column at the lower quartile of the weights, if below 0.
+
+    Strong columns push the weights of complete noise below 0, and missing values would escape that.
+    """
+    known = 1 - data.table.profile.gaps / data.n_rows
+    if known.min() == 1:
+        return weights
+    of_noise = np.quantile(weights / known, 0.25, weights=known, method="inverted_cdf")
+    return np.asarray(weights + (1 - known) * min(of_noise, 0.0))
+
+
+def differs_by_class(data: Dataset) -> Mask:
+    """The columns whose known values differ between the classes by more than chance."""
+    if not data.n_classes:
+        return np.zeros(data.n_columns, bool)
+    return confirmed_q_values(data, f_test(data).evidence, FALSE_DISCOVERIES) <= FALSE_DISCOVERIES
+
+
+def _masses(is_gap: Mask, donors: Mask, weights: Floats) -> Floats:
+    """Each column's distribution over its known donors, or all known rows if it has none."""
     masses = np.where(is_gap, 0.0, weights)
-    own = masses * in_class
+    own = masses * donors
     masses = np.where(own.any(axis=1, keepdims=True), own, masses)
     return np.asarray(masses / masses.sum(axis=1, keepdims=True))
 
@@ -90,10 +119,13 @@ def _expected(values: Floats, nominal: Mask, masses: Floats) -> Floats:
     return expected
 
 
-def _between_gaps(expected: Floats, is_gap: Mask, classes: Ints, weights: Floats) -> Floats:
-    """The mean of `expected` over each row's class, for when that row has a gap too."""
+def _between_gaps(
+    expected: Floats, is_gap: Mask, by_class: Mask, classes: Ints, weights: Floats
+) -> Floats:
+    """The mean of `expected` over each row's donors, for when that row's value is missing too."""
     known = np.where(is_gap, 0.0, weights)
     membership = sparse.csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
     mass, total = (np.asarray(membership @ part.T) for part in (known, known * expected))
-    means = np.where(mass > 0, total / mass.clip(1e-300), total.sum(axis=0) / mass.sum(axis=0))
+    overall = total.sum(axis=0) / mass.sum(axis=0)
+    means = np.where(by_class.T & (mass > 0), total / mass.clip(1e-300), overall)
     return np.asarray(means[classes].T)

@@ -11,6 +11,7 @@ from featsieve.kernels.multisurf import BAND, STRETCH, Near, Targets
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.relief.blind import rescued
 from featsieve.stats.relief.codes import Coded
+from featsieve.stats.relief.gaps import with_missing_as_noise
 from featsieve.stats.relief.relieff import Relief
 from featsieve.stats.relief.search import STRIP_LINES
 from featsieve.stats.relief.space import Space
@@ -35,7 +36,7 @@ def multisurf(data: Dataset) -> Relief:
         multiple=STRIP_LINES,
         label="Finding neighbours",
     )
-    weights = np.sum([sums for sums, _ in parts], axis=0)
+    weights = with_missing_as_noise(np.sum([sums for sums, _ in parts], axis=0), data)
     own, neighbours = space.rows[np.hstack([pairs for _, pairs in parts])]
     return Relief(weights, rescued(weights, data, own, neighbours))
 

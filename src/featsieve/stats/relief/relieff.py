@@ -7,6 +7,7 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Ints32, to_unit_range
 from featsieve.runtime.memory import require_memory
 from featsieve.stats.relief.blind import class_factors, rescued
+from featsieve.stats.relief.gaps import with_missing_as_noise
 from featsieve.stats.relief.search import nearest_by_class
 from featsieve.stats.relief.space import Space
 from featsieve.table.dataset import Dataset
@@ -49,6 +50,7 @@ def relieff(
     flat = (len(queries), -1)
     others: Ints32 = found.clip(0).reshape(flat)
     weights = space.summed_differences(queries, others, factors.reshape(flat))
+    weights = with_missing_as_noise(weights, data)
     lines, places = np.nonzero(found.reshape(flat)[:: max(1, len(queries) // 100)] >= 0)
     lines *= max(1, len(queries) // 100)
     return Relief(weights, rescued(weights, data, own[lines], space.rows[others[lines, places]]))

@@ -52,7 +52,7 @@ class Space:
     def of(cls, data: Dataset) -> Space:
         rows, table, gaps = np.argsort(data.strata, kind="stable"), data.table, None
         if table.profile.gaps.any():
-            gaps = GapTerms.of(table.take(rows), data.strata[rows], data.weights[rows])
+            gaps = GapTerms.of(data.take(rows))
             table = filled(table, table.profile.low)
         profile = table.profile
         nominal = table.categorical & (profile.half_range > 0.5)
