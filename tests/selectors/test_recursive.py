@@ -95,6 +95,25 @@ def test_permutation_is_held_out_so_memorised_noise_earns_nothing():
     assert keep(1, DecisionTreeClassifier(), importance="permutation").fit(X, y).selected_ == ["x1"]
 
 
+class SplitCounter(DecisionTreeClassifier):
+    """Reports how often it split on each column, as LightGBM does."""
+
+    @property
+    def feature_importances_(self):
+        split_on = self.tree_.feature
+        return np.bincount(split_on[split_on >= 0], minlength=self.n_features_in_)
+
+
+@pytest.mark.parametrize("n_noise", [5, recursive.MOST_PERMUTED_COLUMNS + 20])
+@pytest.mark.parametrize("model", [SplitCounter(min_samples_leaf=3), DecisionTreeClassifier()])
+def test_split_counts_and_impurity_are_not_trusted(model, n_noise):
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = np.column_stack([y ^ (rng.random(600) < 0.28), rng.normal(size=(600, n_noise))])
+    assert keep(1, model, min_step=0.3).fit(X, y).selected_ == ["x0"]
+    assert keep(1, model, min_step=0.3, importance="own").fit(X, y).selected_ != ["x0"]
+
+
 def test_an_unseeded_model_repeats_and_is_left_as_it_was():
     model = RandomForestClassifier(3)
     first, second = (keep(5, model).fit(*planted()).scores_ for _ in range(2))

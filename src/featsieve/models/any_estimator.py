@@ -23,10 +23,15 @@ from featsieve.table.table import Table
 
 
 class Fitted(NamedTuple):
-    """`predict` takes a table of just the fitted columns. Not every model has `importances`."""
+    """`predict` takes a table of just the fitted columns. Not every model has `importances`.
+
+    They are `biased` if they come from the splits of trees, whose count and impurity favour columns
+    with many values.
+    """
 
     predict: Callable[[Table], Floats]
     importances: Floats | None
+    biased: bool = False
 
 
 def checked_estimator(given: Any, data: Dataset, seed: int) -> Any:
@@ -86,9 +91,9 @@ class EstimatorFitter:
                 f"{str(error).rstrip('.')}. Change its parameters, or if it needs more columns, "
                 "raise min_features_to_select."
             ) from error
-        return Fitted(
-            partial(_predict, model, design, train.n_classes), _importances(model, design)
-        )
+        predict = partial(_predict, model, design, train.n_classes)
+        biased = hasattr(last_step(model), "feature_importances_")
+        return Fitted(predict, _importances(model, design), biased)
 
 
 def _needs_no_argument(estimator_class: type) -> bool:

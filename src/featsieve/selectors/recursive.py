@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.stats import rankdata
 
 from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError
@@ -17,6 +18,7 @@ from featsieve.models.model import for_all_classes
 from featsieve.models.nursery import Nursery
 from featsieve.selectors.elimination import Elimination
 from featsieve.selectors.elimination_rounds import Fit, LearnerFactory
+from featsieve.stats.univariate import f_test
 from featsieve.table.dataset import Dataset
 from featsieve.table.table import Table
 from featsieve.validation.folds import make_folds, subsample
@@ -29,6 +31,9 @@ N_TREES, MIN_LEAF = 100, 3
 # Permutation uses as many of these folds as it takes to hold out this many rows.
 N_PERMUTATION_FOLDS, HELD_OUT_ROWS = 3, 1_000
 MOST_PERMUTED_CELLS = 5e9
+# Permutation costs the square of the columns. Above this many, a tree model's own importances and
+# the F-test stand in for it: a column takes the better of its two places.
+MOST_PERMUTED_COLUMNS = 60
 
 
 class RecursiveElimination(Elimination):
@@ -39,7 +44,7 @@ class RecursiveElimination(Elimination):
     estimator : a scikit-learn model or pipeline, or the name of a model. By default, featsieve's
         own class-balanced extra trees.
     importance : "own" for its `feature_importances_` or `coef_`, "permutation" for the loss of
-        score on held-out rows, or "auto" for its own if it has any.
+        score on held-out rows, or "auto" for `coef_` if it has one, and else permutation.
 
     See `Elimination` for the rounds, and `Selector` for the shared parameters.
     """
@@ -102,13 +107,17 @@ class ModelLearner:
     def fit(self, columns: Ints) -> Fit:
         if self._importance == "permutation" and self._held_out is None:
             return Fit(self._by_permutation(columns), None)
-        predict, importances = self._fitter.fit(columns)
+        predict, importances, biased = self._fitter.fit(columns)
         if importances is None and self._importance == "own":
             raise InputError(
                 "The estimator has no feature_importances_ or coef_ for the columns that it is "
                 "given. Set importance to 'permutation'."
             )
-        if importances is None or self._importance == "permutation":
+        distrusted = biased and self._importance == "auto"
+        if importances is not None and distrusted and len(columns) > MOST_PERMUTED_COLUMNS:
+            places = rankdata([-importances, -self._evidence[columns]], "max", axis=1)
+            importances = 1 / places.min(axis=0)
+        elif importances is None or distrusted or self._importance == "permutation":
             self._importance, importances = "permutation", self._by_permutation(columns)
         held_out = self._held_out
         return Fit(importances, None if held_out is None else predict(held_out.select(columns)))
@@ -117,6 +126,10 @@ class ModelLearner:
         """Rows too few to be split leave the ranking to the tie-break."""
         found = [split.importances(columns, self._metric, self._seed) for split in self._splits]
         return np.asarray(np.mean(found, axis=0)) if found else np.zeros(len(columns))
+
+    @cached_property
+    def _evidence(self) -> Floats:
+        return f_test(self._train).evidence
 
     @cached_property
     def _fitter(self) -> Fitter:
