@@ -123,7 +123,7 @@ def test_no_subject_is_on_both_sides_of_an_inner_fold():
             overlaps.append(set(train.table.values[:, 0]) & set(held_out.values[:, 0]))
         return Indifferent(train, held_out)
 
-    Study.of(data, learner, PUBLISHED, None, 4, 0).rounds_and_scores()
+    Study.of(data, learner, PUBLISHED, None, 4, 0).rounds_and_curves()
     assert overlaps == [set()] * 4
 
 

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.io import loadmat
 
 from featsieve import InputError, XGBoostElimination, load
+from featsieve.models.boosted_importance import gains_beyond_chance
 from featsieve.selectors.elimination_rounds import Fit
 from featsieve.table.rows import Rows
 from tests.samples import planted
@@ -33,7 +34,8 @@ def counts(n_rows=200, n_columns=60):
 def test_scores_are_xgboosts_own_importances(parameters):
     X, y = planted()
     X = (3 * X).round()  # so few values that each has a bin
-    model = xgboost.XGBClassifier(**{"importance_type": "total_gain"} | parameters, n_jobs=1)
+    parameters = {"importance_type": "total_gain"} | parameters
+    model = xgboost.XGBClassifier(**parameters, n_jobs=1)
     selector = quick(1.0, xgb_params=parameters).fit(X, y)
     np.testing.assert_allclose(selector.scores_, model.fit(X, y).feature_importances_, atol=1e-5)
 
@@ -48,6 +50,44 @@ def test_skipped_refits_change_nothing(monkeypatch, table, parameters):
     assert refitting.pop("refitted").all()
     assert not skipping.pop("refitted").all()
     pd.testing.assert_frame_equal(skipping, refitting)
+
+
+@pytest.mark.parametrize("target", ["two classes", "three classes", "number"])
+@pytest.mark.parametrize("noise", ["numbers", "categories"])
+def test_a_weak_flag_outranks_noise_with_many_values(target, noise):
+    rng = np.random.default_rng(0)
+    side = rng.permutation(800) % 2
+    y = side + 0.3 * rng.normal(size=800) if target == "number" else side
+    y = y * rng.integers(1, 3, 800) if target == "three classes" else y
+    values = rng.normal(size=(800, 6))
+    X = pd.DataFrame(values if noise == "numbers" else np.char.mod("at %.0f", 4 * values))
+    X = X.add_prefix("noise").assign(flag=side ^ (rng.random(800) < 0.39))
+    assert quick(1.0).fit(X, y).selected_[0] == "flag"
+    assert quick(1).fit(X, y).selected_ == ["flag"]
+    assert quick(1, xgb_params={"importance_type": "total_gain"}).fit(X, y).selected_ != ["flag"]
+
+
+def test_gain_beyond_chance_of_one_split_matches_the_formula():
+    X, y = planted(200, 1, 1)
+    X = (2 * X).round()
+    model = xgboost.XGBClassifier(n_estimators=1, max_depth=1, n_jobs=1).fit(X, y)
+    gain, cover = (
+        model.get_booster().get_score(importance_type=k)["f0"] for k in ("gain", "cover")
+    )
+    found = gains_beyond_chance(model.get_booster(), np.array([[0.5 * cover]]), np.log([7.0]))
+    np.testing.assert_allclose(found, [np.log1p(np.exp(gain) / 7)], rtol=1e-5)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"colsample_bytree": 0.5}])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_unused_column_is_kept(seed, parameters):
+    X, y = planted(60, 200, 20, shift=0.5, seed=seed)
+    selector = quick(n_estimators=4, tolerance=0, xgb_params=parameters).fit(X, y)
+    history = selector.history_
+    assert selector.scores_[selector.get_support()].min() > 0
+    assert history.query("chosen")["size"].item() == len(selector.selected_)
+    n_dropped = 1 + history["dropped_with"].map(len) + history["topped_up"].map(len)
+    np.testing.assert_array_equal(-np.diff(history["size"]), n_dropped[:-1])
 
 
 def test_column_sampling_refits_every_round():

@@ -51,6 +51,12 @@ class Bins(msgspec.Struct, frozen=True):
     def highest_codes(self) -> Ints:
         return self.n_edges + ~self.nominal
 
+    @property
+    def log_cuts(self) -> Floats:
+        """The log of the number of ways to split each column in two."""
+        n_edges = self.n_edges.clip(1)
+        return np.where(self.nominal, (n_edges - 2).clip(0) * np.log(2), np.log(n_edges))
+
     def codes(self, table: Table) -> sparse.csc_array:
         """The bin of each entry that is not absent. Stored zeros are bins too."""
         blocks = map_tasks(_code_block, _blocks(table), self, table)

@@ -93,7 +93,8 @@ class Trainer:
         # XGBoost must keep every bin that it is given, the one for gaps too.
         return defaults | given | {"max_bin": self.settings["max_bin"] + 2}
 
-    def train(self, columns: Ints) -> Booster:
+    def train(self, columns: Ints, squared_gradients: list[Floats] | None = None) -> Booster:
+        """`squared_gradients`, if given, gets their sum per output after each round."""
         import xgboost
 
         codes = _by_rows(self.codes[:, columns])
@@ -103,12 +104,26 @@ class Trainer:
             booster = xgboost.Booster(parameters, [matrix])
             for iteration in range(self.settings["n_estimators"]):
                 booster.update(matrix, iteration)
+                if squared_gradients is not None:
+                    squared_gradients.append(self._squared_gradients(booster.predict(matrix)))
         except xgboost.core.XGBoostError as error:
             cause = str(error).partition("\n")[0].rstrip(". ")
             raise InputError(f"XGBoost refused to train: {cause}. Check its parameters.") from error
         if wants_gpu():
             booster.set_param("device", "cpu")  # where the rows to predict are
         return booster
+
+    def _squared_gradients(self, predicted: Floats) -> Floats:
+        labels = self.labels[:, None]
+        targets = labels == np.arange(self.n_classes) if self.n_classes > 2 else labels
+        gradients = predicted.reshape(targets.shape) - targets
+        if self.settings.get("objective") == "reg:absoluteerror":
+            gradients = np.sign(gradients)
+        elif self.settings.get("objective") == "reg:pseudohubererror":
+            gradients /= np.hypot(1, gradients / float(self.settings.get("huber_slope", 1)))
+        elif self.n_classes == 2:
+            gradients *= np.where(labels, float(self.settings.get("scale_pos_weight", 1)), 1)
+        return np.asarray(self.weights**2 @ gradients**2)
 
     def _matrix(
         self, codes: sparse.csr_matrix, columns: Ints, parameters: Mapping[str, Any]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from featsieve.runtime.parallel import map_tasks
 from featsieve.selectors.base import Selector
 from featsieve.selectors.count import inner_folds, within_one_error
 from featsieve.selectors.elimination_history import describe_rounds, history_frame, reasons_for
-from featsieve.selectors.elimination_rounds import LearnerFactory, Round, eliminate
-from featsieve.selectors.elimination_rules import Policy, TermRule
+from featsieve.selectors.elimination_rounds import DIGITS, LearnerFactory, Round, eliminate
+from featsieve.selectors.elimination_rules import Drop, Policy, TermRule
 from featsieve.selectors.parameters import Positive, Share
 from featsieve.selectors.ranking import Deferred, Ranking
 from featsieve.table.dataset import Dataset
@@ -54,6 +54,9 @@ class Elimination(Selector):
     n_folds: Annotated[int, Meta(ge=2)] = 5
     tolerance: Share | None = TOLERANCE
 
+    # Whether an importance of 0 means that the model predicts the same without the column.
+    _zero_is_unused: ClassVar[bool] = False
+
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         """Check the model's parameters against `data`, and say how to prepare it for some rows."""
         raise NotImplementedError
@@ -74,10 +77,14 @@ class Elimination(Selector):
         if count is not None:
             rounds = study.rounds()
             return _ranking(rounds, len(rounds) - 1, data, Deferred(partial(study.scored, rounds)))
-        rounds, scores = study.rounds_and_scores()
-        best = best_round(scores, self.tolerance, study.metric) if study.folds else 0
-        notes = [] if study.folds else [TOO_FEW_ROWS]
-        return _ranking(rounds, best, data, study.describe(rounds, scores, best), notes)
+        rounds, curves = study.rounds_and_curves()
+        if not curves:
+            details = study.describe(rounds, curves, 0)
+            return _ranking(rounds, 0, data, details, [TOO_FEW_ROWS])
+        best = best_round(_scores_at(rounds, curves), self.tolerance, study.metric)
+        while self._zero_is_unused and (trimmed := study.without_unused(rounds[best])):
+            rounds, best = [*rounds[:best], *trimmed], best + 1
+        return _ranking(rounds, best, data, study.describe(rounds, curves, best))
 
     def _refuse_unused_parameters(self) -> None:
         is_fixed = self.n_features_to_select != "auto"
@@ -123,8 +130,17 @@ class Study(NamedTuple):
         sample, folds = inner_folds(data, seed, MOST_ROWS, n_folds)
         return cls(data, sample, folds, learner, policy, metric_for(data, metric))
 
-    def rounds(self) -> list[Round]:
-        return list(eliminate(self.learner(self.data, None), self.data, self.policy))
+    def rounds(self, start: Ints | None = None) -> list[Round]:
+        return list(eliminate(self.learner(self.data, None), self.data, self.policy, start))
+
+    def without_unused(self, this: Round) -> list[Round]:
+        """The rounds from `this` on, if it drops just its columns of no importance. Else none."""
+        is_unused = (this.shares.round(DIGITS) == 0) & ~self.data.forced[this.ranked]
+        unused = this.ranked[is_unused][::-1][: max(len(this.ranked) - self.policy.stop, 0)]
+        if not len(unused):
+            return []
+        drop = Drop(int(unused[0]), None, None, unused[:0], np.empty(0), unused[:0:-1])
+        return [this._replace(drop=drop), *self.rounds(np.setdiff1d(this.ranked, unused))]
 
     def curve(self, fold: Fold) -> Curve:
         train, test = self.sample.split(*fold)
@@ -140,16 +156,19 @@ class Study(NamedTuple):
             scores.append(score)
         return Curve(np.array(sizes[::-1]), np.array(scores[::-1]))
 
-    def rounds_and_scores(self) -> tuple[list[Round], Floats]:
+    def rounds_and_curves(self) -> tuple[list[Round], list[Curve]]:
         rounds, *curves = map_tasks(_follow, [None, *self.folds], self, label="Eliminating")
-        return rounds, _scores_at(rounds, curves)
+        return rounds, curves
 
     def scored(self, rounds: Sequence[Round]) -> dict[str, Any]:
         """The history of rounds of which the last is kept."""
         curves = map_tasks(Study.curve, self.folds, self, label="Scoring the rounds")
-        return self.describe(rounds, _scores_at(rounds, curves), len(rounds) - 1)
+        return self.describe(rounds, curves, len(rounds) - 1)
 
-    def describe(self, rounds: Sequence[Round], scores: Floats, best: int) -> dict[str, Any]:
+    def describe(
+        self, rounds: Sequence[Round], curves: Sequence[Curve], best: int
+    ) -> dict[str, Any]:
+        scores = _scores_at(rounds, curves)
         return describe_rounds(rounds, scores, best, self.metric.name, self.data.table.names)
 
 

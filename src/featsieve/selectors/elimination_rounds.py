@@ -55,10 +55,12 @@ class Round(NamedTuple):
     drop: Drop | None
 
 
-def eliminate(learner: Learner, train: Dataset, policy: Policy) -> Iterator[Round]:
-    """Every round, from all columns down. The last one drops nothing."""
+def eliminate(
+    learner: Learner, train: Dataset, policy: Policy, start: Ints | None = None
+) -> Iterator[Round]:
+    """Every round, from all columns or those of `start` down. The last one drops nothing."""
     rules, evidence = Rules(train, policy), f_test(train).evidence.round(DIGITS)
-    columns, known = np.arange(train.n_columns), None
+    columns, known = np.arange(train.n_columns) if start is None else np.sort(start), None
     while True:
         # As a task, a fit can be cancelled before it starts.
         fit = known or map_tasks(learner.fit, [columns])[0]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from msgspec import Meta
 
-from featsieve.arrays import Ints
+from featsieve.arrays import Floats, Ints
 from featsieve.errors import InputError
 from featsieve.models.boosted import Trainer, predictions
+from featsieve.models.boosted_importance import gains_beyond_chance
 from featsieve.models.boosted_settings import checked_settings, samples_columns
 from featsieve.selectors.elimination import Elimination
 from featsieve.selectors.elimination_rounds import Fit, LearnerFactory
@@ -47,6 +48,8 @@ class XGBoostElimination(Elimination):
     xgb_params: Any = None
     balanced: bool = True
 
+    _zero_is_unused: ClassVar[bool] = True
+
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         own = {name: getattr(self, name) for name in OWN_SETTINGS}
         given = checked_settings({} if self.xgb_params is None else self.xgb_params, data)
@@ -75,12 +78,16 @@ class BoostedLearner:
 
     def fit(self, columns: Ints) -> Fit:
         trainer = self._trainer
-        booster = trainer.train(columns)
-        kind = trainer.settings.get("importance_type", "total_gain")
-        by_name = booster.get_score(importance_type=kind)
+        squared_gradients: list[Floats] = []
+        booster = trainer.train(columns, squared_gradients)
+        kind = trainer.settings.get("importance_type")
+        by_name = booster.get_score(importance_type=kind or "weight")
         used = [int(name.removeprefix("f")) for name in by_name]
         importances, needed = np.zeros(len(columns)), np.zeros(len(columns), bool)
         importances[used], needed[used] = list(by_name.values()), True
+        if kind is None:
+            log_cuts = trainer.bins.log_cuts[columns]
+            importances = gains_beyond_chance(booster, np.array(squared_gradients), log_cuts)
         predicted = None
         if self._held_out is not None:
             predicted = predictions(booster, self._held_out[:, columns], trainer)
