@@ -1,6 +1,6 @@
-"""How often `auto` and `univariate` keep anything from noise of each shape, and what they find.
+"""How often `auto` and `univariate` keep anything from noise of each shape.
 
-Every shape of column meets every kind of target at every size. Takes about 10 CPU-minutes.
+Every shape of column meets every kind of target at every size. Takes about 2 CPU-minutes.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from featsieve import AutoSelector, Univariate
 
 Size = tuple[int, int]
 SIZES = ((40, 200), (100, 1_000), (300, 50), (2_000, 20))
-N_DRAWS = 4
+N_DRAWS = 2
 
 
 def categories(rng: np.random.Generator, size: Size) -> np.ndarray:

@@ -112,3 +112,15 @@ def test_noise_gives_nothing_and_says_so():
 def test_what_a_statistic_cannot_honour_is_refused(statistic, options, cause):
     with pytest.raises(InputError, match=cause):
         scores(statistic, *planted(), **options)
+
+
+def test_skewed_noise_does_not_hide_a_real_column():
+    y, n_found, n_false = np.arange(300) < 20, 0, 0
+    for seed in range(10):
+        X = np.random.default_rng(seed).normal(size=(300, 100))
+        X[:, 0] += 1.1 * y
+        X[:, 1:] = np.exp(2 * X[:, 1:])
+        kept = set(Univariate().fit(X, y).selected_)
+        n_found, n_false = n_found + ("x0" in kept), n_false + len(kept - {"x0"})
+    assert n_found >= 8
+    assert n_false <= 2

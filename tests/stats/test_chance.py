@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 
 from benchmarks.noise_quality import SHAPES, TARGETS
 from featsieve.stats.chance import Link, beats_chance, chance_level
-from featsieve.stats.f_p_values import likelihood_ratios
+from featsieve.stats.f_p_values import confirmed_q_values, likelihood_ratios
 from featsieve.stats.univariate import f_test
 from featsieve.table.kinds import Declared
 from featsieve.table.problem import pose_problem
@@ -87,3 +87,14 @@ def test_weights_count():
     data = dataset(X, y)
     assert passing(data) == []
     assert passing(replace(data, weights=1.0 + 20 * first_half)) == [0]
+
+
+def test_a_tall_table_confirms_strong_and_weak_columns_but_no_outlier():
+    rng = np.random.default_rng(0)
+    y = np.arange(100_000) < 1_000
+    X = rng.normal(size=(100_000, 3)) + np.outer(y, [2, 0.2, 0])
+    X[0, 2] = 1e4
+    data = dataset(X, y)
+    evidence = f_test(data).evidence
+    assert evidence.min() > 12
+    assert (confirmed_q_values(data, evidence, 0.001) <= 0.001).tolist() == [True, True, False]

@@ -55,7 +55,8 @@ class Bins(msgspec.Struct, frozen=True):
     def log_cuts(self) -> Floats:
         """The log of the number of ways to split each column in two."""
         n_edges = self.n_edges.clip(1)
-        return np.where(self.nominal, (n_edges - 2).clip(0) * np.log(2), np.log(n_edges))
+        of_levels = (n_edges - 2).clip(0) * np.log(2)
+        return np.asarray(np.where(self.nominal, of_levels, np.log(n_edges)))
 
     def codes(self, table: Table) -> sparse.csc_array:
         """The bin of each entry that is not absent. Stored zeros are bins too."""

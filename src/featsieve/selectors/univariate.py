@@ -15,6 +15,7 @@ from featsieve.selectors.ranking import Ranking, best_columns
 from featsieve.stats.chi_square import chi_square_scores
 from featsieve.stats.discovery import Score, Scored, pooled_p_values, q_values, score_columns
 from featsieve.stats.distance.correlation import target_distance_correlations
+from featsieve.stats.f_p_values import ratio_p_values
 from featsieve.stats.information import information_scores
 from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.univariate import Columns
@@ -23,6 +24,8 @@ from featsieve.table.table import BLOCK_CELLS
 
 DEFAULT_FDR = 0.05
 DEFAULT_NEIGHBORS = 3
+# -log(0.01). The F distribution errs in its far tail, so evidence beyond this must be confirmed.
+FAR_TAIL = 4.6
 
 
 class Univariate(Selector):
@@ -82,7 +85,12 @@ class Univariate(Selector):
         }
         score, rng = scores[self.statistic], np.random.default_rng(seed)
         scored = score_columns(data, score, rng)
-        return scored, pooled_p_values(data, score, scored, fdr, rng) if fdr else None
+        if not fdr:
+            return scored, None
+        if self.statistic != "f":
+            return scored, pooled_p_values(data, score, scored, fdr, rng)
+        confirmed = score_columns(data, _confirmed_f_scores, rng)
+        return scored, pooled_p_values(data, _confirmed_f_scores, confirmed, fdr, rng)
 
     def _check(self, data: Dataset) -> None:
         if self.n_neighbors and (self.statistic != "mutual-information" or data.is_weighted):
@@ -112,6 +120,16 @@ def _f_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
         for batch in np.array_split(orders, n_batches)
     ]
     return np.vstack([test.f for test in tests]), np.vstack([test.evidence for test in tests])
+
+
+def _confirmed_f_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
+    """Without this, the flukes of skewed columns would fill the null that all columns share."""
+    statistics, evidence = _f_scores(data, orders)
+    for order, line in zip(orders, evidence, strict=True):
+        if len(far := np.flatnonzero(line > FAR_TAIL)):
+            permuted = replace(data.select(far), y=data.y[order], weights=data.weights[order])
+            line[far] = np.clip(-np.log(ratio_p_values(permuted) + 1e-300), FAR_TAIL, line[far])
+    return statistics, evidence
 
 
 def _distance_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:

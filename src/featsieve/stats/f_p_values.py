@@ -16,19 +16,31 @@ from featsieve.stats.discovery import q_values
 from featsieve.stats.effective_rows import design_effect
 from featsieve.table.dataset import Dataset
 
+# In a taller table, a sample of about this many rows settles the columns that pass by far.
+SAMPLE_ROWS, BY_FAR = 30_000, 100
+
 
 def confirmed_q_values(data: Dataset, evidence: Floats, fdr: float) -> Floats:
-    """Q-values, exact up to `fdr`, from the larger p-value of F-test and likelihood-ratio test.
+    """Q-values from the larger p-value of the F-test and the likelihood-ratio test.
 
-    `evidence` is the F-test's -log(p). A column that fails on that alone needs no second test.
+    `evidence` is the F-test's -log(p). Columns far from `fdr` are tested no more than they must be.
     """
-    inflation = design_effect(data)
-    p_values = np.exp(-evidence / inflation)
-    passed = np.flatnonzero(q_values(p_values) <= fdr)
-    if len(passed):
-        ratios, df = likelihood_ratios(data.select(passed))
-        p_values[passed] = np.maximum(p_values[passed], special.chdtrc(df, 2 * ratios / inflation))
+    p_values = np.exp(-evidence / design_effect(data))
+    in_doubt = np.flatnonzero(q_values(p_values) <= fdr)
+    if len(in_doubt) and data.n_rows > 2 * SAMPLE_ROWS:
+        sample = data.take(np.arange(0, data.n_rows, data.n_rows // SAMPLE_ROWS)).select(in_doubt)
+        by_sample = ratio_p_values(sample, design_effect(sample))
+        in_doubt = in_doubt[by_sample > fdr / data.n_columns / BY_FAR]
+    if len(in_doubt):
+        by_ratio = ratio_p_values(data.select(in_doubt), design_effect(data))
+        p_values[in_doubt] = np.maximum(p_values[in_doubt], by_ratio)
     return q_values(p_values)
+
+
+def ratio_p_values(data: Dataset, inflation: float = 1.0) -> Floats:
+    """The likelihood-ratio test of each column, where groups inflate its variance so many times."""
+    ratios, df = likelihood_ratios(data)
+    return np.asarray(special.chdtrc(df, 2 * ratios / inflation))
 
 
 def likelihood_ratios(data: Dataset) -> Floats:
@@ -51,6 +63,8 @@ def _ratios_of_block(
     table = data.table.select(block)
     largest = np.fmax(np.abs(table.profile.low), np.abs(table.profile.high))
     scale = np.where(table.categorical | ~(largest > 0), 1.0, largest)
+    starts: np.ndarray
+    rows: np.ndarray
     if isinstance(table.values, np.ndarray):
         starts, rows = table.n_rows * np.arange(len(block) + 1), np.empty(0)
         values = (table.lines() / scale[:, None]).ravel()
