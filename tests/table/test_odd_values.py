@@ -246,6 +246,16 @@ def test_new_rows_of_other_words_are_refused():
         fitted(odd, y).predict(odd.assign(marker="high"))
 
 
+def test_a_remark_does_not_undo_a_flag():
+    odd, _, y = twins("x or blank")
+    odd.loc[7, "marker"] = "gave up"
+    selector = fitted(odd, y)
+    assert selector.selected_ == ["marker"]
+    assert set(selector.selection_.columns[0].levels) == {"(blank)", "x", "gave up"}
+    answers = pd.DataFrame({"consent": ["yes"] * 150 + ["no"] * 2 + [None] * 48})
+    assert set(fitted(answers, y).selection_.columns[0].levels) == {"no", "yes"}
+
+
 def test_a_flag_takes_other_ways_to_say_yes_and_no():
     odd, clean, y = twins("x or blank")
     selector = fitted(odd, y)

@@ -8,6 +8,7 @@ BLANK = "(blank)"
 TICKS = frozenset(("x", "y", "yes", "true", "1", "✓", "✔", "√"))
 UNTICKED = frozenset(("", "n", "no", "false", "0"))
 MOST_SPELLINGS = 6
+MOST_REMARK_SHARE = 0.1
 PLACEHOLDERS = frozenset(("-", "--", "---", "–", "—", ".", "./."))
 MOST_PLACEHOLDER_SHARE = 0.1
 
@@ -20,6 +21,18 @@ def tick_among(labels: Collection[str]) -> str | None:
     spellings = {bare(label).casefold() for label in filled}
     is_one_label = len(filled) == 1 or (len(spellings) == 1 and spellings <= TICKS)
     return filled[0] if is_one_label else None
+
+
+def tick_among_remarks(counts: Mapping[str, int], n_blank: int) -> str | None:
+    """The usual tick that fills a column of many blanks, but for a few remarks such as "x?"."""
+    spellings = {label: bare(label).casefold() for label in counts if bare(label)}
+    ticks = [label for label, spelling in spellings.items() if spelling in TICKS]
+    if len({spellings[tick] for tick in ticks}) != 1 or UNTICKED.intersection(spellings.values()):
+        return None
+    n_ticks = sum(counts[tick] for tick in ticks)
+    n_remarks = sum(counts[label] for label in spellings) - n_ticks
+    n_blank += sum(count for label, count in counts.items() if label not in spellings)
+    return min(ticks) if n_remarks <= MOST_REMARK_SHARE * min(n_ticks, n_blank) else None
 
 
 def flag_of(label: str, tick: str) -> str:

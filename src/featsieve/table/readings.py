@@ -11,7 +11,15 @@ import pandas as pd
 
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.table.cells import distinct, level_name, numbers_of
-from featsieve.table.labels import BLANK, PLACEHOLDERS, flag_of, placeholders_among, tick_among
+from featsieve.table.labels import (
+    BLANK,
+    PLACEHOLDERS,
+    TICKS,
+    flag_of,
+    placeholders_among,
+    tick_among,
+    tick_among_remarks,
+)
 from featsieve.table.numbers import Gaps, Mark, bare, is_number, shown_mark, split_bound
 from featsieve.table.text_numbers import (
     SAMPLED_CELLS,
@@ -97,9 +105,13 @@ def as_labels(codes: Ints, values: Objects, not_missing: Collection[str]) -> Rea
     names = [level_name(value) for value in values]
     if (tick := tick_among(names)) and (codes.min() < 0 or not all(map(bare, names))):
         return Reading(tick=tick)
-    if PLACEHOLDERS.isdisjoint(names):
+    may_be_flag = any(name.casefold() in TICKS for name in names[:SAMPLED_CELLS])
+    if not may_be_flag and PLACEHOLDERS.isdisjoint(names):
         return AS_GIVEN
-    dashes = placeholders_among(dict(zip(names, _counts(codes, names).tolist(), strict=True)))
+    counts = dict(zip(names, _counts(codes, names).tolist(), strict=True))
+    if may_be_flag and (tick := tick_among_remarks(counts, len(codes) - sum(counts.values()))):
+        return Reading(tick=tick)
+    dashes = placeholders_among(counts)
     return Reading(missing_words=tuple(dash for dash in dashes if dash not in not_missing))
 
 
