@@ -286,6 +286,11 @@ def test_a_target_is_read_as_a_column_is(name, tmp_path):
     assert json.loads(summary.stdout)["rows"] == known.sum()
 
 
+def test_many_numbered_classes_given_as_text_stay_classes():
+    X, y = twins("-999")[1], (np.arange(200) % 40).astype(str)
+    assert set(fitted(X, y).classes_) == set(y)
+
+
 def test_a_code_among_classes_is_no_class():
     _, X, y = twins("-999")
     y[:6] = -99

@@ -45,8 +45,11 @@ def read_target(
     read, reading = cells, AS_GIVEN
     if is_text(cells):
         codes, values = distinct(cells)
+        # Whole numbers that come as text, and that repeat, are the names of classes.
+        repeat = len(values) <= min(MOST_CLASSES, len(cells) / 2)
+        are_names = repeat and all(str(value).isdigit() for value in values)
         is_many = len(values) > min(MOST_GUESSED_CLASSES, len(cells) / 2) > MANY_NUMBERS
-        may_be_numbers = task == "regression" or (task is None and is_many)
+        may_be_numbers = task == "regression" or (task is None and is_many and not are_names)
         if may_be_numbers and (found := as_numbers("", codes, values, is_target=True)):
             read, reading = pd.Series(found.numbers(cells, "target"), cells.index), found
         else:
