@@ -10,7 +10,7 @@ import time
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import DATA, ROOT, duration, table
-from featsieve.selectors.registry import METHODS
+from featsieve.methods.registry import METHODS
 
 HEART = [DATA / "heart/z-alizadeh-sani.xlsx", "--target", "Cath"]
 SPEECH = [DATA / "speech/pd_speech_features.csv", "--target", "class"]

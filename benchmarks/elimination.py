@@ -17,8 +17,8 @@ from xgboost import XGBClassifier
 from benchmarks.harness import Results, duration, in_new_process, table, versus
 from benchmarks.yardstick import load
 from featsieve import XGBoostElimination
-from featsieve.selectors.xgboost_elimination import LARGE_GAMMA, LARGE_ROWS, OWN_SETTINGS
-from featsieve.table.rows import Rows
+from featsieve.data.rows import Rows
+from featsieve.methods.elimination.xgboost import LARGE_GAMMA, LARGE_ROWS, OWN_SETTINGS
 from featsieve.validation.folds import make_folds
 
 SETS = ("madelon", "PCMAC", "Prostate-GE")
@@ -39,7 +39,7 @@ def compare(name: str) -> tuple[list[str], list[object]]:
     ours = XGBoostElimination(gamma=LARGE_GAMMA * (len(y) >= LARGE_ROWS), balanced=False)
     settings = {key: getattr(ours, key) for key in OWN_SETTINGS}
     model = XGBClassifier(**settings, importance_type="total_gain", n_jobs=1)
-    folds = make_folds(ours.pose(X, y, Rows()).data)
+    folds = make_folds(ours._prepare_data(X, y, Rows()).data)
     ours.fit(X[:, :5], y)
     RFECV(model, step=4, n_jobs=-1).fit(X[:, :5], y)
     our_seconds = seconds_to_fit(ours, X, y)

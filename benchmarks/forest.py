@@ -13,8 +13,8 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks import yardstick
 from benchmarks.harness import Results, median_seconds, table, versus
 from featsieve import Univariate
-from featsieve.models.forest import Forest
-from featsieve.table.rows import Rows
+from featsieve.data.rows import Rows
+from featsieve.models.trees.forest import Forest
 from featsieve.validation.folds import make_folds
 from featsieve.validation.metrics import metric_for
 
@@ -42,7 +42,7 @@ def run() -> Results:
     compared, scores = [], []
     for name in SETS:
         X, y, _ = yardstick.load(name)
-        data = Univariate().pose(X, y, Rows()).data
+        data = Univariate()._prepare_data(X, y, Rows()).data
         folds = [tuple(map(data.take, fold)) for fold in make_folds(data, 4)]
         own, other = (mean_auc(forest, folds) for forest in (ours, theirs))
         assert own > other - 0.02, (name, own, other)

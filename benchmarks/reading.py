@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.harness import Results, median_seconds, versus
 from featsieve import read_table
-from featsieve.files.writing import write_table
+from featsieve.io.writers.atomic import write_table
 
 
 def table(n_rows: int, n_columns: int, content: str) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from sklearn.datasets import make_classification
 
 from benchmarks.harness import ROOT, duration, peak_gigabytes, table
 from featsieve import InputError
-from featsieve.selectors.registry import METHODS
+from featsieve.methods.registry import METHODS
 
 
 def planted(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from featsieve.selectors.registry import METHODS
+from featsieve.methods.registry import METHODS
 
 
 @pytest.fixture(params=METHODS)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from featsieve.table.kinds import Declared
-from featsieve.table.problem import pose_problem
-from featsieve.table.rows import Rows
+from featsieve.data.kinds import Declared
+from featsieve.data.problem import prepare_problem
+from featsieve.data.rows import Rows
 
 
 def planted(n_rows=120, n_columns=8, n_informative=2, shift=1.6, seed=0):
@@ -50,4 +50,4 @@ def subjects(n_subjects=50, rows_each=10, seed=0):
 
 def dataset(X, y, categorical=None, **rows):
     """The encoded form that methods and models take."""
-    return pose_problem(X, y, Rows(**rows), Declared(categorical=categorical)).data
+    return prepare_problem(X, y, Rows(**rows), Declared(categorical=categorical)).data

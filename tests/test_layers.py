@@ -5,13 +5,13 @@ import featsieve
 
 LAYERS = [
     {"runtime"},
-    {"kernels"},
-    {"table"},
-    {"validation", "files"},
+    {"data"},
+    {"validation", "io"},
     {"stats"},
-    {"sampling", "fusion"},
+    {"sampling"},
     {"models"},
-    {"selectors"},
+    {"core"},
+    {"methods"},
     {"evaluation"},
     {"report"},
     {"cli"},

@@ -17,12 +17,12 @@ Objects: TypeAlias = NDArray[np.object_]
 LARGEST_EXACT_INTEGER = 2**53
 
 
-def falling(values: np.ndarray) -> Ints:
+def argsort_descending(values: np.ndarray) -> Ints:
     """The order from the highest value down. Ties go by position."""
     return np.argsort(-values, kind="stable")
 
 
-def rising(lines: Floats) -> Ints:
+def argsort_missing_last(lines: Floats) -> Ints:
     """The order that sorts each line of finite values, with gaps last. Ties are in any order."""
     gaps = np.isnan(lines)  # NumPy's vectorised sort is only used without NaN
     return np.argsort(np.where(gaps, np.inf, lines) if gaps.any() else lines)

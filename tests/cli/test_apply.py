@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from featsieve import ReliefF, read_table
 from featsieve.cli.main import main
-from featsieve.files import delimited
-from tests.files.forms import FORMS, clinic
+from featsieve.io.formats import delimited
+from tests.io.forms import FORMS, clinic
 
 QUICK = ["--method", "relieff", "--no-evaluate", "--model", "logistic"]
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.cli.test_apply import QUICK, run
-from tests.files.forms import FORMS, clinic
+from tests.io.forms import FORMS, clinic
 
 
 def ranking(form, folder):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.cli.test_apply import run
-from tests.files.forms import clinic
+from tests.io.forms import clinic
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from sklearn.feature_selection import f_classif
 from featsieve import ReliefF, Univariate, load
 from featsieve.cli.main import main
 from featsieve.evaluation.column_screen import Screen
-from featsieve.files.parquet_columns import ParquetColumns
+from featsieve.io.formats.parquet_columns import ParquetColumns
 from featsieve.validation.folds import make_folds
 from tests.samples import dataset, planted_frame
 

@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 from featsieve import InputError
 from featsieve.cli.main import COMMANDS, main
-from featsieve.files.result_folder import SELECTION_FILES, result_folder
-from featsieve.files.writing import write_text
+from featsieve.io.writers.atomic import write_text
+from featsieve.io.writers.result_folder import SELECTION_FILES, result_folder
 from tests.samples import planted_frame
 
 STUDY = ["study.csv", "--target=y", "--method=univariate", "--keep=2", "--folds=2"]

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from featsieve import load, read_table
 from featsieve.cli.main import main
-from featsieve.selectors.registry import METHODS
+from featsieve.methods.registry import METHODS
 from tests.samples import clinic, planted_frame, subjects
 
 RESULTS = {"selection.json", "features.csv", "reduced.csv", "summary.json", "report.html"}
@@ -139,7 +139,8 @@ def test_a_test_file_needs_only_the_required_columns_and_new_subjects(study):
     ],
 )
 def test_bad_options_exit_2_with_the_cause_and_leave_nothing(study, tmp_path, options, cause):
-    result = run("select", study, "--method", "relieff", "--target", "outcome", *options, code=2)
+    target = [] if "--target" in options else ["--target", "outcome"]
+    result = run("select", study, "--method", "relieff", *target, *options, code=2)
     assert cause in result.stderr
     assert (result.stdout, list(tmp_path.iterdir())) == ("", [study])
 

@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 
 from featsieve import InputError, ReliefF, compare, evaluate
+from featsieve.core import count
 from featsieve.models import predictor
-from featsieve.selectors import count
 from tests.samples import clinic, planted, planted_frame, subjects
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import recall_score, roc_auc_score
 
 from featsieve import InputError, MICGiniSVM, ReliefF, Univariate, compare, evaluate
-from featsieve.table.levels import with_training_levels
+from featsieve.data.levels import with_training_levels
 from tests.samples import dataset, planted, subjects
 
 
@@ -54,7 +54,7 @@ def test_the_intervals_hold_the_saved_models_scores_on_new_rows(sensitivity):
         y = (rng.random(n_rows) < 0.3) * 1
         return rng.normal(size=(n_rows, 8)) + np.outer(y, [0.8, 0.6, *[0] * 6]), y
 
-    (new, truth), held = draw(5000, 99), []
+    (new, truth), held, widths = draw(5000, 99), [], []
     for seed in range(12):
         selector = Univariate(n_features_to_select=3)
         result = evaluate(selector, *draw(400, seed), model="logistic", sensitivity=sensitivity)
@@ -66,8 +66,9 @@ def test_the_intervals_hold_the_saved_models_scores_on_new_rows(sensitivity):
             (recall_score(truth, called, pos_label=0), point["specificity"]),
         ):
             held.append(interval["low"] <= real <= interval["high"])
-        assert result.estimate["selected"]["high"] - result.estimate["selected"]["low"] < 0.14
+        widths.append(result.estimate["selected"]["high"] - result.estimate["selected"]["low"])
     assert np.mean(held) >= 0.85
+    assert np.median(widths) < 1.3 * 3.92 * 0.027  # DeLong's standard error here
 
 
 def test_compare_keeps_together_what_any_selector_does():

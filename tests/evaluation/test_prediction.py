@@ -4,8 +4,8 @@ import pytest
 from scipy.special import expit
 
 from featsieve import InputError, ReliefF, evaluate, load
+from featsieve.core.drift import DriftWatch
 from featsieve.models.catalogue import MODELS
-from featsieve.selectors.drift import DriftWatch
 from tests.samples import clinic
 
 KEEP_ALL = ReliefF(n_features_to_select=1.0)

@@ -3,21 +3,21 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from featsieve.models.bins import Bins
-from featsieve.models.boosted import Boosted
+from featsieve.data import table as table_module
+from featsieve.data.kinds import Declared
+from featsieve.data.problem import prepare_problem
+from featsieve.data.rows import Rows
+from featsieve.data.table import Kind, Table
+from featsieve.models.boosting.bins import Bins
+from featsieve.models.boosting.model import Boosted
 from featsieve.runtime.packing import pack, unpack
-from featsieve.table import table as table_module
-from featsieve.table.kinds import Declared
-from featsieve.table.problem import pose_problem
-from featsieve.table.rows import Rows
-from featsieve.table.table import Kind, Table
 from tests.samples import clinic, planted
 
 GAP = np.nan
 
 
 def dataset(X, y):
-    return pose_problem(X, y, Rows(), Declared()).data
+    return prepare_problem(X, y, Rows(), Declared()).data
 
 
 def column(values, kind=Kind.NUMERIC):

@@ -6,18 +6,18 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
+from featsieve.data.kinds import Declared
+from featsieve.data.problem import prepare_problem
+from featsieve.data.rows import Rows
 from featsieve.models import balanced_svm, svm
 from featsieve.models.balanced_svm import BalancedSVM
 from featsieve.models.svm import SVM
 from featsieve.runtime.packing import pack, unpack
 from featsieve.runtime.parallel import threads
-from featsieve.table.kinds import Declared
-from featsieve.table.problem import pose_problem
-from featsieve.table.rows import Rows
 
 
 def dataset(X, y, weights=None):
-    return pose_problem(X, y, Rows(groups=False, weights=weights), Declared()).data
+    return prepare_problem(X, y, Rows(groups=False, weights=weights), Declared()).data
 
 
 def rings(n_rows=400, n_classes=2):

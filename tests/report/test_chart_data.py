@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 from featsieve import LocalLDA, XGBoostElimination, evaluate
+from featsieve.core.chart_data import selection_charts
 from featsieve.runtime.packing import plain
-from featsieve.selectors.chart_data import selection_charts
 from tests.report.pages import QUICK, quickly
 from tests.samples import clinic, planted, planted_frame
 
@@ -15,7 +15,7 @@ def test_areas_under_the_curves_are_the_mean_scores_of_the_folds(two_classes):
     charts, y = two_classes.to_dict()["charts"], two_classes.reduced.y
     held_out = [result.held_out for result in two_classes.validation.results]
     for name, score in [("roc", roc_auc_score), ("precision_recall", average_precision_score)]:
-        expected = np.mean([score(y[rows], scores[:, 1]) for rows, scores in held_out])
+        expected = np.mean([score(y[rows], scores[:, 1]) for rows, scores, _ in held_out])
         area = np.trapezoid(charts[name]["mean"], charts[name]["x"])
         assert area == pytest.approx(expected, abs=0.01)
 
@@ -24,7 +24,7 @@ def test_the_confusion_matrix_counts_each_row_once_however_often_folds_repeat():
     result = quickly(*planted(), repeats=2)
     folds = result.validation.results
     true = np.concatenate([result.reduced.y[fold.held_out.rows] for fold in folds])
-    expected = confusion_matrix(true, np.concatenate([fold.decided for fold in folds])) / 2
+    expected = confusion_matrix(true, np.concatenate([fold.held_out.decided for fold in folds])) / 2
     assert result.to_dict()["charts"]["confusion"]["rows"] == expected.tolist()
 
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from featsieve import LocalLDA, Univariate, evaluate
+from featsieve.methods.registry import METHODS
 from featsieve.report.page import selection_page
-from featsieve.selectors.registry import METHODS
 from tests.report.pages import ODD_CLASSES, ODD_NAMES, QUICK, Page, odd_table, quickly, widened
 from tests.samples import planted, planted_frame
 

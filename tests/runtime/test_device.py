@@ -16,13 +16,13 @@ from featsieve import (
     evaluate,
 )
 from featsieve.cli.main import main
+from featsieve.methods.relief import gpu as relief_gpu
+from featsieve.methods.relief.search import nearest_by_class
+from featsieve.methods.relief.space import Space
 from featsieve.runtime import device
 from featsieve.runtime.resources import resources
 from featsieve.stats import distance_correlation_matrix, redundancy_groups
 from featsieve.stats.distance import gpu as distance_gpu
-from featsieve.stats.relief import gpu as relief_gpu
-from featsieve.stats.relief.search import nearest_by_class
-from featsieve.stats.relief.space import Space
 from tests.samples import clinic, dataset, planted, subjects
 
 RNG = np.random.default_rng(0)

@@ -116,7 +116,7 @@ def test_the_command_ends_at_once_with_130_and_no_result(work, tmp_path):
     ended = run(
         f"""
         import featsieve.cli.main as cli
-        from featsieve.files.result_folder import result_folder
+        from featsieve.io.writers.result_folder import result_folder
 
         @cli.click.command()
         def work():

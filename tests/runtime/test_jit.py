@@ -2,9 +2,9 @@ from featsieve.runtime import jit
 
 
 def test_a_change_in_an_imported_kernel_file_renames_the_cached_kernel(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit, "KERNELS", tmp_path)
-    (tmp_path / "top.py").write_text("from featsieve.kernels.middle import step\n")
-    (tmp_path / "middle.py").write_text("from featsieve.kernels.bottom import LIMIT\n")
+    monkeypatch.setattr(jit, "PACKAGE", tmp_path)
+    (tmp_path / "top.py").write_text("from featsieve.middle import step\n")
+    (tmp_path / "middle.py").write_text("from featsieve.bottom import LIMIT\n")
     digests = set()
     for limit in (1, 2, 1):
         (tmp_path / "bottom.py").write_text(f"LIMIT = {limit}\n")

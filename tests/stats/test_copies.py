@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from featsieve.data.encoding import encode_table
 from featsieve.stats.copies import near_copies
-from featsieve.table.encoding import encode_table
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])

@@ -5,10 +5,10 @@ from scipy import sparse
 from sklearn.datasets import load_iris
 
 from featsieve import InputError
+from featsieve.data.problem import Declared, prepare_problem
+from featsieve.data.rows import Rows
 from featsieve.stats import distance_correlation, distance_correlation_matrix
 from featsieve.stats.distance import correlation as distance
-from featsieve.table.problem import Declared, pose_problem
-from featsieve.table.rows import Rows
 from tests.naive import distance as naive
 
 both_forms = pytest.mark.parametrize("corrected", [False, True])
@@ -119,7 +119,7 @@ def test_same_at_any_thread_count_and_for_sparse_input():
 def test_columns_against_the_target(classes):
     X = awkward_table(70, gaps=0.1)
     y = X[:, 9] if classes else X[:, 1]
-    data = pose_problem(X[:, [0, 2, 3]], y, Rows(), Declared()).data
+    data = prepare_problem(X[:, [0, 2, 3]], y, Rows(), Declared()).data
     expected = [naive.distance_correlation(x, y, True, False, classes) for x in data.table.values.T]
     found = distance.target_distance_correlations(data, bias_corrected=True)
     np.testing.assert_allclose(found, expected, atol=1e-9)

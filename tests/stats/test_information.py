@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from featsieve.stats.binned_information import Binned
-from featsieve.table.table import Table
+from featsieve.data.table import Table
+from featsieve.stats.information.binned import Binned
 from tests.naive.information import information
 
 

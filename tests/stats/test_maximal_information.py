@@ -4,6 +4,9 @@ import pytest
 from scipy import sparse
 
 from featsieve import InputError
+from featsieve.data.kinds import Declared
+from featsieve.data.problem import prepare_problem
+from featsieve.data.rows import Rows
 from featsieve.stats import mic, mic_matrix, mic_scores, mic_test
 from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.maximal_information.pairs import (
@@ -12,9 +15,6 @@ from featsieve.stats.maximal_information.pairs import (
     lay_out,
     score_pairs,
 )
-from featsieve.table.kinds import Declared
-from featsieve.table.problem import pose_problem
-from featsieve.table.rows import Rows
 from tests.naive import mic as naive
 
 LINE = np.linspace(0, 1, 1000)
@@ -156,7 +156,7 @@ def test_extended_p_values_are_not_too_small_on_noise(target):
     y = rng.normal(size=200) if target == "number" else np.arange(200) < 16
     noise = [rng.normal(size=(200, 200)), rng.random((200, 200)) < 0.02]
     X = np.column_stack([y + 0.7 * y.std() * rng.normal(size=200), *noise])
-    test = mic_against_target(pose_problem(X, y, Rows(groups=False), Declared()).data)
+    test = mic_against_target(prepare_problem(X, y, Rows(groups=False), Declared()).data)
     assert test.p_value[0] < 1e-3
     assert test.adjusted.argmax() == 0
     assert (test.p_value[1:] < 0.05).mean() < 0.08

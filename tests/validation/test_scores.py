@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from featsieve.core.count import within_one_error
 from featsieve.evaluation.stability import stability_index
-from featsieve.selectors.count import within_one_error
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.intervals import Estimate, share_interval
 from featsieve.validation.metrics import METRICS

@@ -9,8 +9,8 @@ import click
 
 from featsieve.cli.column_options import stacked
 from featsieve.cli.input_options import input_options
-from featsieve.files.layout import Layout
-from featsieve.files.writing import check_output, table_suffix
+from featsieve.io.layout import Layout
+from featsieve.io.writers.atomic import check_output, table_suffix
 
 if TYPE_CHECKING:
     from featsieve.cli.new_rows import NewRows
@@ -66,6 +66,6 @@ def _new_rows(
     check_output(out, inputs=inputs, overwrite=overwrite)
     table_suffix(out)
     from featsieve.cli.new_rows import NewRows
-    from featsieve.selectors.saved import read_saved
+    from featsieve.core.saved import read_saved
 
     return NewRows(read_saved(selection), data, layout, out, **options)

@@ -6,9 +6,9 @@ import click
 
 from featsieve.cli.input_options import input_options
 from featsieve.cli.study_options import study_options
-from featsieve.files.layout import Layout
-from featsieve.files.result_folder import COMPARISON_FILES, result_folder
-from featsieve.selectors.registry import METHODS
+from featsieve.io.layout import Layout
+from featsieve.io.writers.result_folder import COMPARISON_FILES, result_folder
+from featsieve.methods.registry import METHODS
 
 QUICK_METHODS = ("auto", "relieff", "mrmr", "univariate")
 

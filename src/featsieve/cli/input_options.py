@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from featsieve.files.layout import Layout
+from featsieve.io.layout import Layout
 
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

@@ -11,7 +11,7 @@ from featsieve.cli import console
 from featsieve.cli.column_options import column_options
 from featsieve.cli.input_options import input_options
 from featsieve.errors import InputError, counted
-from featsieve.files.layout import Layout
+from featsieve.io.layout import Layout
 
 if TYPE_CHECKING:
     from featsieve.cli.job import Job
@@ -41,9 +41,9 @@ def inspect(layout: Layout, **options: Any) -> None:
 
 def _summary(job: Job) -> dict[str, Any]:
     from featsieve.cli.job import labelled_rows
-    from featsieve.selectors.inspection import inspect_table
-    from featsieve.table.kinds import CATEGORICAL, NUMERIC, Declared
-    from featsieve.table.rows import Rows
+    from featsieve.core.inspection import inspect_table
+    from featsieve.data.kinds import CATEGORICAL, NUMERIC, Declared
+    from featsieve.data.rows import Rows
 
     frame, target, options = job.source.frame, job.source.target, job.options
     X, y, notes = frame, None, []

@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace as replace_fields
 
 from featsieve.cli.study_options import parsed_value
+from featsieve.data.identifier_names import names_identifier
+from featsieve.data.kinds import COLUMN_LISTS, DECLARABLE, Declared, guess_kinds
+from featsieve.data.raw import read_container
 from featsieve.errors import InputError, counted, listed, unknown_column
-from featsieve.files.layout import Layout
-from featsieve.files.names import matching
-from featsieve.files.raw import WEIGHT
-from featsieve.files.reading import read_source
-from featsieve.files.source import Source
+from featsieve.io.inference.names import matching
+from featsieve.io.layout import Layout
+from featsieve.io.raw import WEIGHT
+from featsieve.io.reading import read_source
+from featsieve.io.source import Source
+from featsieve.methods.registry import method_named
 from featsieve.runtime.versions import library_versions
-from featsieve.selectors.registry import method_named
-from featsieve.table.identifier_names import names_identifier
-from featsieve.table.kinds import COLUMN_LISTS, DECLARABLE, Declared, guess_kinds
-from featsieve.table.raw import read_container
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from featsieve.core.base import Selector
     from featsieve.evaluation.column_screen import Shortlists
-    from featsieve.selectors.base import Selector
 
 
 def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:

@@ -12,24 +12,24 @@ import numpy as np
 import pandas as pd
 
 from featsieve.cli.job import Job, ScreenedFile, labelled_rows
+from featsieve.core.base import Selector
+from featsieve.core.gpu_use import check_gpu_use
+from featsieve.core.parameters import check_parameters
+from featsieve.data.identifier_names import names_identifier
+from featsieve.data.kinds import COLUMN_LISTS
+from featsieve.data.patterns import index_of, match_in
+from featsieve.data.rows import Rows
 from featsieve.errors import InputError, counted
 from featsieve.evaluation.column_screen import FALSE_DISCOVERY_RATE, Screen, Screened, restricted
 from featsieve.evaluation.estimate import outer_folds
-from featsieve.files.arranging import arranged
-from featsieve.files.layout import Layout
-from featsieve.files.opening import opened
-from featsieve.files.parquet_columns import ParquetColumns, close_parquet, within
-from featsieve.files.raw import Raw
-from featsieve.files.reading import read_source
-from featsieve.files.source import Source
+from featsieve.io.arranging import arranged
+from featsieve.io.formats.parquet_columns import ParquetColumns, close_parquet, within
+from featsieve.io.layout import Layout
+from featsieve.io.opening import opened
+from featsieve.io.raw import Raw
+from featsieve.io.reading import read_source
+from featsieve.io.source import Source
 from featsieve.runtime.memory import available_memory
-from featsieve.selectors.base import Selector
-from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.selectors.parameters import check_parameters
-from featsieve.table.identifier_names import names_identifier
-from featsieve.table.kinds import COLUMN_LISTS
-from featsieve.table.patterns import index_of, match_in
-from featsieve.table.rows import Rows
 
 # Eight bytes, in the copies that reading, encoding and one fit hold at once.
 BYTES_PER_CELL = 8 * 6
@@ -75,7 +75,9 @@ def _screened_job(
     probed = {target, *spared, *_probed(candidates, n_fitting)}
     frame = table.read([name for name in table.stored if name in probed], layout, target)
     X, y, _ = labelled_rows(replace(header.source, frame=frame))
-    problem = restricted(selector, X.columns).pose(X, y, rows, list(options["positive"]) or None)
+    problem = restricted(selector, X.columns)._prepare_data(
+        X, y, rows, list(options["positive"]) or None
+    )
     group = str(X.columns[problem.roles["group"]]) if "group" in problem.roles else None
     if group in candidates:
         candidates.remove(group)

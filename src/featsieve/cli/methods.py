@@ -3,7 +3,7 @@
 import click
 
 from featsieve.cli.console import show
-from featsieve.selectors.registry import METHODS, Method
+from featsieve.methods.registry import METHODS, Method
 
 
 @click.command()

@@ -10,17 +10,17 @@ import pandas as pd
 
 from featsieve.cli import console
 from featsieve.cli.reduced import reduced_frame
+from featsieve.core.drift import DriftWatch
+from featsieve.core.saved import Saved
+from featsieve.core.selection import Selection
+from featsieve.data import kinds
+from featsieve.data.cells import level_name
 from featsieve.errors import InputError, counted, listed
-from featsieve.files.layout import Layout, Seen
-from featsieve.files.source import Source
-from featsieve.files.streaming import read_like
-from featsieve.files.writing import stores_types, write_batches
+from featsieve.io.layout import Layout, Seen
+from featsieve.io.source import Source
+from featsieve.io.streaming import read_like
+from featsieve.io.writers.atomic import stores_types, write_batches
 from featsieve.report.wording import decision_rule
-from featsieve.selectors.drift import DriftWatch
-from featsieve.selectors.saved import Saved
-from featsieve.selectors.selection import Selection
-from featsieve.table import kinds
-from featsieve.table.cells import level_name
 
 MOST_NOTES = 20
 

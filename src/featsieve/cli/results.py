@@ -9,19 +9,19 @@ import pandas as pd
 from featsieve.cli import console
 from featsieve.cli.job import Job, labelled_rows
 from featsieve.cli.reduced import reduced_frame
+from featsieve.core.base import Selector
+from featsieve.core.saved import Origin
+from featsieve.data.kinds import IDENTIFIER
 from featsieve.errors import InputError
 from featsieve.evaluation.comparison import compare
 from featsieve.evaluation.estimate import evaluate
-from featsieve.files.layout import Layout
-from featsieve.files.source import Source
-from featsieve.files.streaming import read_like
-from featsieve.files.writing import write_table, write_text
+from featsieve.io.layout import Layout
+from featsieve.io.source import Source
+from featsieve.io.streaming import read_like
+from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.report.page import comparison_page, selection_page
 from featsieve.report.wording import describe_coefficients, describe_comparison, describe_selection
 from featsieve.runtime.packing import Json
-from featsieve.selectors.base import Selector
-from featsieve.selectors.saved import Origin
-from featsieve.table.kinds import IDENTIFIER
 
 
 def write_selection(job: Job, folder: Path) -> Json:
@@ -43,7 +43,7 @@ def write_selection(job: Job, folder: Path) -> Json:
     origin = Origin(
         msgspec.to_builtins(source.layout), str(source.target), _identifiers(job, selector)
     )
-    selector.adopt(msgspec.structs.replace(selector.saved_, origin=origin))
+    selector._set_fitted(msgspec.structs.replace(selector.saved_, origin=origin))
     selector.save(folder / "selection.json")
     features = _features(job, selector)
     write_table(features, folder / "features.csv")

@@ -7,9 +7,9 @@ import click
 
 from featsieve.cli.input_options import input_options
 from featsieve.cli.study_options import study_options
-from featsieve.files.layout import Layout
-from featsieve.files.result_folder import result_folder
-from featsieve.selectors.registry import DEFAULT_METHOD, METHODS
+from featsieve.io.layout import Layout
+from featsieve.io.writers.result_folder import result_folder
+from featsieve.methods.registry import DEFAULT_METHOD, METHODS
 
 UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import fdtrc
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.cells import level_name
+from featsieve.data.dataset import Dataset
+from featsieve.data.kinds import DATETIME
+from featsieve.data.problem import Problem
 from featsieve.errors import counted, listed
-from featsieve.table.cells import level_name
-from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import DATETIME
-from featsieve.table.problem import Problem
 from featsieve.validation.folds import Fold, subsample, units_per_class
 
 LEAK_FROM = 0.9
@@ -35,7 +35,7 @@ def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
     if not data.n_classes:
         y = np.unique(y, return_inverse=True)[1].astype(np.float64)
     disorder = [
-        _disorder(y[np.argsort(table.select(block).lines(), kind="stable")], data.n_classes)
+        _disorder(y[np.argsort(table.select(block).column_major(), kind="stable")], data.n_classes)
         for block in table.column_blocks()
     ]
     leaks = np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
+from featsieve.data.dataset import Dataset
 from featsieve.evaluation.histograms import LARGEST, binned, class_names, commonest
 from featsieve.runtime.packing import Json
-from featsieve.table.dataset import Dataset
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import cumulative_counts
 

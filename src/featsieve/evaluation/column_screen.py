@@ -15,18 +15,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from featsieve.arrays import Floats, Ints, Mask, falling
+from featsieve.arrays import Floats, Ints, Mask, argsort_descending
+from featsieve.core.base import Selector
+from featsieve.data.dataset import Dataset
+from featsieve.data.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
+from featsieve.data.problem import Problem, describe_table
+from featsieve.data.rows import Rows
+from featsieve.methods.registry import F_TEST, MIC, method_of
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.seeds import seed_from
-from featsieve.selectors.base import Selector
-from featsieve.selectors.registry import F_TEST, MIC, method_of
 from featsieve.stats.discovery import q_values
 from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.univariate import Columns
-from featsieve.table.dataset import Dataset
-from featsieve.table.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
-from featsieve.table.problem import Problem, describe_table
-from featsieve.table.rows import Rows
 from featsieve.validation.folds import Fold, subsample
 
 # A method that counts for itself would take the luckiest of many noise columns for signal, since
@@ -116,7 +116,7 @@ class Screen(NamedTuple):
             merits = np.where(passes | np.isinf(merits), merits, lots)
         sizes = np.array([len(unit) for unit in units])
         best = np.maximum.reduceat(merits, np.cumsum(sizes) - sizes, axis=1)
-        orders = [falling(own)[: np.count_nonzero(own > -np.inf)] for own in best]
+        orders = [argsort_descending(own)[: np.count_nonzero(own > -np.inf)] for own in best]
         n_kept = max(_longest_fit(orders, sizes, room), wanted if isinstance(wanted, int) else 1)
         names = [[name for at in order[:n_kept] for name in units[at]] for order in orders]
         return Screened(

@@ -12,6 +12,16 @@ from typing import TYPE_CHECKING, Any
 import joblib
 import numpy as np
 
+from featsieve.core.base import Selector
+from featsieve.core.display import Plots
+from featsieve.core.gpu_use import check_gpu_use
+from featsieve.core.parameters import check_parameters
+from featsieve.core.sklearn_adapter import as_selector, method_name
+from featsieve.data.dataset import Dataset
+from featsieve.data.dependence.search import merge_groups
+from featsieve.data.kinds import COLUMN_LISTS
+from featsieve.data.rows import Rows
+from featsieve.data.table import Table
 from featsieve.errors import InputError, listed
 from featsieve.evaluation import cautions
 from featsieve.evaluation.cross_validation import CrossValidation
@@ -20,16 +30,6 @@ from featsieve.evaluation.outer import References
 from featsieve.evaluation.result import Evaluation
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import steps
-from featsieve.selectors.base import Selector
-from featsieve.selectors.display import Plots
-from featsieve.selectors.foreign import as_selector, method_name
-from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.selectors.parameters import check_parameters
-from featsieve.table.dataset import Dataset
-from featsieve.table.dependence.search import merge_groups
-from featsieve.table.kinds import COLUMN_LISTS
-from featsieve.table.rows import Rows
-from featsieve.table.table import Table
 from featsieve.validation.intervals import Interval
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Comparison(Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        from featsieve.files.writing import write_text
+        from featsieve.io.writers.atomic import write_text
         from featsieve.report.page import comparison_page
 
         selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
@@ -187,9 +187,11 @@ def compare(
         notes = check_gpu_use(named.values(), model)
         for selector in named.values():
             check_parameters(selector)
-        posed = first.pose(X, y, rows, positive)
+        posed = first._prepare_data(X, y, rows, positive)
         problems = {
-            name: posed if _reads_alike(selector, first) else selector.pose(X, y, rows, positive)
+            name: posed
+            if _reads_alike(selector, first)
+            else selector._prepare_data(X, y, rows, positive)
             for name, selector in named.items()
         }
         shared = _with_all_groups([problem.data for problem in problems.values()])

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats
+from featsieve.core.count import curve_of
+from featsieve.data.dataset import Dataset
 from featsieve.evaluation.outer import FoldResult, Plan, References
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
-from featsieve.selectors.count import curve_of
-from featsieve.table.dataset import Dataset
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.intervals import Estimate, Interval

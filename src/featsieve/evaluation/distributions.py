@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, falling
+from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.core.chart_data import kept_blocks
+from featsieve.core.selection import Selection
+from featsieve.data.dataset import Dataset
 from featsieve.evaluation.histograms import LARGEST, TAIL, binned, class_names, commonest
 from featsieve.runtime.packing import Json
-from featsieve.selectors.chart_data import kept_blocks
-from featsieve.selectors.selection import Selection
 from featsieve.stats.univariate import f_test
-from featsieve.table.dataset import Dataset
 
 MOST_DISTRIBUTIONS, MOST_LANES, MOST_LEVELS = 6, 8, 5
 # Positive values whose top is this many times their median are binned by their logarithm.
@@ -42,7 +42,7 @@ def _best_first(reduced: Dataset, selection: Selection) -> Ints:
     """The columns of a block share its score, so there the most telling alone come first."""
     if not kept_blocks(selection):
         return np.arange(reduced.n_columns)
-    return falling(f_test(reduced).evidence)
+    return argsort_descending(f_test(reduced).evidence)
 
 
 def _lanes(data: Dataset) -> tuple[list[str], Ints]:

@@ -11,30 +11,30 @@ import msgspec
 import numpy as np
 
 from featsieve.arrays import Mask
+from featsieve.core.base import Selector
+from featsieve.core.choice import Choice
+from featsieve.core.final_model import fit_final_model
+from featsieve.core.gpu_use import check_gpu_use
+from featsieve.core.parameters import check_value
+from featsieve.core.saved import Saved
+from featsieve.core.sklearn_adapter import as_selector
+from featsieve.core.verdicts import describe_choice
+from featsieve.data.dataset import Dataset
+from featsieve.data.problem import Problem
+from featsieve.data.rows import Rows
 from featsieve.errors import InputError
 from featsieve.evaluation import cautions
 from featsieve.evaluation.cross_validation import CrossValidation
+from featsieve.evaluation.holdout import Holdout
 from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
-from featsieve.evaluation.outside import TestSet
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
+from featsieve.methods.registry import method_of
 from featsieve.models.catalogue import model_named
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
-from featsieve.selectors.base import Selector
-from featsieve.selectors.choice import Choice
-from featsieve.selectors.final_model import fit_final_model
-from featsieve.selectors.foreign import as_selector
-from featsieve.selectors.gpu_use import check_gpu_use
-from featsieve.selectors.parameters import check_value
-from featsieve.selectors.registry import method_of
-from featsieve.selectors.saved import Saved
-from featsieve.selectors.verdicts import describe_choice
-from featsieve.table.dataset import Dataset
-from featsieve.table.problem import Problem
-from featsieve.table.rows import Rows
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.metrics import metric_for
 
@@ -89,9 +89,9 @@ def evaluate(
     model = model or (method.model if method else "forest")
     with study_resources([selector], n_jobs, client, device):
         notes = check_gpu_use([selector], model)
-        problem = selector.pose(X, y, Rows(groups, sample_weight, time), positive)
+        problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
-        outside = None if test is None else TestSet.checked(test, problem, groups)
+        outside = None if test is None else Holdout.checked(test, problem, groups)
         problem = shortlists.with_rows(problem) if shortlists else problem
         folds = (
             shortlists.folds
@@ -145,7 +145,7 @@ def run_study(
     folds: list[Fold],
     notes: list[str],
     *,
-    outside: TestSet | None = None,
+    outside: Holdout | None = None,
     references: list[References] | None = None,
     shortlists: Shortlists | None = None,
 ) -> Evaluation:
@@ -183,7 +183,7 @@ def run_study(
         test, changes = outside.score(selection, predictor, data, plan)
         notes += changes
     return Evaluation(
-        selector.adopt(saved), choice.reduce(data), plan, validation, test, leaks, notes
+        selector._set_fitted(saved), choice.reduce(data), plan, validation, test, leaks, notes
     )
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, falling
-from featsieve.table.cells import level_name
-from featsieve.table.dataset import Dataset
+from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.data.cells import level_name
+from featsieve.data.dataset import Dataset
 
 FEWEST_BINS, MOST_BINS = 10, 30
 # This share at each end of a histogram is piled into its outer bins.
@@ -31,7 +31,7 @@ def commonest(codes: Ints, names: list[str], most: int) -> tuple[list[str], Ints
     """At most `most` names, with the rarest as one, and each code's place among them."""
     if len(names) <= most:
         return names, np.arange(len(names))
-    shown = np.sort(falling(np.bincount(codes))[: most - 1])
+    shown = np.sort(argsort_descending(np.bincount(codes))[: most - 1])
     place = np.full(len(names), most - 1)
     place[shown] = np.arange(most - 1)
     return [*(names[code] for code in shown), f"{len(names) - most + 1:,} others"], place

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Ints
+from featsieve.core import count
+from featsieve.core.base import Selector
+from featsieve.core.choice import Choice
+from featsieve.data.dataset import Dataset
+from featsieve.data.screening import screen
 from featsieve.models.calibration import Aim, Calibration
 from featsieve.models.model import Model
 from featsieve.models.predictor import Predictor
-from featsieve.selectors import count
-from featsieve.selectors.base import Selector
-from featsieve.selectors.choice import Choice
-from featsieve.table.dataset import Dataset
-from featsieve.table.screening import screen
 from featsieve.validation.folds import Fold, subsample
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric

@@ -9,6 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from featsieve.core.base import Selector
+from featsieve.core.chart_data import kept_blocks, selection_charts
+from featsieve.core.display import Plots
+from featsieve.core.sklearn_adapter import method_name
+from featsieve.data.cells import level_name
+from featsieve.data.dataset import Dataset
 from featsieve.evaluation import charts
 from featsieve.evaluation.cautions import leak_note
 from featsieve.evaluation.coefficients import coefficients
@@ -16,12 +22,6 @@ from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.distributions import distributions, target_cuts
 from featsieve.evaluation.outer import Plan
 from featsieve.runtime.packing import plain
-from featsieve.selectors.base import Selector
-from featsieve.selectors.chart_data import kept_blocks, selection_charts
-from featsieve.selectors.display import Plots
-from featsieve.selectors.foreign import method_name
-from featsieve.table.cells import level_name
-from featsieve.table.dataset import Dataset
 
 if TYPE_CHECKING:
     from featsieve.report.drawing import Chart
@@ -107,7 +107,7 @@ class Evaluation(Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        from featsieve.files.writing import write_text
+        from featsieve.io.writers.atomic import write_text
         from featsieve.report.page import selection_page
 
         summary = self.to_dict() | {"selectors": [repr(self.selector)]}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, falling
+from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.data.problem import Problem
 from featsieve.stats.copies import near_copies
-from featsieve.table.problem import Problem
 
 MOST_MERGED = 2_000
 
@@ -27,7 +27,7 @@ def stability_index(chosen: Sequence[Ints], n_columns: int) -> float | None:
 def stability_of(problem: Problem, required: Sequence[Ints], usable: Ints) -> float | None:
     """The index of the table columns that each fold required, with near copies counted as one."""
     ever, times = np.unique(np.concatenate(required), return_counts=True)
-    leaders = falling(times)[:MOST_MERGED]
+    leaders = argsort_descending(times)[:MOST_MERGED]
     copies = near_copies(problem.data.table.select(ever), leaders)
     stands_for = np.full(len(ever), -1)
     for leader in leaders.tolist():

@@ -16,10 +16,10 @@ from sklearn.utils import all_estimators, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
 from featsieve.errors import InputError, counted
-from featsieve.table.dataset import Dataset
-from featsieve.table.design import Design
-from featsieve.table.table import Table
 
 
 class Fitted(NamedTuple):
@@ -70,13 +70,13 @@ class EstimatorFitter:
 
     def __init__(self, estimator: Any, train: Dataset) -> None:
         self._estimator, self._train = estimator, train
-        self._design = Design.fit(train.table)
+        self._design = Preprocessor.fit(train.table)
         self._values = _values_for(estimator, self._design, train.table)
 
     def fit(self, columns: Ints) -> Fitted:
         whole, train, model = self._design, self._train, clone(self._estimator)
         outputs = np.flatnonzero(np.isin(whole.source, columns))
-        design = Design(
+        design = Preprocessor(
             whole.fill[columns],
             np.searchsorted(columns, whole.source[outputs]),
             *(part[outputs] for part in (whole.level, whole.centre, whole.scale)),
@@ -104,7 +104,7 @@ def last_step(estimator: Any) -> Any:
     return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
-def _values_for(estimator: Any, design: Design, table: Table) -> Floats | sparse.csr_array:
+def _values_for(estimator: Any, design: Preprocessor, table: Table) -> Floats | sparse.csr_array:
     """Zeros stay zeros for a sparse table, and for a model that takes no negative values."""
     accepts = get_tags(estimator).input_tags
     if table.is_sparse and accepts.sparse:
@@ -114,7 +114,7 @@ def _values_for(estimator: Any, design: Design, table: Table) -> Floats | sparse
     return design.apply_sparse(table).toarray() if accepts.positive_only else design.apply(table)
 
 
-def _predict(model: Any, design: Design, n_classes: int, table: Table) -> Floats:
+def _predict(model: Any, design: Preprocessor, n_classes: int, table: Table) -> Floats:
     values = _values_for(model, design, table)
     if is_regressor(model):
         number = np.reshape(model.predict(values), (-1, 1))
@@ -128,7 +128,7 @@ def _predict(model: Any, design: Design, n_classes: int, table: Table) -> Floats
     return np.asarray(softmax(margins, axis=1))
 
 
-def _importances(model: Any, design: Design) -> Floats | None:
+def _importances(model: Any, design: Preprocessor) -> Floats | None:
     """A column's `feature_importances_` or squared `coef_`, summed over its levels and classes."""
     last = last_step(model)
     if hasattr(last, "feature_importances_"):

@@ -8,6 +8,9 @@ from typing import Self
 import msgspec
 import numpy as np
 
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
 from featsieve.models.svm import (
     MOST_ROWS,
     SVM,
@@ -19,9 +22,6 @@ from featsieve.models.svm import (
 )
 from featsieve.runtime.parallel import map_tasks
 from featsieve.sampling.boxes import balanced
-from featsieve.table.dataset import Dataset
-from featsieve.table.design import Design
-from featsieve.table.table import Table
 from featsieve.validation.folds import Fold, make_folds, subsample
 from featsieve.validation.metrics import metric_for
 
@@ -45,9 +45,9 @@ class BalancedSVM(SVM, frozen=True, tag="balanced-svm"):
         return cls.with_setting(_oversampled(data, seed), _unit_design(data.table), setting)
 
 
-def _unit_design(table: Table) -> Design:
+def _unit_design(table: Table) -> Preprocessor:
     """Numbers span one unit, as indicators do. Where they start makes no difference to a kernel."""
-    design = Design.fit(table)
+    design = Preprocessor.fit(table)
     spans = np.minimum(table.profile.half_range, np.finfo(float).max / 2)[design.source] * 2
     return msgspec.structs.replace(design, scale=np.where(np.isnan(design.level), spans, 1.0))
 

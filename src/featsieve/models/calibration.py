@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from scipy.special import expit, log_softmax, logit, softmax
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
 from featsieve.models.model import Baseline, Model
-from featsieve.table.dataset import Dataset
 from featsieve.validation.metrics import cumulative_counts
 
 # A forest's votes reach 0 and 1, which no held-out sample can justify.

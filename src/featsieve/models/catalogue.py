@@ -4,11 +4,11 @@ from typing import TypeAlias, get_args
 
 from featsieve.errors import InputError, listed
 from featsieve.models.balanced_svm import BalancedSVM
-from featsieve.models.boosted import Boosted
-from featsieve.models.forest import Forest
+from featsieve.models.boosting.model import Boosted
 from featsieve.models.logistic import Logistic
 from featsieve.models.model import Baseline, Model
 from featsieve.models.svm import SVM
+from featsieve.models.trees.forest import Forest
 
 AnyModel: TypeAlias = Forest | SVM | BalancedSVM | Logistic | Boosted | Baseline
 MODELS: dict[str, type[Model]] = {

@@ -7,16 +7,16 @@ from scipy import sparse
 from scipy.special import softmax
 
 from featsieve.arrays import Floats
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
 from featsieve.models.model import Model
-from featsieve.table.dataset import Dataset
-from featsieve.table.design import Design
-from featsieve.table.table import Table
 
 
 class Logistic(Model, frozen=True, tag="logistic"):
     """`weights` has a row per output of `design`. Of two classes, the first's column is zero."""
 
-    design: Design
+    design: Preprocessor
     weights: Floats
     intercept: Floats
 
@@ -24,7 +24,7 @@ class Logistic(Model, frozen=True, tag="logistic"):
     def fit(cls, data: Dataset, seed: int) -> Self:
         from sklearn.linear_model import LogisticRegression, Ridge
 
-        design = Design.fit(data.table)
+        design = Preprocessor.fit(data.table)
         values = (
             design.apply_sparse(data.table) if data.table.is_sparse else design.apply(data.table)
         )

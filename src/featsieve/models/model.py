@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.table.dataset import Dataset
-from featsieve.table.table import Table
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
 
 
 class Model(msgspec.Struct, frozen=True, tag_field="type"):

@@ -9,13 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from featsieve.arrays import Floats, Ints, Objects
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.data.target import sorted_labels
 from featsieve.models.calibration import Aim, Calibration, is_sensitivity, threshold_for
 from featsieve.models.catalogue import AnyModel
 from featsieve.models.model import Baseline, Model, fit_or_baseline, for_all_classes
 from featsieve.runtime.parallel import map_tasks
-from featsieve.table.dataset import Dataset
-from featsieve.table.table import Table
-from featsieve.table.target import sorted_labels
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.held_out import HeldOut
 

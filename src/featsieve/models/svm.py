@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse, special
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
 from featsieve.models.model import Model
 from featsieve.runtime.parallel import map_ranges
-from featsieve.table.dataset import Dataset
-from featsieve.table.design import Design
-from featsieve.table.table import Table
 from featsieve.validation.folds import subsample
 
 Points: TypeAlias = Floats | sparse.csr_array
@@ -66,7 +66,7 @@ class SVM(Model, frozen=True, tag="svm"):
     `vectors` holds the support vectors, or their CSR values if `starts` is not empty.
     """
 
-    design: Design
+    design: Preprocessor
     vectors: Floats
     indices: Ints
     starts: Ints
@@ -77,10 +77,10 @@ class SVM(Model, frozen=True, tag="svm"):
     @classmethod
     def fit(cls, data: Dataset, seed: int) -> Self:
         data = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
-        return cls.with_setting(data, Design.fit(data.table), Setting())
+        return cls.with_setting(data, Preprocessor.fit(data.table), Setting())
 
     @classmethod
-    def with_setting(cls, data: Dataset, design: Design, setting: Setting) -> Self:
+    def with_setting(cls, data: Dataset, design: Preprocessor, setting: Setting) -> Self:
         points = as_points(design, data.table, data.table.is_sparse)
         distances = squared_distances(points, points)
         gamma = setting.sharpness * usual_gamma(distances)
@@ -118,7 +118,7 @@ def _predict_range(model: SVM, vectors: Points, table: Table, start: int, stop: 
     return model.solution.predict(np.exp(-model.gamma * squared_distances(points, vectors)))
 
 
-def as_points(design: Design, table: Table, is_sparse: bool) -> Points:
+def as_points(design: Preprocessor, table: Table, is_sparse: bool) -> Points:
     with np.errstate(over="ignore"):
         points = design.apply_sparse(table) if is_sparse else design.apply(table)
     stored = points if isinstance(points, np.ndarray) else points.data

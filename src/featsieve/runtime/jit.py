@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from featsieve.runtime.interrupts import in_main_thread, interrupts_deferred
 
-KERNELS = Path(__file__).parents[1] / "kernels"
+PACKAGE = Path(__file__).parents[1]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -50,9 +50,9 @@ event.register("numba:run_pass", _listener)
 @cache
 def _imported_digest(path: Path) -> str:
     """Numba's cache sees only a kernel's own file change, so the rest goes in the kernel's name."""
-    names = re.findall(r"^from featsieve\.kernels\.(\w+)", path.read_text(encoding="utf-8"), re.M)
-    imported = [KERNELS / f"{name}.py" for name in names]
-    content = b"".join(file.read_bytes() + _imported_digest(file).encode() for file in imported)
+    names = re.findall(r"^from featsieve\.([\w.]+) import", path.read_text(encoding="utf-8"), re.M)
+    files = [PACKAGE.joinpath(*name.split(".")).with_suffix(".py") for name in names]
+    content = b"".join(f.read_bytes() + _imported_digest(f).encode() for f in files if f.exists())
     return f"_{zlib.crc32(content + Path(__file__).read_bytes()):08x}"
 
 

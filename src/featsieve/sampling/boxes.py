@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
-from featsieve.kernels import sampling as kernels
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import MOST_LEVELS, impute
+from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
-from featsieve.table.dataset import Dataset
-from featsieve.table.design import MOST_LEVELS, filled
-from featsieve.table.table import Table
+from featsieve.sampling import kernels
 
 MOST_CLUSTERS = 5
 ROWS_PER_CLUSTER = 10
@@ -92,7 +92,7 @@ def _clusters(
     values = table.take(rows).dense()
     gaps = np.isnan(values)
     if gaps.any():
-        values = filled(Table(values, table.kinds, table.names)).dense()
+        values = impute(Table(values, table.kinds, table.names)).dense()
     half_low, half_range = table.profile.low / 2, table.profile.half_range
     half_low[gaps.all(axis=0)] = np.nan  # what the class never had, its new rows lack too
     scaled = (values / 2 - half_low) / half_range
@@ -132,7 +132,7 @@ def _draw(table: Table, clusters: list[Cluster], values: Floats, rng: np.random.
     levels = np.empty((table.n_columns, MOST_DISCRETE_LEVELS))
     n_levels = np.zeros(table.n_columns, np.intp)
     kernels.collect_levels(values[: table.n_rows], levels, n_levels)
-    n_levels[2 * n_levels > table.n_rows - table.profile.gaps] = 0  # levels must repeat
+    n_levels[2 * n_levels > table.n_rows - table.profile.n_missing] = 0  # levels must repeat
     whole = table.profile.fractions == 0
     # Rounding is all that consecutive whole numbers need.
     snapped = (n_levels > 0) & ~(whole & (high <= low + n_levels - 1))

@@ -11,9 +11,9 @@ from narwhals.stable.v2.dependencies import is_into_dataframe, is_into_series
 from scipy import sparse
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Ints, Mask
+from featsieve.data.cells import is_dated
+from featsieve.data.table import Table
 from featsieve.sampling.boxes import Oversampled
-from featsieve.table.cells import is_dated
-from featsieve.table.table import Table
 
 
 def cannot_be_drawn(X: Any, table: Table) -> Mask:

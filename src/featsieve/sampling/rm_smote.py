@@ -10,14 +10,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 
 from featsieve.arrays import Ints, Objects
+from featsieve.data.encoding import encode_table
+from featsieve.data.raw import as_container, container_names
+from featsieve.data.rows import per_row
+from featsieve.data.target import encode_target
 from featsieve.errors import InputError, listed
 from featsieve.runtime.seeds import seed_from
 from featsieve.sampling.boxes import oversample
 from featsieve.sampling.containers import cannot_be_drawn, in_container, labels_at
-from featsieve.table.encoding import encode_table
-from featsieve.table.raw import as_container, container_names
-from featsieve.table.rows import per_row
-from featsieve.table.target import encode_target
 
 
 class RMSMOTE(OneToOneFeatureMixin, BaseEstimator):  # type: ignore[misc]

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
-from featsieve.kernels.sketch import sketch_columns
+from featsieve.data.preprocessing import impute
+from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.native import one_blas_thread
-from featsieve.table.design import filled
-from featsieve.table.table import Table
+from featsieve.stats.sketch import sketch_columns
 
 NEAR_COPY = 0.95
 SKETCH_LINES = 32
@@ -58,8 +58,8 @@ def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, l
     if not len(columns):
         return {}
     if isinstance(table.values, np.ndarray) and table.n_rows > 2 * SKETCH_LINES:
-        if table.profile.gaps.any():
-            table = filled(table)
+        if table.profile.n_missing.any():
+            table = impute(table)
         sketch = _sketch(table)
         close = np.abs(sketch[:, columns].T @ sketch) >= WORTH_CHECKING
         close[np.arange(len(columns)), columns] = False
@@ -69,7 +69,7 @@ def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, l
         candidates = np.flatnonzero(~nominal)
     if not len(columns):
         return {}
-    r = _correlations(filled(table.select(candidates)), np.searchsorted(candidates, columns))
+    r = _correlations(impute(table.select(candidates)), np.searchsorted(candidates, columns))
     return {
         column: [other for other in candidates[line >= NEAR_COPY].tolist() if other != column]
         for column, line in zip(columns.tolist(), np.abs(r), strict=True)

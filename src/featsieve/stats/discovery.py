@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import BLOCK_CELLS
 from featsieve.runtime.parallel import map_tasks
-from featsieve.table.dataset import Dataset
-from featsieve.table.table import BLOCK_CELLS
 from featsieve.validation.permutation import null_orders
 
 Score = Callable[[Dataset, Ints], tuple[Floats, Floats]]

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, falling, to_unit_range
-from featsieve.table.dataset import Dataset
+from featsieve.arrays import Floats, argsort_descending, to_unit_range
+from featsieve.data.dataset import Dataset
 
 # Added to each class's size before balancing, so that a class of two rows does not rule the rest.
 EXTRA_ROWS = 5
@@ -23,7 +23,7 @@ def target_columns(data: Dataset) -> Floats:
     Common classes come first.
     """
     if data.n_classes:
-        by_size = falling(np.bincount(data.y))
+        by_size = argsort_descending(np.bincount(data.y))
         return np.asarray(data.y[:, None] == by_size[:-1], np.float64)
     return to_unit_range(data.y)[:, None]
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import special
 
 from featsieve.arrays import Floats, Ints, to_unit_range
-from featsieve.kernels.likelihood_ratio import binned, log_likelihood_ratios
+from featsieve.data.dataset import Dataset
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.discovery import q_values
 from featsieve.stats.effective_rows import design_effect
-from featsieve.table.dataset import Dataset
+from featsieve.stats.likelihood_ratio import binned, log_likelihood_ratios
 
 # In a taller table, a sample of about this many rows settles the columns that pass by far.
 SAMPLE_ROWS, BY_FAR = 30_000, 100
@@ -67,7 +67,7 @@ def _ratios_of_block(
     rows: np.ndarray
     if isinstance(table.values, np.ndarray):
         starts, rows = table.n_rows * np.arange(len(block) + 1), np.empty(0)
-        values = (table.lines() / scale[:, None]).ravel()
+        values = (table.column_major() / scale[:, None]).ravel()
     else:
         starts, rows = table.values.indptr, table.values.indices
         values = table.values.data / np.repeat(scale, np.diff(starts))

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse, special
 
 from featsieve.arrays import Floats, Ints, to_unit_range
+from featsieve.data.dataset import Dataset
+from featsieve.data.levels import level_indicators
+from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_ranges
-from featsieve.table.dataset import Dataset
-from featsieve.table.levels import level_indicators
-from featsieve.table.table import Table
 
 # Keeps F finite for a column that explains the target in full.
 LEAST_UNEXPLAINED = 1e-12
@@ -148,7 +148,7 @@ def unit_numbers(table: Table) -> tuple[Floats | sparse.csc_array, sparse.csc_ar
     profile = table.profile
     if isinstance(table.values, np.ndarray):
         numbers = table.scaled()
-        if not profile.gaps.any():
+        if not profile.n_missing.any():
             return numbers, sparse.csc_array(numbers.shape)
         is_gap = np.isnan(numbers)
         numbers[is_gap] = 0.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Ints
-from featsieve.table.dataset import Dataset
+from featsieve.data.dataset import Dataset
 
 # Further groups are so light that dealing them in turn keeps the folds even.
 MOST_BALANCED_GROUPS = 2_000

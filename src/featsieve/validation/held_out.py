@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.table.dataset import Dataset
+from featsieve.data.dataset import Dataset
 from featsieve.validation.metrics import Metric
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_tasks
-from featsieve.table.dataset import Dataset
-from featsieve.table.table import Table
 from featsieve.validation.metrics import Metric
 
 # Shuffled copies are predicted many at a time, as a call to a model costs more than its rows.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from featsieve.arrays import Floats
-from featsieve.table.dataset import Dataset
+from featsieve.data.dataset import Dataset
 from featsieve.validation.folds import units_per_class
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Mask
+from featsieve.data.dataset import Dataset
 from featsieve.errors import InputError, listed
-from featsieve.table.dataset import Dataset
 
 # From the target, a column of predictions and lines of weights, to a score per line.
 Formula = Callable[[np.ndarray, Floats, Floats], Floats]

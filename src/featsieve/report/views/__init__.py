@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
+from featsieve.methods.registry import METHODS
 from featsieve.report.views.view import View
 from featsieve.runtime.packing import Json
-from featsieve.selectors.registry import METHODS
 
 
 def method_view(summary: Json) -> View | None:

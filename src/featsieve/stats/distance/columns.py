@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Ints32, Mask, rising
-from featsieve.kernels import distance as kernels
-from featsieve.kernels.distance import SortedColumns
+from featsieve.arrays import Floats, Ints, Ints32, Mask, argsort_missing_last
+from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
-from featsieve.table.table import Table
+from featsieve.stats.distance import kernels
+from featsieve.stats.distance.kernels import SortedColumns
 
 BYTES_PER_CELL = 48
 
@@ -22,12 +22,12 @@ def sort_columns(table: Table, corrected: bool) -> SortedColumns:
         f"Distance correlation on a {n_rows:,} x {n_columns:,} table",
         "Use fewer columns or a sample of the rows.",
     )
-    raw = frozen(table.lines())
+    raw = frozen(table.column_major())
     orders = map_ranges(_order_range, n_columns, raw, seconds_per_item=n_rows * 3e-8)
     columns = SortedColumns(
         raw,
         np.vstack([np.empty((0, n_rows), np.int32), *orders]),
-        (n_rows - table.profile.gaps).astype(np.int32),
+        (n_rows - table.profile.n_missing).astype(np.int32),
         table.categorical,
         bool(corrected),
         np.zeros(shape, np.int64),
@@ -69,7 +69,7 @@ def marked_pairs(marks: Mask, left: slice, right: slice) -> tuple[Ints32, Ints32
 
 
 def _order_range(raw: Floats, start: int, stop: int) -> Ints32:
-    return rising(raw[start:stop]).astype(np.int32)
+    return argsort_missing_last(raw[start:stop]).astype(np.int32)
 
 
 def _ratio_range(

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats
+from featsieve.data.dataset import Dataset
+from featsieve.data.encoding import encode_table
+from featsieve.data.table import Kind, Table, side_by_side
 from featsieve.errors import InputError, require_same_rows
-from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks, threads
 from featsieve.runtime.resources import resources
 from featsieve.stats.distance.columns import marked_pairs, pair_ratios, sort_columns, tiles
 from featsieve.stats.distance.gram import gram_on_gpu, gram_ratios, gram_seconds
+from featsieve.stats.distance.kernels import SortedColumns
 from featsieve.stats.distance.samples import sample_ratio
-from featsieve.table.dataset import Dataset
-from featsieve.table.encoding import encode_table
-from featsieve.table.table import Kind, Table, side_by_side
 
 TILE_WIDTH = 256
 # A square root would magnify the float32 error of a smaller square beyond 1e-5.

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.kernels.distance import SortedColumns
 from featsieve.runtime.device import array_bytes, jax_placed
 from featsieve.runtime.parallel import raise_if_stopped
 from featsieve.stats.distance.columns import centring_offsets
+from featsieve.stats.distance.kernels import SortedColumns
 
 # Float32 sums stay within 1e-6 over this many pairs of rows; the host adds them up in float64.
 MOST_ROW_PAIRS_PER_PRODUCT = 1 << 18

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from featsieve.arrays import Floats, Singles
-from featsieve.kernels.distance import SortedColumns
-from featsieve.kernels.distance_matrices import centred_distances
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.jit import frozen
 from featsieve.stats.distance.columns import centring_offsets
+from featsieve.stats.distance.kernels import SortedColumns
+from featsieve.stats.distance.matrix_kernels import centred_distances
 
 # Enough pairs of rows for an efficient product, and few enough to stay in the cache.
 ROW_PAIRS_PER_PRODUCT = 512

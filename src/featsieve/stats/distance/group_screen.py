@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Mask, Singles
-from featsieve.kernels.distance import SortedColumns
-from featsieve.kernels.distance_matrices import times_distances
+from featsieve.data.preprocessing import impute
+from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.distance.columns import centring_offsets, sort_columns
 from featsieve.stats.distance.gram import SECONDS_PER_PRODUCT_TERM
-from featsieve.table.design import filled
-from featsieve.table.table import Table
+from featsieve.stats.distance.kernels import SortedColumns
+from featsieve.stats.distance.matrix_kernels import times_distances
 
 # The cheapest bound is tried first, and tighter ones where many pairs are left.
 RANKS = (2, 3, 6)
@@ -43,7 +43,7 @@ class Sketch(NamedTuple):
 
 def sketch_columns(table: Table, columns: SortedColumns, quick: bool) -> Sketch:
     has_gaps = bool(columns.gappy.any())
-    whole = sort_columns(filled(table), columns.corrected) if has_gaps else columns
+    whole = sort_columns(impute(table), columns.corrected) if has_gaps else columns
     parts = map_ranges(
         _sketch_range, table.n_columns, whole, has_gaps, seconds_per_item=table.n_rows * 2e-6
     )

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, Ints32
+from featsieve.data.encoding import encode_table
+from featsieve.data.table import Table
 from featsieve.errors import InputError
-from featsieve.kernels.distance import SortedColumns
-from featsieve.kernels.linkage import complete_linkage
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
@@ -17,8 +17,8 @@ from featsieve.stats.distance.columns import marked_pairs, pair_ratios, sort_col
 from featsieve.stats.distance.correlation import TILE_WIDTH, require_rows
 from featsieve.stats.distance.gram import gram_on_gpu, gram_ratios
 from featsieve.stats.distance.group_screen import MARGIN, Sketch, may_reach, sketch_columns
-from featsieve.table.encoding import encode_table
-from featsieve.table.table import Table
+from featsieve.stats.distance.kernels import SortedColumns
+from featsieve.stats.distance.linkage import complete_linkage
 
 # With fewer columns, computing every pair costs less than the sketch that rules pairs out.
 FEWEST_COLUMNS_TO_SCREEN = 64

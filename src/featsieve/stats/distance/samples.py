@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from featsieve.arrays import Floats
+from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.distance.columns import centring_offsets
-from featsieve.table.table import Table
 
 CELLS_PER_BLOCK = 1 << 18
 # Centred distances under this share of the distances themselves are rounding error.

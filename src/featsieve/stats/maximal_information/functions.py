@@ -6,9 +6,12 @@ from typing import Any, Literal
 import numpy as np
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats
+from featsieve.data.encoding import encode_table
+from featsieve.data.raw import as_series
+from featsieve.data.rows import group_codes
 from featsieve.errors import InputError, listed, require_same_rows
-from featsieve.kernels.maximal_information import Grid
 from featsieve.runtime.resources import resources
+from featsieve.stats.maximal_information.kernels import Grid
 from featsieve.stats.maximal_information.null import MICTest, Question, observed, permutation_test
 from featsieve.stats.maximal_information.pairs import (
     PUBLISHED_GRID,
@@ -16,9 +19,6 @@ from featsieve.stats.maximal_information.pairs import (
     score_matrix,
     score_pairs,
 )
-from featsieve.table.encoding import encode_table
-from featsieve.table.raw import as_series
-from featsieve.table.rows import group_codes
 
 Estimator = Literal["mic_approx", "mic_e"]
 ESTIMATORS = ("mic_approx", "mic_e")
@@ -79,7 +79,7 @@ def mic_matrix(
     grid = _grid(alpha, c, estimator)
     with resources(n_jobs, client):
         table = encode_table(X)
-        return score_matrix(as_targets(table.lines(), table.nominal), grid)
+        return score_matrix(as_targets(table.column_major(), table.nominal), grid)
 
 
 def mic_test(

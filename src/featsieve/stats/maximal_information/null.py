@@ -6,11 +6,11 @@ import numpy as np
 from scipy import special
 
 from featsieve.arrays import Floats, Ints, Mask
-from featsieve.kernels.maximal_information import Grid
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.stats.maximal_information.kernels import Grid
 from featsieve.stats.maximal_information.pairs import PUBLISHED_GRID, as_targets, score_table
 from featsieve.stats.maximal_information.ties import tie_patterns
-from featsieve.table.dataset import Dataset
-from featsieve.table.table import Table
 from featsieve.validation.permutation import null_orders
 
 # What 10,000 rows get. Past that a finer grid costs much and finds nothing that a model can use.
@@ -75,7 +75,7 @@ def mic_against_target(
     question = Question(table, table.categorical, y, has_classes, grid, weights, data.groups)
     scores = observed(question)
     draws = _draws_as_needed(question, scores, n_permutations, np.random.default_rng(seed))
-    known = 1 - data.table.profile.gaps / data.n_rows
+    known = 1 - data.table.profile.n_missing / data.n_rows
     effective_rows = known * weights.sum() ** 2 / (weights @ weights)
     test = _summary(scores, draws, _tail_p_values(scores, draws, effective_rows))
     return test._replace(adjusted=test.adjusted * known)

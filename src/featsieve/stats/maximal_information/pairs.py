@@ -8,13 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from featsieve.arrays import Floats, Ints, Mask, rising
-from featsieve.kernels.maximal_information import FEW_LEVELS, Columns, Counts, Grid, mic_of_pairs
+from featsieve.arrays import Floats, Ints, Mask, argsort_missing_last
+from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges, map_tasks
-from featsieve.table.table import Table
-from featsieve.table.thin import Thin, is_thin, thin_batches
+from featsieve.stats.maximal_information.kernels import (
+    FEW_LEVELS,
+    Columns,
+    Counts,
+    Grid,
+    mic_of_pairs,
+)
 
 PUBLISHED_GRID = Grid(alpha=0.6, most_cells=math.inf, clump_factor=15.0, equicharacteristic=False)
 # The kernel counts in whole numbers, so unequal weights are rounded to this many steps per mean.
@@ -33,7 +39,7 @@ def lay_out(lines: Floats, unordered: ArrayLike = False) -> Columns:
     """Sort each line of values once, for all the pairs that it is in."""
     values = frozen(lines)
     flags = frozen(np.full(len(values), unordered), np.bool_)
-    return Columns(values, frozen(rising(values), np.intp), flags)
+    return Columns(values, frozen(argsort_missing_last(values), np.intp), flags)
 
 
 def as_targets(
@@ -113,7 +119,7 @@ def _table_range(
 ) -> Floats:
     column, target = np.divmod(np.arange(start, stop), len(targets.columns.values))
     block = np.arange(column[0], column[-1] + 1)
-    left = lay_out(table.select(block).lines(), unordered[block])
+    left = lay_out(table.select(block).column_major(), unordered[block])
     return score_pairs(left, targets, np.column_stack([column - column[0], target]), grid)
 
 

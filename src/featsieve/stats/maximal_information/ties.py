@@ -3,8 +3,8 @@
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.table.table import BLOCK_CELLS, Table
-from featsieve.table.thin import Thin, is_thin, thin_batches
+from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.table import BLOCK_CELLS, Table
 
 # With more levels than this, columns whose ties agree within a few percent have nearly one null.
 MANY_LEVELS = 32
@@ -20,7 +20,9 @@ def tie_patterns(table: Table, roughly: bool) -> Ints:
         patterns[batch] = _hashes(lines, table.profile.zeros[batch] - 1, salt, roughly)
     full = np.flatnonzero(~thin)
     for batch in (full[block] for block in table.column_blocks(len(full))):
-        patterns[batch] = _hashes(table.select(batch).lines(), np.zeros(len(batch)), salt, roughly)
+        patterns[batch] = _hashes(
+            table.select(batch).column_major(), np.zeros(len(batch)), salt, roughly
+        )
     return patterns
 
 

@@ -1,0 +1,308 @@
+"""The scikit-learn transformer that every method is. A method fills one hook, `_rank`."""
+
+from __future__ import annotations
+
+import warnings
+from contextlib import AbstractContextManager
+from copy import copy
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.metaestimators import available_if
+
+from featsieve.arrays import Floats, Ints, Mask, Objects
+from featsieve.core.choice import Choice, best_first, rank_features, resolve_count
+from featsieve.core.count import choose_count
+from featsieve.core.display import SelectorDisplay
+from featsieve.core.drift import DriftWatch
+from featsieve.core.gpu_use import check_gpu_use
+from featsieve.core.parameters import HowMany, check_parameters
+from featsieve.core.ranking import Ranking
+from featsieve.core.saved import Saved, write_saved
+from featsieve.core.selection import Selection
+from featsieve.core.verdicts import describe_choice
+from featsieve.data.containers import append_columns, pick_columns
+from featsieve.data.dataset import Dataset
+from featsieve.data.kinds import COLUMN_LISTS, Declared
+from featsieve.data.problem import Problem, prepare_problem
+from featsieve.data.raw import as_container
+from featsieve.data.rows import Rows
+from featsieve.errors import GuessWarning, InputError, counted
+from featsieve.runtime.parallel import threads
+from featsieve.runtime.resources import address_of, resources
+from featsieve.runtime.seeds import seed_from
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose annotated fields are its keyword-only parameters."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        dataclass(cls, kw_only=True, eq=False, repr=False)
+        super().__init_subclass__(**options)
+
+
+def _has_model(selector: Selector) -> bool:
+    if not hasattr(selector, "saved_") or selector.saved_.predictor is None:
+        raise AttributeError("`fit` makes no model. Use the `selector` of an `evaluate` result.")
+    return True
+
+
+class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
+    """Base class of all selectors.
+
+    Columns are given by name, glob pattern, position or boolean mask.
+
+    Parameters
+    ----------
+    n_features_to_select : a count, a fraction of the usable columns, or "auto".
+    task : "classification" or "regression". Guessed from the target by default.
+    force : columns that are always kept.
+    blocks : a name for each set of columns that is kept or dropped whole.
+    numeric, categorical, count, text, identifier : columns whose kind is not to be guessed.
+    not_missing : codes, such as -999, that are values and not to be taken for missing.
+    n_jobs : number of threads. All cores by default.
+    client : a Dask `Client`, or a scheduler's address, to send the work to.
+    device : "cpu" (the default) or "gpu". A method that cannot use a GPU refuses it.
+    random_state : seed of everything random.
+    """
+
+    n_features_to_select: HowMany = "auto"
+    task: Literal["classification", "regression"] | None = None
+    force: Any = None
+    blocks: Any = None
+    numeric: Any = None
+    categorical: Any = None
+    count: Any = None
+    text: Any = None
+    identifier: Any = None
+    not_missing: Any = None
+    n_jobs: int | None = None
+    client: Any = None
+    device: Literal["cpu", "gpu"] | None = None
+    random_state: Any = 0
+
+    _counts_blocks: ClassVar[bool] = False
+
+    def _rank(self, data: Dataset, count: int | None) -> Ranking:
+        """Judge columns that all vary, on rows that hold every class.
+
+        `count` is how many will be kept, or None for "auto". The order must be right that far.
+        Folds call this from several threads at once, so it must leave `self` as it is.
+        """
+        raise NotImplementedError
+
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
+        """Select columns of `X` for the target `y`.
+
+        `groups`, `sample_weight` and `time` are one value per row, or the name of a column of `X`.
+        An identifier column whose values repeat is the default group; `groups=False` turns that
+        off. With `time` (or "row", for row order), folds train on the past.
+        """
+        with self.resources():
+            check_gpu_use([self])
+            problem = self._prepare_data(X, y, Rows(groups, sample_weight, time))
+            return self._set_fitted(self.with_fixed_seed()._solve(problem))
+
+    def _solve(self, problem: Problem) -> Saved:
+        return Saved.of(self, describe_choice(problem, self.choose(problem.data)))
+
+    def with_fixed_seed(self) -> Self:
+        """A copy that draws from no shared generator, so that threads cannot change its result."""
+        fixed = copy(self)
+        fixed.client, fixed.random_state = self.client, self._seed
+        return fixed
+
+    def resources(self) -> AbstractContextManager[None]:
+        """The threads, cluster and device that the steps of `fit` run on."""
+        return resources(self.n_jobs, self.client, self.device)
+
+    def _prepare_data(self, X: Any, y: Any, rows: Rows, positive: Any = None) -> Problem:
+        """Check the parameters and the input, and encode it. The first step of `fit`."""
+        check_parameters(self)
+        problem = prepare_problem(
+            X, y, rows, self.declared(), task=self.task, positive=positive, blocks=self.blocks
+        )
+        if problem.warnings:
+            warnings.warn(" ".join(problem.warnings), GuessWarning, stacklevel=3)
+        return problem
+
+    def declared(self) -> Declared:
+        return Declared(**{name: getattr(self, name) for name in (*COLUMN_LISTS, "not_missing")})
+
+    def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
+        """Make the whole selection on encoded rows, leaving the selector as it is."""
+        wanted = self.n_features_to_select if wanted is None else wanted
+        if isinstance(wanted, str):
+            return self._choose_automatically(data)
+        wanted = wanted.item() if isinstance(wanted, np.generic) else wanted
+        choice = rank_features(self._rank, data, wanted, self._counts_blocks)
+        size = resolve_count(wanted, int(choice.sizes[-1]))
+        choice = choice.cut(size)
+        if choice.size == size > 0:
+            return choice
+        cause = "no more are usable" if choice.size <= size else "of forced columns or whole blocks"
+        unit = "block" if self._counts_blocks else "column"
+        note = f"Kept {counted(choice.size, unit)}, not {size:,}, because {cause}."
+        return replace(choice, notes=(note if size else "Nothing was kept: no column is usable.",))
+
+    def _choose_automatically(self, data: Dataset) -> Choice:
+        choice = rank_features(self._rank, data, None, self._counts_blocks)
+        ranking = choice.ranking
+        order = best_first(ranking)
+        if ranking.count is not None:
+            choice = choice.covering(order[: ranking.count])
+        else:
+            largest = choice.covering(order[~np.isin(order, list(ranking.rejected))])
+            choice = choose_count(largest, data, self.choose, self._seed)
+        if choice.n_kept:
+            return choice
+        cause = "no column shows a link to the target" if len(order) else "no column is usable"
+        return replace(choice, notes=(f"Nothing was kept: {cause}.",))
+
+    def _set_fitted(self, saved: Saved) -> Self:
+        """Become fitted. The last step of `fit`."""
+        self.saved_ = saved
+        inputs = self.saved_.selection.inputs
+        self.n_features_in_ = len(inputs.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if inputs.named and all(isinstance(name, str) for name in inputs.names):
+            self.feature_names_in_ = inputs.names
+        return self
+
+    @property
+    def _seed(self) -> int:
+        return seed_from(self.random_state)
+
+    @property
+    def selection_(self) -> Selection:
+        if not hasattr(self, "saved_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.saved_.selection
+
+    @property
+    def scores_(self) -> Floats:
+        """Per input column, higher is better. A column that was set aside has 0."""
+        return self.selection_.inputs.scores
+
+    @property
+    def ranking_(self) -> Ints:
+        """Per input column, 1 is best."""
+        return self.selection_.inputs.ranks
+
+    @property
+    def output_scores_(self) -> Floats:
+        """Per output of `transform`."""
+        return self.selection_.output_scores[self.selection_.transform_order]
+
+    @property
+    def selected_(self) -> list[Any]:
+        """The outputs' names, best first."""
+        return list(self.selection_.output_names)
+
+    @property
+    def required_(self) -> list[Any]:
+        """The input columns that `transform` needs, best first."""
+        return list(self.selection_.inputs.names[self.selection_.required])
+
+    @property
+    def details_(self) -> dict[str, Any]:
+        """What the method itself has to show, as plain JSON."""
+        return self.selection_.details
+
+    @property
+    def notes_(self) -> list[str]:
+        """Every guess that was made, and everything that was left out."""
+        return self.selection_.notes
+
+    def _get_support_mask(self) -> Mask:
+        return np.isin(np.arange(len(self.scores_)), self.selection_.required)
+
+    def transform(self, X: Any) -> Any:
+        """The kept features of `X`, in the same kind of container. A frame's go by name."""
+        selection, X = self.selection_, as_container(X)
+        located = selection.locate(X, type(self).__name__)
+        sources = selection.passed_through[selection.transform_order]
+        copies = pick_columns(X, [located[position] for position in sources[sources >= 0]])
+        if (sources >= 0).all():
+            return copies
+        with threads(self.n_jobs):
+            return append_columns(copies, selection.computed(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Objects:
+        selection = self.selection_
+        names = selection.output_names[selection.transform_order]
+        if input_features is None:
+            return names
+        given = np.asarray(input_features, dtype=object)
+        if hasattr(self, "feature_names_in_") and not np.array_equal(given, self.feature_names_in_):
+            raise InputError("input_features is not equal to feature_names_in_. Leave it out.")
+        if len(given) != self.n_features_in_:
+            raise InputError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(given)}. Give one name per input column."
+            )
+        sources = selection.passed_through[selection.transform_order]
+        return np.where(sources >= 0, given[sources], names)
+
+    def explain(self) -> pd.DataFrame:
+        """A row per input column, best first: its score and rank, whether it is kept, and why."""
+        frame = self.selection_.explain()
+        shares = self.saved_.fold_shares
+        by_rank = np.nan if shares is None else shares[np.argsort(self.ranking_)]
+        frame.insert(6, "chosen_in_folds", by_rank)
+        return frame
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the selection as JSON, for `featsieve.load` and `featsieve apply`."""
+        _ = self.selection_
+        write_saved(self.saved_, path)
+
+    @available_if(_has_model)  # type: ignore[untyped-decorator]
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict with the model that `evaluate` or `featsieve select` fitted."""
+        return self._predicted(X)[0]
+
+    @available_if(lambda selector: _has_model(selector) and hasattr(selector, "classes_"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """Calibrated probabilities, with a column for each of `classes_`."""
+        return self._predicted(X)[1]
+
+    def _predicted(self, X: Any) -> tuple[np.ndarray, Floats]:
+        with threads(self.n_jobs):
+            watch = DriftWatch(self.selection_)
+            watch.see(X)
+            if findings := watch.findings():
+                warnings.warn(" ".join(findings), stacklevel=3)
+            return self.saved_.predict(X)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        predictor = self.saved_.predictor
+        if predictor is None or predictor.classes is None:
+            raise AttributeError("Only a selector with a model of classes has classes_.")
+        return predictor.sorted_classes
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A live client cannot be pickled or copied, so its scheduler's address stands in."""
+        return {**super().__getstate__(), "client": address_of(self.client)}
+
+    def __sklearn_clone__(self) -> Self:
+        clone: Self = BaseEstimator.__sklearn_clone__(copy(self))
+        clone.client = self.client
+        return clone
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,51 @@
+"""Show what would be guessed about a table, without selecting anything."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featsieve.core.verdicts import input_kinds, set_aside_notes
+from featsieve.data.cells import level_name
+from featsieve.data.kinds import Declared
+from featsieve.data.problem import describe_table, with_dependence
+from featsieve.data.raw import as_series
+from featsieve.data.rows import Rows
+from featsieve.data.screening import screen
+from featsieve.data.target import encode_target, read_target
+
+
+def inspect_table(
+    X: Any, y: Any, declared: Declared, rows: Rows, task: str | None = None, positive: Any = None
+) -> dict[str, Any]:
+    """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""
+    problem = describe_table(X, rows, declared)
+    raw, summary, notes = problem.raw, dict[str, Any](), []
+    missing = raw.profile.n_missing.astype(int)
+    missing[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
+    is_plain = ~problem.encoded.is_term
+    missing[problem.encoded.positions[is_plain]] = problem.data.table.profile.n_missing[is_plain]
+    if y is not None:
+        cells = as_series(y, "y")
+        read = read_target(cells.dropna(), task, problem.guess.not_missing)
+        labels, notes = read.cells[~read.unlabelled], read.notes
+        if labels.nunique() == 1:
+            notes = ["The target has only one class, so nothing can be selected.", *notes]
+            summary["classes"] = {level_name(labels.iloc[0]): len(labels)}
+        else:
+            target = encode_target(labels, task, positive)
+            notes, summary["classes"] = target.notes + notes, None
+            if target.classes is not None:
+                names = map(level_name, target.classes)
+                summary["classes"] = dict(zip(names, np.bincount(target.y).tolist(), strict=True))
+            if rows.groups is None:
+                kept = np.flatnonzero(cells.notna())[~read.unlabelled]
+                data = replace(problem.data.take(kept), y=target.y, classes=target.classes)
+                problem = with_dependence(replace(problem, data=data), X, kept)
+    screening = screen(problem.data)
+    columns = zip(raw.names, input_kinds(problem, screening), missing.tolist(), strict=True)
+    return {
+        "rows": raw.n_rows,
+        "columns": [{"name": name, "kind": kind, "missing": n} for name, kind, n in columns],
+        "notes": [*notes, *problem.notes, *set_aside_notes(problem, screening)],
+    } | summary

@@ -1,0 +1,140 @@
+"""A finished selection: the verdict on each input column, and how to apply it to new rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from featsieve.arrays import Floats, Ints, Objects
+from featsieve.core.recipe import Recipe
+from featsieve.data.containers import pick_columns
+from featsieve.data.encoding import Column, encode_as
+from featsieve.data.raw import RawTable, as_container, container_names, read_container
+from featsieve.data.table import Table
+from featsieve.errors import InputError, lacking_columns
+
+
+class Inputs(msgspec.Struct, frozen=True):
+    """Per input column. The mappings go by position and hold only the columns they concern."""
+
+    names: Objects
+    named: bool
+    kinds: Objects
+    scores: Floats
+    ranks: Ints
+    unscored: Ints
+    reasons: dict[int, str]
+    copies: dict[int, list[int]]
+    facts: dict[str, Objects]
+
+
+class Selection(msgspec.Struct, frozen=True):
+    """`columns` encode the table that `recipe` takes. Outputs are listed best first."""
+
+    inputs: Inputs
+    columns: tuple[Column, ...]
+    recipe: Recipe
+    output_names: Objects
+    output_scores: Floats
+    curve: dict[str, list[float]] | None
+    details: dict[str, Any]
+    notes: list[str]
+
+    @property
+    def required(self) -> Ints:
+        """Positions of the input columns that the outputs need, best first."""
+        positions = np.unique([column.position for column in self.columns]).astype(np.intp)
+        return positions[np.argsort(self.inputs.ranks[positions])]
+
+    @property
+    def passed_through(self) -> Ints:
+        """For each output the input position that it is a copy of, or -1 if it is computed."""
+        plain = [-1 if column.term else column.position for column in self.columns]
+        return np.array([*plain, -1], np.intp)[np.minimum(self.recipe.outputs, len(plain))]
+
+    @property
+    def transform_order(self) -> Ints:
+        """Outputs as `transform` lays them out: copies in input order, then computed ones."""
+        source = self.passed_through
+        return np.argsort(np.where(source < 0, len(self.inputs.names), source), kind="stable")
+
+    def sources(self) -> list[list[Column]]:
+        """For each output, the columns that it is made of."""
+        made_of = [[column] for column in self.columns]
+        made_of += [
+            [self.columns[at] for at in e.columns] for e in self.recipe.encoders for _ in e.names
+        ]
+        return [made_of[output] for output in self.recipe.outputs]
+
+    def locate(self, X: Any, owner: str = "the selection") -> dict[int, int]:
+        """Where each required input column is in `X`: by name in a frame, else by position."""
+        names, required = container_names(X), self.required.tolist()
+        if names is None or not self.inputs.named:
+            if X.shape[1] != len(self.inputs.names):
+                raise InputError(
+                    f"X has {X.shape[1]} features, but {owner} is expecting "
+                    f"{len(self.inputs.names)} features as input. Pass the columns that it was "
+                    "fitted on, in the same order."
+                )
+            return {position: position for position in required}
+        found = {str(name): at for at, name in enumerate(names)}
+        wanted = [str(name) for name in self.inputs.names[required]]
+        if missing := [name for name in wanted if name not in found]:
+            raise InputError(lacking_columns("X", missing, names))
+        return {position: found[name] for position, name in zip(required, wanted, strict=True)}
+
+    def read(self, X: Any) -> tuple[RawTable, list[Column]]:
+        """The required columns of `X`, and the recipes with their positions in that."""
+        X = as_container(X)
+        located = self.locate(X)
+        if not located:
+            return RawTable(np.empty(0, object), True, np.empty((X.shape[0], 0)), {}), []
+        raw = read_container(pick_columns(X, list(located.values())))
+        raw = RawTable(self.inputs.names[list(located)], True, raw.numbers, raw.others)
+        place = {position: at for at, position in enumerate(located)}
+        return raw, [msgspec.structs.replace(c, position=place[c.position]) for c in self.columns]
+
+    def features(self, X: Any) -> Table:
+        """The outputs for the rows of `X`, encoded, best first."""
+        return self.recipe.apply(encode_as(*self.read(X)))
+
+    def computed(self, X: Any) -> Table:
+        """The outputs that are no mere copy of an input: terms and fused columns."""
+        return self.features(X).select(np.flatnonzero(self.passed_through < 0))
+
+    def explain(self) -> pd.DataFrame:
+        inputs, required = self.inputs, self.required
+        kept = np.zeros(len(inputs.names), bool)
+        kept[required] = True
+        reasons = np.where(kept, "among the best", "ranked below the cut").astype(object)
+        reasons[list(inputs.reasons)] = list(inputs.reasons.values())
+        scores = inputs.scores.copy()
+        scores[inputs.unscored] = np.nan
+        copies = {at: map(str, inputs.names[others]) for at, others in inputs.copies.items()}
+        columns = {
+            "column": inputs.names,
+            "kind": inputs.kinds,
+            "score": scores,
+            "rank": inputs.ranks,
+            "kept": kept,
+            "reason": reasons,
+            "interchangeable_with": self._listing(copies),
+        }
+        if (self.passed_through < 0).any():
+            columns["outputs"] = self._listing(self._outputs_by_input())
+        facts = pd.DataFrame(inputs.facts, index=range(len(kept))).infer_objects()
+        frame = pd.concat([pd.DataFrame(columns), facts], axis=1)
+        return frame.sort_values("rank", ignore_index=True)
+
+    def _listing(self, by_position: dict[int, Any]) -> list[str]:
+        return ["; ".join(by_position.get(at, ())) for at in range(len(self.inputs.names))]
+
+    def _outputs_by_input(self) -> dict[int, list[str]]:
+        outputs: dict[int, list[str]] = {}
+        for name, columns in zip(self.output_names, self.sources(), strict=True):
+            for position in {column.position for column in columns}:
+                outputs.setdefault(position, []).append(str(name))
+        return outputs

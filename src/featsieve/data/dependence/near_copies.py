@@ -1,0 +1,117 @@
+"""Rows that lie far closer to each other than the density of rows around them explains.
+
+If a row's k-th neighbour is at distance r, and rows locally fill D dimensions, chance puts
+k (d / r)^D rows within a distance d of it. Repeated measurements are neighbours at a distance where
+that expected count is far below one.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Singles
+from featsieve.data.dependence.kernels import link_rows
+from featsieve.data.dependence.ranks import evenly_spaced
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_tasks
+
+FEWEST_ROWS, FEWEST_COLUMNS = 32, 2
+# The values of k. One must be a few times the rows of a subject.
+SCALES = (8, 16, 32, 64, 128, 256)
+N_QUERIES, N_QUERIES_PER_CLASS = 96, 32
+# There are near copies if this share of the rows, or of a class, has a neighbour this unexpected.
+LEAST_SHARE, FEWEST_HITS, UNEXPECTED = 0.25, 12, 0.02
+# Neighbours are linked as far out as they are this many times as dense as chance has them.
+DENSITY_RATIO = 3.0
+N_LINKS = 8
+# Past this many pairs, rows are compared within the leaves of random projection trees.
+MOST_PAIRS, SMALLEST_LEAF, N_TREES, BLOCK_PAIRS = 400_000_000, 1024, 6, 1 << 21
+
+
+def find_near_copies(ranks: Singles, strata: Ints) -> Ints | None:
+    """A code per row that near copies share."""
+    n_rows, rng = len(ranks), np.random.default_rng(0)
+    if n_rows < FEWEST_ROWS or ranks.shape[1] < FEWEST_COLUMNS:
+        return None
+    n_trees = 1 if n_rows**2 <= MOST_PAIRS else N_TREES
+    leaf_rows = max(MOST_PAIRS // n_trees // n_rows, SMALLEST_LEAF)
+    leaf = next(_leaves(ranks, np.arange(n_rows), max(leaf_rows, 20_000), rng))
+    scale = _scale_of_copies(ranks[leaf], strata[leaf], len(leaf) / n_rows)
+    if scale is None:
+        return None
+    leaves = [
+        leaf for _ in range(n_trees) for leaf in _leaves(ranks, np.arange(n_rows), leaf_rows, rng)
+    ]
+    first, second, expected = map(
+        np.concatenate, zip(*map_tasks(_links, leaves, ranks, scale), strict=True)
+    )
+    order = np.argsort(expected, kind="stable")
+    surplus = np.arange(len(order)) / (n_rows * n_trees) - DENSITY_RATIO * expected[order]
+    pairs, n_sure = frozen([first[order], second[order]], np.intp), int(np.argmax(surplus)) + 1
+    largest = np.full(len(order), scale)
+    codes = link_rows(pairs[0, :n_sure], pairs[1, :n_sure], largest, n_rows)
+    # Less sure links may still complete a set, up to the size that most sets have.
+    largest[n_sure:] = np.quantile(np.bincount(codes)[codes], 0.75)
+    return link_rows(pairs[0], pairs[1], largest, n_rows)
+
+
+def _scale_of_copies(ranks: Singles, strata: Ints, share_seen: float) -> int | None:
+    """The k at which most rows have an unexpected neighbour, if enough of them do."""
+    scales = [k for k in SCALES if k <= len(ranks) // 3]
+    # Often only the rare class was multiplied.
+    counts = np.bincount(strata)
+    rare = np.flatnonzero(strata == np.argmin(np.where(counts >= FEWEST_HITS, counts, np.inf)))
+    rare = evenly_spaced(rare, N_QUERIES_PER_CLASS)
+    queries = np.append(rare, evenly_spaced(np.arange(len(ranks)), N_QUERIES))
+    distances = np.sort(_squared_distances(ranks, queries))[:, : scales[-1]]
+    hits = np.array([_expected_counts(distances, k)[:, 0] <= UNEXPECTED for k in scales])
+    # A leaf has lost some of its rows' copies to other leaves.
+    least_share = LEAST_SHARE * share_seen**0.2
+    for own in np.split(hits, [len(rare)], axis=1)[::-1]:
+        found = own.sum(axis=1)
+        if found.max() >= max(least_share * own.shape[1], FEWEST_HITS):
+            return scales[int(np.argmax(found >= 0.95 * found.max()))]
+    return None
+
+
+def _expected_counts(distances: Singles, k: int) -> Floats:
+    """For the nearest few of each row's sorted squared `distances`, the rows expected so near."""
+    logs = np.log(distances[:, :k].astype(np.float64) + 1e-12)
+    # The growth from k/2 to k neighbours gives the dimension. The lower of a row's own estimate
+    # and the table's is the cautious one.
+    growth = logs[:, k - 1] - logs[:, k // 2 - 1]
+    growth = np.maximum(growth, np.median(growth) + 1e-12)[:, None]
+    return np.asarray(k * 2 ** ((logs[:, : min(N_LINKS, k // 2)] - logs[:, k - 1 :]) / growth))
+
+
+def _links(ranks: Singles, k: int, leaf: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each row of the leaf with its nearest rows, and how many are expected so near."""
+    points, nearest, distances = ranks[leaf], [], []
+    for block in np.array_split(np.arange(len(leaf)), len(leaf) ** 2 // BLOCK_PAIRS + 1):
+        squared = _squared_distances(points, block)
+        near = np.argpartition(squared, k)[:, :k]
+        near = np.take_along_axis(near, np.take_along_axis(squared, near, 1).argsort(), 1)
+        nearest.append(near[:, :N_LINKS])
+        distances.append(np.take_along_axis(squared, near, 1))
+    expected = _expected_counts(np.vstack(distances), k)
+    rows, places = np.nonzero(expected < N_LINKS / DENSITY_RATIO)
+    return leaf[rows], leaf[np.vstack(nearest)[rows, places]], expected[rows, places]
+
+
+def _squared_distances(points: Singles, queries: Ints) -> Singles:
+    norms = np.einsum("ij,ij->i", points, points)
+    squared: Singles = -2 * points[queries] @ points.T
+    squared += norms
+    squared += norms[queries, None]
+    squared[np.arange(len(queries)), queries] = np.inf
+    return np.abs(squared, out=squared)
+
+
+def _leaves(ranks: Singles, rows: Ints, most: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """Halve the rows along random directions until at most `most` are left."""
+    if len(rows) <= most:
+        yield rows
+        return
+    heights = ranks[rows] @ rng.standard_normal(ranks.shape[1], np.float32)
+    for half in np.array_split(np.argpartition(heights, len(rows) // 2), 2):
+        yield from _leaves(ranks, rows[np.sort(half)], most, rng)

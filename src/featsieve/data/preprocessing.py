@@ -1,0 +1,121 @@
+"""Turn a table into the gap-free, standardised numbers that linear and kernel models need."""
+
+from __future__ import annotations
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints
+from featsieve.data.levels import commonest_levels, level_counts
+from featsieve.data.table import Table
+
+MOST_LEVELS = 32
+
+
+def imputed_values(table: Table) -> Floats:
+    """What fills a gap in each column: the median, or the commonest level. 0 for an empty one."""
+    typical, profile = np.zeros(table.n_columns), table.profile
+    not_zero = np.flatnonzero(2 * profile.zeros <= table.n_rows - profile.n_missing)
+    for block in (not_zero[part] for part in table.column_blocks(len(not_zero))):
+        ordered = np.sort(table.select(block).column_major())
+        known = table.n_rows - table.profile.n_missing[block].astype(np.intp)
+        at = np.arange(len(block))
+        typical[block] = ordered[at, (known - 1) // 2] / 2 + ordered[at, known // 2] / 2
+    for column in np.flatnonzero(table.categorical).tolist():
+        typical[column] = np.argmax(level_counts(table, column))
+    return np.nan_to_num(typical)
+
+
+def impute(table: Table, fill: Floats | None = None) -> Table:
+    """The table with each gap replaced by its column's `fill`, by default its typical value."""
+    gappy = np.flatnonzero(table.profile.n_missing)
+    if not len(gappy):
+        return table
+    if fill is None:
+        fill = np.zeros(table.n_columns)
+        fill[gappy] = imputed_values(table.select(gappy))
+    if isinstance(table.values, np.ndarray):
+        values = np.where(np.isnan(table.values), fill, table.values)
+        return Table(values, table.kinds, table.names)
+    matrix = table.values.copy()
+    stored_fill = np.repeat(fill, np.diff(matrix.indptr))
+    matrix.data = np.where(np.isnan(matrix.data), stored_fill, matrix.data)
+    return Table(matrix, table.kinds, table.names)
+
+
+class Preprocessor(msgspec.Struct, frozen=True):
+    """A fitted recipe with one output per number, and one per common level of a category.
+
+    Output k reads table column `source[k]`. It is (value - centre) / scale for a number, and
+    [value == level] - centre for a level; `level` is NaN for numbers. Gaps take `fill` first.
+    """
+
+    fill: Floats
+    source: Ints
+    level: Floats
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def fit(cls, table: Table) -> Preprocessor:
+        fill = imputed_values(table)
+        table = impute(table, fill)
+        widths = np.ones(table.n_columns, np.intp)
+        common = {j: _common_levels(table, j) for j in np.flatnonzero(table.categorical).tolist()}
+        widths[list(common)] = [len(levels) for levels in common.values()]
+        source = np.repeat(np.arange(table.n_columns), widths)
+        level = np.full(len(source), np.nan)
+        level[table.categorical[source]] = [code for codes in common.values() for code in codes]
+        centre, scale = (moment[source] for moment in _mean_and_spread(table))
+        shares = [level_counts(table, j)[levels] / table.n_rows for j, levels in common.items()]
+        centre[table.categorical[source]] = np.concatenate([np.empty(0), *shares])
+        scale[table.categorical[source]] = 1.0
+        return cls(fill, source, level, centre, scale)
+
+    def apply(self, table: Table) -> Floats:
+        values = self._indicators(impute(table, self.fill).dense())
+        return np.asarray((values / 2 - self.centre / 2) / (self.scale / 2))
+
+    def apply_sparse(self, table: Table) -> sparse.csr_array:
+        """Like `apply`, but without subtracting `centre`, so that zeros stay zeros."""
+        table = impute(table, self.fill)
+        is_level = ~np.isnan(self.level)
+        numbers = sparse.csc_array(table.select(self.source[~is_level]).values)
+        levels = table.select(self.source[is_level]).dense() == self.level[is_level]
+        joined = sparse.hstack([numbers, sparse.csc_array(levels)], format="csc")
+        in_order = joined[:, np.argsort(np.argsort(is_level, kind="stable"))]
+        return sparse.csr_array(in_order @ sparse.diags_array(1 / self.scale))
+
+    def _indicators(self, values: Floats) -> Floats:
+        is_level = ~np.isnan(self.level)
+        if not is_level.any():
+            return values
+        values = values.take(self.source, 1)
+        values[:, is_level] = values[:, is_level] == self.level[is_level]
+        return values
+
+
+def _common_levels(table: Table, column: int) -> Ints:
+    levels = commonest_levels(table, column, MOST_LEVELS)
+    return levels[1:] if len(levels) == 2 else levels
+
+
+def _mean_and_spread(table: Table) -> tuple[Floats, Floats]:
+    """Computed on the 0..1 scale, where squares cannot overflow."""
+    mean, spread = np.zeros(table.n_columns), np.ones(table.n_columns)
+    todo = np.arange(table.n_columns)
+    if not isinstance(table.values, np.ndarray):
+        # Among many zeros, plain sums of squares cannot cancel.
+        unit = table.values @ sparse.diags_array(1 / table.profile.half_range)
+        first, second = unit.mean(axis=0), (unit * unit).mean(axis=0)
+        mean, spread = (
+            np.array([first, np.sqrt(np.abs(second - first**2))]) * table.profile.half_range
+        )
+        todo = np.flatnonzero(2 * table.profile.zeros < table.n_rows)
+    for block in (todo[part] for part in table.column_blocks(len(todo))):
+        part = table.select(block)
+        scaled, half_range = part.scaled(), part.profile.half_range
+        mean[block] = 2 * (part.profile.low / 2 + scaled.mean(axis=0) * half_range)
+        spread[block] = 2 * scaled.std(axis=0) * half_range
+    return mean, np.where(spread > 0, spread, 1.0)

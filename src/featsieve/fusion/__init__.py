@@ -1,1 +1,0 @@
-"""Merge groups of redundant columns into new ones."""

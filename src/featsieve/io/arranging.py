@@ -1,0 +1,121 @@
+"""Bring a file's rows into the shape that the layout asks for: left out, turned and joined."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from featsieve.errors import InputError, counted, listed, unknown_column
+from featsieve.io.formats.dispatch import raw_batches
+from featsieve.io.formats.signatures import ALREADY_TURNED, Format
+from featsieve.io.inference.names import find_name, find_names, matching
+from featsieve.io.joining import joined
+from featsieve.io.layout import Layout
+from featsieve.io.limits import check_memory
+from featsieve.io.opening import File, opened
+from featsieve.io.raw import Raw, stacked
+from featsieve.io.transposing import transposed
+
+LAST = "last"
+# A cell is held as text, with an offset, and as a number.
+BYTES_A_CELL = 12
+SAMPLED_COLUMNS = 500
+
+
+@dataclass
+class Arranged:
+    raw: Raw
+    target: str | None = None
+    key: str | None = None
+    identifiers: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    annotations: pd.DataFrame | None = None
+
+
+def whole(file: File, batches: Iterable[Raw], notes: list[str]) -> Raw:
+    """Gather all rows, refusing as soon as it is plain that they will not fit."""
+    parts: list[Raw] = []
+    characters = cells = 0.0
+    for part in batches:
+        parts.append(part)
+        if file.format is Format.DELIMITED and len(part.rows):
+            cells += len(part.rows) * len(part.names)
+            characters += _characters_a_cell(part) * len(part.rows) * len(part.names)
+            share_read = min(characters / file.size_on_disk, 1)
+            check_memory(file.name, (characters + BYTES_A_CELL * cells) / share_read)
+    if not any(len(part.rows) and part.names for part in parts):
+        raise no_rows(file)
+    raw = stacked(parts)
+    if empty := [name for name in raw.unnamed if raw.is_empty(name)]:
+        notes.append(f"Left out {counted(len(empty), 'empty column')} without a name.")
+    return raw.without(empty)
+
+
+def _characters_a_cell(part: Raw) -> float:
+    """The mean length of a cell and its separator. Arrow stores a 4-byte offset in its place."""
+    columns = list(part.text.values())[:: len(part.text) // SAMPLED_COLUMNS + 1]
+    return float(sum(cells.nbytes / len(cells) - 3 for cells in columns) / len(columns))
+
+
+def no_rows(file: File) -> InputError:
+    return InputError(
+        f"{file.name} has no rows of data. Check the file; if its only row is data, use "
+        "--header none."
+    )
+
+
+def arranged(
+    file: File, raw: Raw, layout: Layout, target: str | None, notes: list[str]
+) -> Arranged:
+    """Leave out the ignored columns, before and after turning the table, and find the target."""
+    table = Arranged(raw)
+    unmatched = set(layout.ignore)
+    if layout.transpose and file.format not in ALREADY_TURNED:
+        unmatched &= _ignore(table, layout.ignore)
+        table.raw, table.annotations = transposed(table.raw, layout.names, notes)
+        table.identifiers = table.raw.names[:1]
+    if target is not None and layout.labels is None:
+        table.target = find_target(target, table.raw.names)
+    unmatched &= _ignore(table, layout.ignore)
+    if layout.seen is None:
+        if unmatched:
+            raise unknown_column(min(unmatched), [*raw.names, *table.raw.names])
+        if ignored := table.ignored:
+            notes.append(f"Ignored {counted(len(ignored), 'column')}: {listed(ignored)}.")
+    return table
+
+
+def _ignore(table: Arranged, patterns: Iterable[str]) -> set[str]:
+    """Return the patterns that match nothing. The target is never left out."""
+    matches = {pattern: matching(pattern, table.raw.names) for pattern in patterns}
+    ignored = dict.fromkeys(n for names in matches.values() for n in names if n != table.target)
+    table.ignored += ignored
+    table.raw = table.raw.without(ignored)
+    if not table.raw.names:
+        raise InputError("--ignore leaves no column. Narrow its patterns.")
+    return {pattern for pattern, names in matches.items() if not names}
+
+
+def find_target(wanted: str, names: list[str]) -> str:
+    if wanted == LAST and not find_names([LAST], names):
+        return names[-1]
+    return find_name(wanted, names)
+
+
+def add_labels(
+    table: Arranged, path: str | Path, file: File, layout: Layout, target: str, notes: list[str]
+) -> None:
+    """Join the target from the file, or the sheet of this workbook, that `layout.labels` names."""
+    where = str(layout.labels)
+    reading = Layout()
+    if file.format is Format.WORKBOOK and not Path(where).exists():
+        where, reading = str(path), Layout(sheet=where)
+    own_notes: list[str] = []
+    with opened(where, reading) as other:
+        labels = whole(other, raw_batches(other, reading, [target], own_notes), own_notes)
+    notes.extend(f"In the labels: {note}" for note in own_notes)
+    table.target = find_target(target, labels.names)
+    table.raw, ours, theirs = joined(table.raw, labels, table.target, layout, notes)
+    table.identifiers = list(dict.fromkeys([*table.identifiers, ours]))
+    table.key = f"{ours}={theirs}"

@@ -1,0 +1,1 @@
+"""Infer a table's header, and what its cells mean."""

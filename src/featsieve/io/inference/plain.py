@@ -1,0 +1,103 @@
+"""The quick way through columns that hold only plainly written numbers and gaps.
+
+Many short columns are converted in one call, so that a wide table costs no more than a tall one.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
+from featsieve.data.numbers import Gaps, Mark
+from featsieve.runtime.parallel import map_tasks
+
+GROUP_CELLS = 1 << 17
+PROBE_CELLS = 100
+
+
+def plain_numbers(
+    columns: Mapping[str, pa.ChunkedArray], n_rows: int, gaps: Gaps, decimal: Mark
+) -> list[pd.DataFrame]:
+    """Frames that together hold the columns that are plain."""
+    groups = _split(list(columns), max(GROUP_CELLS // max(n_rows, 1), 1))
+    converted = map_tasks(_convert, groups, columns, gaps, decimal) if groups else []
+    return [frame for frames in converted for frame in frames]
+
+
+def number_frames(values: Floats, names: Sequence[str], gaps: Gaps) -> list[pd.DataFrame]:
+    """Turn rows of `values` into columns: of integers where all are whole, and else of floats."""
+    if gaps.codes:
+        values = np.where(np.isin(values, gaps.codes), np.nan, values)
+    is_whole = _all_whole(values[:, :PROBE_CELLS])
+    if is_whole.any():
+        is_whole = _all_whole(values)
+    return [
+        pd.DataFrame(
+            (values if chosen.all() else values[chosen]).astype(dtype, copy=False).T,
+            columns=[name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen],
+            copy=False,
+        )
+        for chosen, dtype in ((~is_whole, np.float64), (is_whole, np.int64))
+        if chosen.any()
+    ]
+
+
+def _all_whole(values: Floats) -> Mask:
+    is_exact = (values.max(axis=1) < LARGEST_EXACT_INTEGER) & (
+        values.min(axis=1) > -LARGEST_EXACT_INTEGER
+    )
+    return np.asarray(is_exact & (np.rint(values) == values).all(axis=1))
+
+
+def _split(names: list[str], size: int) -> list[list[str]]:
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+def _convert(
+    columns: Mapping[str, pa.ChunkedArray], gaps: Gaps, decimal: Mark, names: list[str]
+) -> list[pd.DataFrame]:
+    cells = columns[names[0]]
+    if len(names) > 1:
+        chunks = [chunk for name in names for chunk in columns[name].chunks]
+        cells = pa.chunked_array([pa.concat_arrays(chunks)])
+    if (numbers := _numbers(cells, gaps, decimal)) is None:
+        parts = _split(names, max(len(names) // 8, 1)) if len(names) > 1 else []
+        return [frame for part in parts for frame in _convert(columns, gaps, decimal, part)]
+    values = numbers.reshape(len(names), -1)
+    if (unsure := _may_be_codes(cells, values)).any():
+        values, names = values[~unsure], [names[j] for j in np.flatnonzero(~unsure)]
+    return number_frames(values, names, gaps)
+
+
+def _numbers(cells: pa.ChunkedArray, gaps: Gaps, decimal: Mark) -> Floats | None:
+    for tidy in (False, True):
+        # A failing cast is slow, so a few cells are tried before all.
+        with suppress(pa.ArrowInvalid):
+            _cast(cells[:PROBE_CELLS], gaps if tidy else None, decimal)
+            numbers = _cast(cells, gaps if tidy else None, decimal)
+            return np.concatenate([c.to_numpy(zero_copy_only=False) for c in numbers.chunks])
+    return None
+
+
+def _cast(cells: pa.ChunkedArray, gaps: Gaps | None, decimal: Mark) -> pa.ChunkedArray:
+    if gaps is not None:
+        cells = pc.ascii_trim_whitespace(cells)
+        cells = pc.if_else(pc.is_in(cells, pa.array(gaps.among_numbers)), None, cells)
+    if decimal == ",":
+        # A point may mark thousands here, which is not plain: make it fail.
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+    return cells.cast(pa.float64())
+
+
+def _may_be_codes(cells: pa.ChunkedArray, values: Floats) -> Mask:
+    """Columns with a leading zero, or with more digits than a float holds, need a closer look."""
+    unsure: Mask = np.fmax.reduce(values, axis=1) >= LARGEST_EXACT_INTEGER
+    could_be_whole = ~(values[:, :PROBE_CELLS] > np.floor(values[:, :PROBE_CELLS])).any(axis=1)
+    if could_be_whole.any() and pc.max(pc.binary_length(cells)).as_py() not in (None, 1):
+        starts_with_zero = np.asarray(pc.starts_with(cells, "0").fill_null(False))
+        unsure |= (starts_with_zero.reshape(values.shape) & (values >= 1)).any(axis=1)
+    return unsure

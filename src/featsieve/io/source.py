@@ -1,0 +1,69 @@
+"""A table that has been read, with all that was learnt on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+
+from featsieve.io.layout import Layout
+from featsieve.io.raw import Raw
+
+# Text that loses nothing as a number: no leading zero, and at most 15 whole digits.
+LOSSLESS_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table and what is known about it.
+
+    Attributes:
+        frame: Numbers, dates and text, with NaN for a gap. Unlabelled rows are still there.
+        raw: The same table as the file gave it.
+        notes: Every guess that was made, and everything that was left out.
+        target: The target's name in `frame`.
+        layout: What to save so that a later file is read in the same way.
+        blocks: The columns under each name in a row above the header.
+        identifiers: Columns that name rows or groups of rows, such as a join key or a saved index.
+        ignored: The columns that `Layout.ignore` left out.
+        annotations: What a turned table says about each feature, indexed by its name.
+        weight: The column of the weights that the format gives its rows.
+    """
+
+    frame: pd.DataFrame
+    raw: Raw
+    notes: list[str]
+    target: str | None
+    layout: Layout
+    blocks: dict[str, list[str]] = field(default_factory=dict)
+    identifiers: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    annotations: pd.DataFrame | None = None
+    weight: str | None = None
+
+    def original(self, columns: Sequence[str]) -> pd.DataFrame:
+        """These columns' values as they were given, row for row with `frame`."""
+        text, typed = self.raw.text, self.raw.typed
+        values = {name: _given(text[name]) if name in text else typed[name] for name in columns}
+        return pd.DataFrame(values, index=self.frame.index, copy=False)
+
+    def with_types(self, original: pd.DataFrame) -> pd.DataFrame:
+        """Turn the text of `original` into numbers and dates, for a format that stores those."""
+        was_text = self.layout.seen.text if self.layout.seen else {}
+        columns = dict(original.items())
+        for name, cells in columns.items():
+            if (
+                name in was_text
+                or name not in self.raw.text
+                or not isinstance(cells.dtype, pd.StringDtype)
+            ):
+                continue
+            if name in self.frame:
+                columns[name] = self.frame[name]
+            elif cells.dropna().str.fullmatch(LOSSLESS_NUMBER).all():
+                columns[name] = pd.to_numeric(cells)
+        return pd.DataFrame(columns, copy=False)
+
+
+def _given(cells: pa.ChunkedArray) -> pd.Series:
+    return pd.Series(pd.array(cells.cast(pa.large_string()), dtype="str"))

@@ -1,0 +1,1 @@
+"""Write tables and result folders, whole or not at all."""

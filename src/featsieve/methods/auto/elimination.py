@@ -1,0 +1,48 @@
+"""The second stage of `auto`: drop shortlisted columns by what each adds to the others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.data.dataset import Dataset
+from featsieve.methods.auto.kernel_classifier import Vote
+from featsieve.methods.auto.ridge_gains import Ridge
+from featsieve.validation.folds import subsample
+
+# Both judges see the same sample, so that their gains are on one scale.
+MOST_ROWS = 8_000
+# Each round drops one column in this many, and at least one.
+DROP_ONE_IN = 8
+
+
+class Descent(NamedTuple):
+    """`order` is best first. Per column, `gains` is the nats that it added when last judged.
+
+    `nats` is the vote's log-likelihood with the first `sizes` columns of the order.
+    """
+
+    order: Ints
+    gains: Floats
+    sizes: Ints
+    nats: Floats
+
+
+def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
+    """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
+    rng = np.random.default_rng(seed)
+    data = data.take(subsample(data, MOST_ROWS, rng))
+    vote, ridge = Vote.of(data, rng), Ridge.of(data)
+    head_starts = np.where(data.forced, np.inf, head_starts)
+    order, gains, n_left = np.arange(data.n_columns), np.zeros(data.n_columns), data.n_columns
+    sizes, nats = [], []
+    while n_left:
+        alive = np.sort(order[:n_left])
+        fit = vote.fit(alive)
+        # The ridge's gain is summed over a target per class, and would outgrow the vote's.
+        gains[alive] = vote.gains(alive, fit) + ridge.gains(alive) / max(data.n_classes - 1, 1)
+        order[:n_left] = alive[argsort_descending(gains[alive] + head_starts[alive])]
+        sizes.append(n_left)
+        nats.append(fit.nats)
+        n_left -= max(1, n_left // DROP_ONE_IN)
+    return Descent(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]))

@@ -1,0 +1,119 @@
+"""Find pairs of columns that predict the target together, though neither need do so alone.
+
+Each column becomes two contrasts, a slope and a bend. All products of two contrasts are correlated
+with the target in one matrix product, and the best pairs are then tested one at a time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from featsieve.arrays import Floats, Ints, Singles, argsort_descending
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.methods.auto.positions import positions
+from featsieve.runtime.parallel import map_tasks
+from featsieve.stats.effective_rows import design_effect, evened_weights, target_columns
+from featsieve.validation.folds import subsample
+
+MOST_ROWS = 4_000
+MOST_TARGETS = 3
+MOST_PRODUCTS = 4e10
+# Among more columns than this per row, only a flawless interaction could stand out from chance.
+MOST_COLUMNS_PER_ROW = 8
+# A pair with a rarer column has too few rows in its corners.
+MOST_ZEROS = 0.9
+STRIP = 128
+N_TESTED = 20
+FALSE_PAIRS = 0.2
+
+
+class Pair(NamedTuple):
+    """`evidence` is -log(p) for the interaction, beyond both columns' own effects."""
+
+    evidence: float
+    first: int
+    second: int
+
+
+def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) -> list[Pair]:
+    """The pairs that chance does not explain, best first. Only the first `columns` may be tried."""
+    rows = subsample(data, MOST_ROWS, rng)
+    n_targets = min(max(data.n_classes - 1, 1), MOST_TARGETS)
+    affordable = math.isqrt(int(MOST_PRODUCTS / (2 * len(rows) * n_targets)))
+    columns = columns[data.table.profile.zeros[columns] <= MOST_ZEROS * data.n_rows]
+    columns = np.sort(columns[: min(affordable, MOST_COLUMNS_PER_ROW * len(rows))])
+    if len(columns) < 2:
+        return []
+    data = data.select(columns).take(rows)
+    weights, targets = evened_weights(data), target_columns(data)[:, :n_targets]
+    targets -= weights @ targets
+    starts = range(0, len(columns), STRIP)
+    contrasts = np.concatenate(map_tasks(_contrasts, starts, data.table, weights))
+    pulls = (targets.T * weights * len(rows)).astype(np.float32)
+    strengths, partners = np.hstack(map_tasks(_best_partners, starts, contrasts, pulls))
+    firsts = argsort_descending(strengths[:-1])[:N_TESTED]
+    seconds = partners[firsts].astype(np.intp)
+    statistics = _statistics(contrasts[firsts], contrasts[seconds], targets, weights)
+    p_values = special.chdtrc(4 * targets.shape[1], statistics / design_effect(data)).clip(1e-300)
+    pairs = [
+        Pair(-math.log(p_value), int(columns[first]), int(columns[second]))
+        for p_value, first, second in zip(p_values, firsts, seconds, strict=True)
+        if p_value * math.comb(len(columns), 2) < FALSE_PAIRS
+    ]
+    return sorted(pairs, reverse=True)
+
+
+def _contrasts(table: Table, weights: Floats, start: int) -> Singles:
+    """Columns by 2 by rows, uncorrelated and standardised. A column of two values has no bend."""
+    slopes = positions(table.select(np.arange(start, min(start + STRIP, table.n_columns))))
+    slopes = _standardised(slopes, weights)
+    bends = slopes**2 - (slopes**3 @ weights)[:, None] * slopes
+    return np.stack([slopes, _standardised(bends, weights)], axis=1, dtype=np.float32)
+
+
+def _standardised(lines: Floats, weights: Floats) -> Floats:
+    centred = lines - (lines @ weights)[:, None]
+    spread = np.sqrt(centred**2 @ weights)
+    return np.asarray(centred / np.where(spread > 1e-6, spread, np.inf)[:, None])
+
+
+def _best_partners(contrasts: Singles, pulls: Singles, start: int) -> Floats:
+    """For a strip of columns, the strongest interaction with a later column, and that column."""
+    strip, later = contrasts[start : start + STRIP], contrasts[start:]
+    n_rows = contrasts.shape[2]
+    strengths = np.zeros((len(strip), len(later)), np.float32)
+    for pull in pulls:
+        products = np.square((strip * pull).reshape(-1, n_rows) @ later.reshape(-1, n_rows).T)
+        products = products[::2] + products[1::2]
+        strengths += (products[:, ::2] + products[:, 1::2]) / (pull @ pull + 1e-30)
+    strengths[np.tril_indices(len(strip))] = -1
+    return np.array([strengths.max(axis=1), start + strengths.argmax(axis=1)])
+
+
+def _statistics(first: Singles, second: Singles, targets: Floats, weights: Floats) -> Floats:
+    """For each pair of contrasts the lower of two score tests, both beyond their own effects.
+
+    One takes the variance row by row, which resists a few extreme rows. The other pools it over all
+    rows, which resists a small class. Arrays go by pair, variable and row.
+    """
+    n_pairs, n_rows, roots = len(first), len(weights), np.sqrt(weights)
+    ones = np.ones((n_pairs, 1, n_rows))
+    alone = np.hstack([ones, first, second]) * roots
+    others = np.hstack([_products(first, second), targets.T * ones]) * roots
+    others -= _fitted(alone, others)
+    products, pulls = others[:, :4] / roots, others[:, 4:] * roots
+    row_by_row = _fitted(_products(products, pulls), ones).sum(axis=(1, 2))
+    pooled = n_rows * (_fitted(products, np.linalg.qr(pulls.mT).Q.mT) ** 2).sum(axis=(1, 2))
+    return np.asarray(np.minimum(row_by_row, pooled))
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> Floats:
+    return np.asarray(first[:, :, None] * second[:, None]).reshape(len(first), -1, first.shape[2])
+
+
+def _fitted(predictors: Floats, responses: Floats) -> Floats:
+    inverse = np.linalg.pinv(predictors @ predictors.mT, 1e-10, hermitian=True)
+    return np.asarray(responses @ predictors.mT @ inverse @ predictors)

@@ -1,0 +1,106 @@
+"""The first stage of `auto`: four quick rankers and a search for pairs nominate columns."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import MOST_LEVELS
+from featsieve.methods.auto.pairs import Pair, interacting_pairs
+from featsieve.methods.auto.ridge_gains import Ridge
+from featsieve.methods.relief.relieff_scores import relieff
+from featsieve.models.trees.trainer import ForestTrainer
+from featsieve.stats.effective_rows import effective_rows
+from featsieve.validation.folds import subsample
+
+RANKERS = ("trees", "f_test", "ridge", "relieff")
+# The F-test counts as much as the trees at this many rows, and more with fewer.
+FEW_ROWS = 70
+LEAST_F_WEIGHT, RIDGE_WEIGHT, RELIEF_WEIGHT = 0.1, 0.3, 0.2
+# Place r in a ranking, from 0, earns the credit 1 / (r + this).
+FIRST_PLACE = 5
+N_PAIRS = 5
+
+MOST_ROWS = 20_000
+MOST_RELIEF_ROWS = 3_000
+MOST_CELLS = 50_000_000
+RIDGE_TERMS = 400
+# Trees on few rows are cheap and erratic, so there are more of them.
+TREE_ROWS, FEWEST_TREES, MOST_TREES = 30_000, 60, 500
+ROWS_PER_LEAF_ROW = 200
+HALVING_ABOVE, LAST_ROUND = 100, 8
+
+
+class Nominations(NamedTuple):
+    """`places` has a line for each of `RANKERS`, 0 is best. `support` is their pooled credit."""
+
+    places: Ints
+    pairs: list[Pair]
+    support: Floats
+
+
+def nominate(data: Dataset, evidence: Floats, seed: int) -> Nominations:
+    """Rank all columns, given the `evidence` of their F-tests."""
+    rng = np.random.default_rng(seed)
+    f_weight = max((FEW_ROWS / effective_rows(data)) ** 2, LEAST_F_WEIGHT)
+    weights = np.array([1.0, f_weight, RIDGE_WEIGHT, RELIEF_WEIGHT])
+    stored = data.table.values.size / data.n_rows
+    sample = data.take(subsample(data, min(MOST_ROWS, max(int(MOST_CELLS / stored), 1000)), rng))
+
+    by_f_test = argsort_descending(evidence)
+    by_trees = _by_trees(sample, by_f_test, rng)
+    by_both = argsort_descending(_credit(np.argsort(by_trees)) + _credit(np.argsort(by_f_test)))
+    orders = by_trees, by_f_test, _by_ridge(sample, by_both), _by_relieff(sample, rng)
+    places = np.argsort(orders, axis=1)
+    support = weights @ _credit(places) / weights.sum()
+
+    pairs = interacting_pairs(sample, argsort_descending(support), rng)[:N_PAIRS]
+    for place, (_, *members) in enumerate(pairs):
+        support[members] = np.maximum(support[members], 1 / (2 * FIRST_PLACE + 2 * place))
+    return Nominations(places, pairs, support)
+
+
+def _credit(places: Ints) -> Floats:
+    return 1 / (places + FIRST_PLACE)
+
+
+def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator) -> Ints:
+    """Drop the columns that extra trees use least, and regrow. Ties keep their order."""
+    trainer, order, n_left = ForestTrainer.of(data), start.copy(), len(start)
+    n_trees = min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES)
+    while True:
+        grown = trainer.grow(
+            order[:n_left],
+            n_trees=n_trees,
+            min_leaf=max(2, data.n_rows // ROWS_PER_LEAF_ROW),
+            n_tried=round(math.sqrt(n_left)),
+            random_splits=True,
+            seed=int(rng.integers(2**31)),
+        )
+        order[:n_left] = order[argsort_descending(grown.importances)]
+        if n_left <= LAST_ROUND:
+            return order
+        n_left = n_left // 2 if n_left > HALVING_ABOVE else n_left * 2 // 3
+
+
+def _by_ridge(data: Dataset, start: Ints) -> Ints:
+    """Eliminate backwards among the first columns of `start`."""
+    terms = np.where(data.table.categorical, data.table.profile.high.clip(1, MOST_LEVELS), 1)
+    columns = np.sort(start[np.cumsum(terms[start]) <= RIDGE_TERMS])
+    ridge, order, n_left = Ridge.of(data.select(columns)), np.arange(len(columns)), len(columns)
+    while n_left > 1:
+        alive = np.sort(order[:n_left])
+        order[:n_left] = alive[argsort_descending(ridge.gains(alive))]
+        n_left = n_left * 4 // 5
+    return np.append(columns[order], start[len(columns) :])
+
+
+def _by_relieff(data: Dataset, rng: np.random.Generator) -> Ints:
+    data = data.take(subsample(data, MOST_RELIEF_ROWS, rng))
+    varies = np.flatnonzero(data.table.profile.high > data.table.profile.low)
+    merits = np.full(data.n_columns, -np.inf)
+    if len(varies):
+        merits[varies] = relieff(data.select(varies)).merits
+    return argsort_descending(merits)

@@ -1,0 +1,1 @@
+"""Backward elimination, with XGBoost or any scikit-learn model."""

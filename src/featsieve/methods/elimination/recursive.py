@@ -1,0 +1,163 @@
+"""Backward elimination with any scikit-learn model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.stats import rankdata
+
+from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.errors import InputError
+from featsieve.methods.elimination.base import Elimination
+from featsieve.methods.elimination.rounds import Fit, LearnerFactory
+from featsieve.models.any_estimator import EstimatorFitter, Fitted, checked_estimator
+from featsieve.models.model import for_all_classes
+from featsieve.models.trees.forest import Forest
+from featsieve.models.trees.trainer import ForestTrainer
+from featsieve.stats.univariate import f_test
+from featsieve.validation.folds import make_folds, subsample
+from featsieve.validation.importance import permutation_importances, stored_cells
+from featsieve.validation.metrics import Metric, metric_for
+
+Importance = Literal["auto", "own", "permutation"]
+
+N_TREES, MIN_LEAF = 100, 3
+# Permutation uses as many of these folds as it takes to hold out this many rows.
+N_PERMUTATION_FOLDS, HELD_OUT_ROWS = 3, 1_000
+MOST_PERMUTED_CELLS = 5e9
+# Permutation costs the square of the columns. Above this many, a tree model's own importances and
+# the F-test stand in for it: a column takes the better of its two places.
+MOST_PERMUTED_COLUMNS = 60
+
+
+class RecursiveElimination(Elimination):
+    """Drop a model's least important column and its like, round by round; keep the best round.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn model or pipeline, or the name of a model. By default, featsieve's
+        own class-balanced extra trees.
+    importance : "own" for its `feature_importances_` or `coef_`, "permutation" for the loss of
+        score on held-out rows, or "auto" for `coef_` if it has one, and else permutation.
+
+    See `Elimination` for the rounds, and `Selector` for the shared parameters.
+    """
+
+    estimator: Any = None
+    importance: Importance = "auto"
+
+    def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
+        fitter: Callable[[Dataset], Fitter] = partial(ExtraTreesFitter, seed)
+        if self.estimator is not None:
+            fitter = partial(EstimatorFitter, checked_estimator(self.estimator, data, seed))
+        return partial(ModelLearner, fitter, self.importance, metric_for(data, self.metric), seed)
+
+
+class Fitter(Protocol):
+    def fit(self, columns: Ints) -> Fitted: ...
+
+
+class ExtraTreesFitter:
+    def __init__(self, seed: int, train: Dataset) -> None:
+        self._nursery, self._n_rows = ForestTrainer.of(train, seed), train.n_rows
+        self._n_runner_up = int(np.sort(np.bincount(train.strata))[-2:][0])
+
+    def fit(self, columns: Ints) -> Fitted:
+        # Splits that only fit noise are shared out among the columns. Among a few they would
+        # outweigh a weak 0/1 signal, so the fewer the columns, the larger the leaves.
+        min_leaf = max(MIN_LEAF, round(2 * self._n_rows**0.5 / len(columns)))
+        min_leaf = min(min_leaf, max(self._n_runner_up // 2, 1))  # or only one class gets leaves
+        grown = self._nursery.grow(columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True)
+        forest = Forest.of(grown)
+        forest = replace(forest, columns=np.searchsorted(columns, forest.columns))
+        return Fitted(forest.predict, grown.importances)
+
+
+class Split(NamedTuple):
+    """Training rows divided again, so that importances come from rows that a model has not seen."""
+
+    fitter: Fitter
+    train: Dataset
+    held_out: Dataset
+
+    def importances(self, columns: Ints, metric: Metric, seed: int) -> Floats:
+        predict = partial(_predict_all_classes, self.fitter.fit(columns), self.train)
+        return permutation_importances(predict, self.held_out.select(columns), metric, seed)
+
+
+class ModelLearner:
+    def __init__(
+        self,
+        fitter: Callable[[Dataset], Fitter],
+        importance: Importance,
+        metric: Metric,
+        seed: int,
+        train: Dataset,
+        held_out: Table | None,
+    ) -> None:
+        self._make_fitter, self._importance, self._metric = fitter, importance, metric
+        self._seed, self._train, self._held_out = seed, train, held_out
+
+    def fit(self, columns: Ints) -> Fit:
+        if self._importance == "permutation" and self._held_out is None:
+            return Fit(self._by_permutation(columns), None)
+        predict, importances, biased = self._fitter.fit(columns)
+        if importances is None and self._importance == "own":
+            raise InputError(
+                "The estimator has no feature_importances_ or coef_ for the columns that it is "
+                "given. Set importance to 'permutation'."
+            )
+        distrusted = biased and self._importance == "auto"
+        if importances is not None and distrusted and len(columns) > MOST_PERMUTED_COLUMNS:
+            places = rankdata([-importances, -self._evidence[columns]], "max", axis=1)
+            importances = 1 / places.min(axis=0)
+        elif importances is None or distrusted or self._importance == "permutation":
+            self._importance, importances = "permutation", self._by_permutation(columns)
+        held_out = self._held_out
+        return Fit(importances, None if held_out is None else predict(held_out.select(columns)))
+
+    def _by_permutation(self, columns: Ints) -> Floats:
+        """Rows too few to be split leave the ranking to the tie-break."""
+        found = [split.importances(columns, self._metric, self._seed) for split in self._splits]
+        return np.asarray(np.mean(found, axis=0)) if found else np.zeros(len(columns))
+
+    @cached_property
+    def _evidence(self) -> Floats:
+        return f_test(self._train).evidence
+
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return self._make_fitter(self._train)
+
+    @cached_property
+    def _splits(self) -> list[Split]:
+        data, rng = self._train, np.random.default_rng(self._seed)
+        _require_few_enough_cells(data.table)
+        splits: list[Split] = []
+        for fold in make_folds(data, N_PERMUTATION_FOLDS, seed=self._seed)[::-1]:
+            train, held_out = data.split(*fold)
+            held_out = held_out.take(subsample(held_out, HELD_OUT_ROWS, rng))
+            splits.append(Split(self._make_fitter(train.without_absent_classes()), train, held_out))
+            if sum(split.held_out.n_rows for split in splits) >= HELD_OUT_ROWS:
+                break
+        return splits
+
+
+def _predict_all_classes(fitted: Fitted, train: Dataset, table: Table) -> Floats:
+    return for_all_classes(fitted.predict(table), train)
+
+
+def _require_few_enough_cells(table: Table) -> None:
+    n_cells = table.n_columns * stored_cells(table) * min(1.0, HELD_OUT_ROWS / table.n_rows)
+    if n_cells > MOST_PERMUTED_CELLS:
+        raise InputError(
+            f"Permutation importance on {table.n_columns:,} columns would predict {n_cells:.1e} "
+            f"cells in one round, over the limit of {MOST_PERMUTED_CELLS:.0e}. Give a model with "
+            "importances of its own, or thin the columns first with another method."
+        )

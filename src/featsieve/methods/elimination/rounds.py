@@ -1,0 +1,74 @@
+"""The loop of backward elimination, for any model that can rank columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.methods.elimination.rules import Drop, Policy, Rules
+from featsieve.runtime.parallel import map_tasks
+from featsieve.stats.univariate import f_test
+
+# Scores are compared to this many digits, so that rounding error cannot settle a tie.
+DIGITS = 9
+
+
+class Fit(NamedTuple):
+    """A model on some columns.
+
+    `predicted` is for the held-out rows, if there are any. `needed` marks the columns without
+    which a refit could give another model; None means all.
+    """
+
+    importances: Floats
+    predicted: Floats | None
+    needed: Mask | None = None
+
+    def without(self, gone: Mask) -> Fit | None:
+        """What a refit without these columns would give, if that is known."""
+        if self.needed is None or self.needed[gone].any():
+            return None
+        return Fit(self.importances[~gone], self.predicted, self.needed[~gone])
+
+
+class Learner(Protocol):
+    """Training rows and perhaps held-out ones, prepared once for all rounds."""
+
+    def fit(self, columns: Ints) -> Fit: ...
+
+
+LearnerFactory = Callable[[Dataset, Table | None], Learner]
+
+
+class Round(NamedTuple):
+    """`ranked` are the round's columns, best first, with their `shares` of the importance."""
+
+    ranked: Ints
+    shares: Floats
+    predicted: Floats | None
+    refitted: bool
+    drop: Drop | None
+
+
+def eliminate(
+    learner: Learner, train: Dataset, policy: Policy, start: Ints | None = None
+) -> Iterator[Round]:
+    """Every round, from all columns or those of `start` down. The last one drops nothing."""
+    rules, evidence = Rules(train, policy), f_test(train).evidence.round(DIGITS)
+    columns, known = np.arange(train.n_columns) if start is None else np.sort(start), None
+    while True:
+        # As a task, a fit can be cancelled before it starts.
+        fit = known or map_tasks(learner.fit, [columns])[0]
+        shares = fit.importances / (np.abs(fit.importances).sum() or 1.0)
+        order = np.lexsort((-evidence[columns], -shares.round(DIGITS)))
+        drop = rules.drop(columns[order])
+        yield Round(columns[order], shares[order], fit.predicted, known is None, drop)
+        if drop is None:
+            return
+        gone = np.isin(columns, drop.columns)
+        columns, known = columns[~gone], fit.without(gone)

@@ -1,0 +1,95 @@
+"""Backward elimination by XGBoost's importances."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from featsieve.arrays import Floats, Ints
+from featsieve.core.parameters import Positive
+from featsieve.data.dataset import Dataset
+from featsieve.data.table import Table
+from featsieve.errors import InputError
+from featsieve.methods.elimination.base import Elimination
+from featsieve.methods.elimination.rounds import Fit, LearnerFactory
+from featsieve.methods.elimination.xgboost_importance import gains_beyond_chance
+from featsieve.models.boosting.model import Trainer, predictions
+from featsieve.models.boosting.settings import checked_settings, samples_columns
+
+OWN_SETTINGS = ("n_estimators", "learning_rate", "max_depth", "max_bin", "reg_lambda", "gamma")
+# In a table this large most splits fit noise. Pruning them leaves many columns unused, and those
+# leave without a refit. In a smaller one it would block the weak first split of an interaction.
+LARGE_ROWS, LARGE_COLUMNS, LARGE_GAMMA = 500, 100, 3.0
+
+
+class XGBoostElimination(Elimination):
+    """Drop XGBoost's least important column and its like, round by round; keep the best round.
+
+    Parameters
+    ----------
+    n_estimators, learning_rate, max_depth, max_bin, reg_lambda : as in XGBoost.
+    gamma : as in XGBoost. By default 3 from 500 rows and 100 columns on, and else 0.
+    xgb_params : any of XGBoost's parameters, such as `{"subsample": 0.8}`.
+    balanced : whether every class weighs the same. `scale_pos_weight` takes its place.
+
+    See `Elimination` for the rounds, and `Selector` for the shared parameters.
+    """
+
+    n_estimators: Positive = 30
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.3
+    max_depth: Annotated[int, Meta(ge=0)] = 6
+    max_bin: Annotated[int, Meta(ge=2)] = 32
+    reg_lambda: Annotated[float, Meta(ge=0)] = 4.0
+    gamma: Annotated[float, Meta(ge=0)] | None = None
+    xgb_params: Any = None
+    balanced: bool = True
+
+    _zero_is_unused: ClassVar[bool] = True
+
+    def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
+        own = {name: getattr(self, name) for name in OWN_SETTINGS}
+        given = checked_settings({} if self.xgb_params is None else self.xgb_params, data)
+        for name in own.keys() & given.keys():
+            if own[name] not in (getattr(type(self), name), given[name]):
+                raise InputError(f"{name} is set both by itself and in xgb_params. Set it once.")
+        is_large = data.n_rows >= LARGE_ROWS and data.n_columns >= LARGE_COLUMNS
+        settings = {"gamma": LARGE_GAMMA * is_large} | checked_settings(own, data) | given
+        balanced = self.balanced and "scale_pos_weight" not in settings
+        return partial(BoostedLearner, settings, balanced, seed)
+
+
+class BoostedLearner:
+    """Training and held-out rows, binned once."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        balanced: bool,
+        seed: int,
+        train: Dataset,
+        held_out: Table | None,
+    ) -> None:
+        self._trainer = Trainer.of(train, settings, seed, balanced=balanced)
+        self._held_out = None if held_out is None else self._trainer.bins.codes(held_out)
+
+    def fit(self, columns: Ints) -> Fit:
+        trainer = self._trainer
+        squared_gradients: list[Floats] = []
+        booster = trainer.train(columns, squared_gradients)
+        kind = trainer.settings.get("importance_type")
+        by_name = booster.get_score(importance_type=kind or "weight")
+        used = [int(name.removeprefix("f")) for name in by_name]
+        importances, needed = np.zeros(len(columns)), np.zeros(len(columns), bool)
+        importances[used], needed[used] = list(by_name.values()), True
+        if kind is None:
+            log_cuts = trainer.bins.log_cuts[columns]
+            importances = gains_beyond_chance(booster, np.array(squared_gradients), log_cuts)
+        predicted = None
+        if self._held_out is not None:
+            predicted = predictions(booster, self._held_out[:, columns], trainer)
+        # A column that won no split had no effect, unless it changed which columns were drawn.
+        return Fit(importances, predicted, None if samples_columns(trainer.settings) else needed)

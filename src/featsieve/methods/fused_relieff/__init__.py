@@ -1,0 +1,1 @@
+"""ReliefF over redundant columns that an autoencoder has fused."""

@@ -1,0 +1,116 @@
+"""The sums over rows from which Local LDA finds its directions."""
+
+import math
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.methods.local_lda.kernels.clusters import Labels
+from featsieve.runtime.jit import inner_kernel, kernel, vector_kernel
+
+# Rows are read this many at a time, so that they stay in the cache from column to column.
+ROWS_PER_TILE = 64
+
+
+@kernel
+def gather(table: Floats, source: Ints, level: Floats, series: Floats) -> None:
+    """Copy column `source[k]` to `series[k]`, or whether it is `level[k]` if that is not NaN."""
+    for start in range(0, len(table), ROWS_PER_TILE):
+        tile = table[start : start + ROWS_PER_TILE]
+        for k in range(len(source)):
+            column, target = np.uintp(source[k]), series[k, start:]
+            for row in range(len(tile)):
+                target[row] = tile[row, column]
+    for k in range(len(source)):
+        if not math.isnan(level[k]):
+            for row in range(len(table)):
+                if not math.isnan(series[k, row]):
+                    series[k, row] = series[k, row] == level[k]
+
+
+@inner_kernel
+def _from_first_known(x: Floats) -> float:
+    """Replace `x` with half its distance from its first number, and return half that number.
+
+    Halves cannot overflow, and an offset that all values share leaves without rounding.
+    """
+    first = 0
+    while first < len(x) - 1 and math.isnan(x[first]):
+        first += 1
+    origin = x[first] / 2
+    for at in range(len(x)):
+        x[at] = x[at] / 2 - origin
+    return float(origin)
+
+
+@vector_kernel
+def standardise(series: Floats, line_weights: Floats, halves: Floats) -> None:
+    """Give each of `series` mean 0 and variance 1, and note half its old mean and deviation.
+
+    Gaps stay NaN, and a constant becomes 0. There is a line of weights, with the sum 1, for
+    each series or for all.
+    """
+    for line in range(len(series)):
+        x, weights = series[line], line_weights[line % len(line_weights)]
+        origin = _from_first_known(x)
+        size = total = reach = squares = 0.0
+        for at in range(len(x)):
+            known = 0.0 if math.isnan(x[at]) else weights[at] * x[at]
+            size += 0.0 if math.isnan(x[at]) else weights[at]
+            total += known
+            reach += abs(known)
+        if reach == 0:
+            halves[line, 0], halves[line, 1] = origin, 0.0
+            continue
+        mean, reach = total / size, max(reach, 1e-300)
+        for at in range(len(x)):
+            x[at] = (x[at] - mean) / reach
+            squares += 0.0 if math.isnan(x[at]) else weights[at] * x[at] * x[at]
+        spread = math.sqrt(squares / size)
+        for at in range(len(x)):
+            x[at] /= spread
+        halves[line, 0], halves[line, 1] = origin + mean, reach * spread
+
+
+@vector_kernel
+def class_products(points: Floats, labels: Labels, weights: Floats, products: Floats) -> None:
+    """Add the weighted outer product of each row's first entries to `products[block, class]`."""
+    n_blocks, n_rows, width = len(points), len(labels), products.shape[2]
+    for block in range(n_blocks):
+        for row in range(n_rows):
+            point, product = points[block, row], products[block, labels[row]]
+            for i in range(width):
+                scaled = weights[row] * point[i]
+                for j in range(width):
+                    product[i, j] += scaled * point[j]
+
+
+@vector_kernel
+def remove_own_part(
+    points: Floats, targets: Floats, weights: Floats, rows: Ints, bounds: Ints, lines: Floats
+) -> None:
+    """Take out of `lines` what each unit's own labels put there.
+
+    Line p is the projection of the whitened `points` on the sum of weight * target[p] * point.
+    Afterwards each row is projected on the sum over other units, with their targets centred
+    anew. `rows[bounds[u]:bounds[u + 1]]` are the rows of unit u, and the weights sum to 1.
+    """
+    own = np.empty(points.shape[1])
+    for unit in range(len(bounds) - 1):
+        members = rows[bounds[unit] : bounds[unit + 1]]
+        for line in range(len(lines)):
+            size = total = 0.0
+            for row in members:
+                size += weights[row]
+                total += weights[row] * targets[line, row]
+            shift = total / (1 - size) if size < 1 else 0.0
+            own.fill(0.0)
+            for row in members:
+                pull = weights[row] * (targets[line, row] + shift)
+                for j in range(len(own)):
+                    own[j] += pull * points[row, j]
+            for row in members:
+                part = 0.0
+                for j in range(len(own)):
+                    part += own[j] * points[row, j]
+                lines[line, row] -= part

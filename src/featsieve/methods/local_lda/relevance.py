@@ -1,0 +1,166 @@
+"""Local LDA relevance: how well a block of columns separates classes that need not be Gaussian."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.data.dataset import Dataset
+from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
+from featsieve.methods.local_lda.choice import Choice, choose, settle
+from featsieve.methods.local_lda.directions import find_families, standardise
+from featsieve.methods.local_lda.kernels.directions import gather
+from featsieve.methods.local_lda.lines import Trial
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_tasks
+
+# Blocks of equal width are worked on together, this many values at a time.
+STACK_CELLS, SHORT_STACK_CELLS = 1 << 18, 1 << 15
+# The arrays of a block's size that are alive at once.
+WORKING_COPIES = 10
+
+
+class Block(NamedTuple):
+    """Columns as numbers: input k is `source[k]`, or whether that is `level[k]` if not NaN."""
+
+    name: str
+    source: Ints
+    level: Floats
+
+
+class Direction(NamedTuple):
+    """One direction that counts towards a block's score. Positions are standardised."""
+
+    kind: str
+    loadings: Floats
+    score: float
+    class_scores: Floats
+    clusters: Floats  # rows of the kernel's facts
+    bins: Ints  # class, bin
+    span: Floats  # the lowest and highest position
+    halves: Floats  # half the mean and deviation that give positions a column's own units
+
+
+class Relevance(NamedTuple):
+    score: float
+    directions: list[Direction]
+
+
+def list_blocks(data: Dataset) -> list[Block]:
+    """The named blocks that have columns, and then each lone column as a block of its own."""
+    source, level = _inputs(data.table)
+    n_named = len(data.block_names)
+    owner = np.where(data.blocks < 0, n_named + np.arange(data.n_columns), data.blocks)[source]
+    order = np.argsort(owner, kind="stable")
+    owners, starts = np.unique(owner[order], return_index=True)
+    names, source, level = [*data.block_names, *data.table.names], source[order], level[order]
+    bounds = zip(owners, starts, [*starts[1:], len(order)], strict=True)
+    return [Block(str(names[at]), source[a:b], level[a:b]) for at, a, b in bounds]
+
+
+def score_blocks(table: Table, blocks: list[Block], trial: Trial) -> list[Relevance]:
+    """The relevance of each block, adjusted for chance if `trial` holds null draws."""
+    widest = max(blocks, key=lambda block: len(block.source))
+    require_memory(
+        8 * WORKING_COPIES * table.n_rows * len(widest.source),
+        f"The block {widest.name!r}, of {table.n_rows:,} x {len(widest.source):,} values,",
+        "Split it into narrower blocks.",
+    )
+    stacks = list(_stacks(table, blocks))
+    tasks = ([blocks[index] for index in stack] for stack in stacks)
+    scored = map_tasks(_score_stack, tasks, table, trial, label="Scoring blocks")
+    found = [relevance for part in scored for relevance in part]
+    return [found[at] for at in np.argsort(np.concatenate(stacks))]
+
+
+def _inputs(table: Table) -> tuple[Ints, Floats]:
+    numbers, categories = np.flatnonzero(~table.categorical), np.flatnonzero(table.categorical)
+    source, level = numbers, np.full(len(numbers), np.nan)
+    if len(categories):
+        design = Preprocessor.fit(table.select(categories))
+        source, level = np.r_[source, categories[design.source]], np.r_[level, design.level]
+    order = np.argsort(source, kind="stable")
+    return source[order], level[order]
+
+
+def _stacks(table: Table, blocks: list[Block]) -> Iterator[Ints]:
+    """Batches of blocks of one width and form. The widest come first, so threads end together."""
+    by_shape, may_be_short = defaultdict(list), _may_be_short(table).tolist()
+    block_of = np.full(table.n_columns, -1)
+    for index, (_, source, _) in enumerate(blocks):
+        if len(source) == 1 and may_be_short[source[0]]:
+            block_of[source[0]] = index
+        else:
+            by_shape[len(source), source[0] == source[-1]].append(index)
+    for (width, _), indices in sorted(by_shape.items(), reverse=True):
+        n_stacks = math.ceil(len(indices) * width * table.n_rows / STACK_CELLS)
+        yield from np.array_split(np.array(indices), min(n_stacks, len(indices)))
+    for columns in thin_batches(table, np.flatnonzero(block_of >= 0), SHORT_STACK_CELLS):
+        yield block_of[columns]
+
+
+def _may_be_short(table: Table) -> Mask:
+    return is_thin(table) & ~table.categorical
+
+
+def _score_stack(table: Table, trial: Trial, blocks: list[Block]) -> list[Relevance]:
+    source = blocks[0].source
+    if len(source) == 1 and _may_be_short(table)[source[0]]:
+        thin = Thin.of(table.select(np.concatenate([block.source for block in blocks])))
+        trial, columns = trial._replace(thin=thin), thin.values[:, None].copy()
+    else:
+        columns = _gathered(table, blocks)
+    halves = standardise(columns, trial)
+    families, counts = find_families(trial, columns, are_levels=source[0] == source[-1])
+    choices = [choose(trial, family, counts) for family in families]
+    scores, winners = settle(choices, counts)
+    found = [Relevance(score, []) for score in scores.tolist()]
+    for index, choice in enumerate(choices):
+        counted = np.arange(choice.directions.shape[1]) < counts[:, None]
+        owners, places = np.nonzero(counted & (winners == index)[:, None])
+        for owner, direction in zip(owners, _describe(choice, halves, owners, places), strict=True):
+            found[owner].directions.append(direction)
+    return found
+
+
+def _gathered(table: Table, blocks: list[Block]) -> Floats:
+    """The values by block, input and row."""
+    source = np.concatenate([block.source for block in blocks])
+    level = np.concatenate([block.level for block in blocks])
+    if table.is_sparse:
+        table, source = table.select(source), np.arange(len(source))
+    values = np.empty((len(source), table.n_rows))
+    gather(frozen(table.dense()), source, level, values)
+    return values.reshape(len(blocks), -1, table.n_rows)
+
+
+def _describe(choice: Choice, halves: Floats, owners: Ints, places: Ints) -> Iterator[Direction]:
+    """The direction that each of the blocks `owners` has at the matching one of `places`."""
+    family, picks = choice.family, choice.directions[owners, places]
+    lines = family.lines[owners, picks]
+    spans = np.nan_to_num([np.fmin.reduce(lines, axis=1), np.fmax.reduce(lines, axis=1)]).T
+    if family.loadings is None:
+        loadings = (np.arange(halves.shape[1]) == picks[:, None]).astype(float)
+    else:
+        loadings = family.loadings[owners, picks]
+    bounds = family.scored.cluster_bounds[owners, picks].tolist()
+    return map(
+        Direction,
+        repeat(family.kind),
+        loadings,
+        choice.parts[owners, places].tolist(),
+        choice.class_parts[owners, places],
+        (family.scored.clusters[start:stop] for start, stop in bounds),
+        family.scored.bins[owners, picks],
+        spans,
+        halves[owners, picks] if family.kind == "column" else repeat(np.array([0.0, 0.5])),
+    )

@@ -1,0 +1,1 @@
+"""MIC filters and Gini ranking, and the classifier built on them."""

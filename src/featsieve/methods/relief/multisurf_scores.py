@@ -1,0 +1,103 @@
+"""MultiSURF (Urbanowicz et al. 2018): Relief with a radius per row in place of a count."""
+
+import math
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Singles, to_unit_range
+from featsieve.data.dataset import Dataset
+from featsieve.methods.relief.blind import rescued
+from featsieve.methods.relief.codes import Coded
+from featsieve.methods.relief.kernels import manhattan
+from featsieve.methods.relief.kernels import multisurf as kernels
+from featsieve.methods.relief.kernels.multisurf import BAND, STRETCH, Near, Targets
+from featsieve.methods.relief.missing import with_missing_as_noise
+from featsieve.methods.relief.relieff_scores import Relief
+from featsieve.methods.relief.search import STRIP_LINES
+from featsieve.methods.relief.space import Space
+from featsieve.runtime.parallel import map_ranges
+
+SMALL_WORK = 20_000_000
+
+
+def multisurf(data: Dataset) -> Relief:
+    """A weight per column. Rows of the same group are never neighbours."""
+    space = Space.of(data)
+    coded, bands = _coded(space), _banded(space)
+    parts = map_ranges(
+        _weigh_range,
+        data.n_rows,
+        space,
+        coded,
+        bands,
+        _targets(data, space.rows),
+        seconds_per_item=data.n_rows * (len(space.low) + 100) * 3e-11
+        + space.n_other_entries * 1e-9,
+        multiple=STRIP_LINES,
+        label="Finding neighbours",
+    )
+    weights = with_missing_as_noise(np.sum([sums for sums, _ in parts], axis=0), data)
+    own, neighbours = space.rows[np.hstack([pairs for _, pairs in parts])]
+    return Relief(weights, rescued(weights, data, own, neighbours))
+
+
+def _coded(space: Space) -> Coded:
+    """Rounding decides only rows at the very edge of a radius. Small tables get finer codes."""
+    n_rows, width = len(space.rows), max(len(space.low), 1)
+    is_small = n_rows**2 * width < SMALL_WORK
+    return Coded.of(space, SMALL_WORK if is_small else math.ceil(n_rows / math.sqrt(width)))
+
+
+def _banded(space: Space) -> Singles:
+    """The dense columns in bands that start on cache lines, so that no load needs two."""
+    shape = (math.ceil(len(space.low) / BAND), len(space.rows), BAND)
+    room = np.zeros(math.prod(shape) + BAND, np.float32)
+    bands = room[-room.ctypes.data // room.itemsize % BAND :][: math.prod(shape)].reshape(shape)
+    kernels.fill_bands(space.dense.values, space.rows, space.low, space.dense.scale, bands)
+    return bands
+
+
+def _targets(data: Dataset, rows: Ints) -> Targets:
+    """Two numbers are a hit within one standard deviation of the target."""
+    values, tolerance = data.y[rows].astype(np.float64), 0.5
+    if not data.n_classes:
+        values = to_unit_range(values)
+        tolerance = float(values.std(ddof=1))
+    shares = data.weights[rows] / data.weights.sum()
+    return Targets(values, tolerance, data.units[rows].astype(np.int32), shares)
+
+
+def _weigh_range(
+    space: Space, coded: Coded, bands: Singles, targets: Targets, start: int, stop: int
+) -> tuple[Floats, Ints]:
+    """These queries' part of the weights, and each query paired with one of its neighbours."""
+    n_rows = len(space.rows)
+    strip = np.empty((manhattan.lines_for(STRIP_LINES), len(coded.totals)), np.int32)
+    near = Near(
+        np.zeros((STRIP_LINES, n_rows + 1), np.int32),
+        np.zeros((STRIP_LINES, n_rows + 1), np.float32),
+        np.empty((STRIP_LINES, math.ceil(n_rows / STRETCH)), np.intp),
+    )
+    dense_sums, sums, pairs = np.zeros((len(bands), BAND)), np.zeros(space.n_columns), []
+    for at in range(start, stop, STRIP_LINES):
+        queries = np.arange(at, min(at + STRIP_LINES, stop))
+        coded.distances(queries, strip[: manhattan.lines_for(len(queries))])
+        rest = space.other_distances(queries)
+        if len(rest):
+            manhattan.add_coded(rest, float(coded.levels), strip)
+        kernels.find_near(strip, queries, targets, near)
+        kernels.add_differences(bands, queries, near, dense_sums)
+        sizes = near.ends[: len(queries), -1]
+        if len(rest):
+            sums += _other_differences(space, queries, near, sizes)
+        lines = np.flatnonzero(sizes)
+        pairs.append([queries[lines], near.rows[lines, queries[lines] % sizes[lines]]])
+    owners = space.dense_owners
+    sums += np.bincount(owners, dense_sums.ravel()[: len(owners)], space.n_columns)
+    return sums, np.hstack(pairs)
+
+
+def _other_differences(space: Space, queries: Ints, near: Near, sizes: Ints) -> Floats:
+    used = np.s_[: len(queries), : sizes.max()]
+    factors = near.factors[used] * (np.arange(sizes.max()) < sizes[:, None])
+    return space.other_differences(queries, near.rows[used].copy(), factors.astype(np.float64))

@@ -1,0 +1,72 @@
+"""ReliefF as a selector."""
+
+from functools import partial
+
+import numpy as np
+
+from featsieve.arrays import argsort_descending
+from featsieve.core.base import Selector
+from featsieve.core.parameters import Positive
+from featsieve.core.ranking import Ranking
+from featsieve.data.cells import level_name
+from featsieve.data.dataset import Dataset
+from featsieve.errors import listed
+from featsieve.methods.relief.relieff_scores import Relief, relieff
+from featsieve.methods.relief.removal import DropFraction, rank_with_removal
+
+
+class ReliefF(Selector):
+    """Weigh columns by how well they tell near rows of different classes apart.
+
+    Parameters
+    ----------
+    n_neighbors : neighbours per row in each class, or as many as the class has.
+    n_iterations : how many rows to draw and find neighbours for. All by default.
+    drop_fraction : for very wide data, drop this share of the columns and weigh the rest again,
+        down to 10 columns. By default there is one round.
+
+    See `Selector` for the shared parameters.
+    """
+
+    n_neighbors: Positive = 10
+    n_iterations: Positive | None = None
+    drop_fraction: DropFraction = None
+
+    def _rank(self, data: Dataset, count: int | None) -> Ranking:
+        rank = partial(
+            rank_by_relieff,
+            n_neighbors=self.n_neighbors,
+            n_iterations=self.n_iterations,
+            seed=self._seed,
+        )
+        return rank_with_removal(rank, data, self.drop_fraction)
+
+
+def rank_by_relieff(
+    data: Dataset, n_neighbors: int, n_iterations: int | None, seed: int
+) -> Ranking:
+    relief = relieff(data, n_neighbors, n_iterations, seed)
+    return relief_ranking(data, relief, _small_class_notes(data, n_neighbors))
+
+
+def relief_ranking(data: Dataset, relief: Relief, notes: list[str]) -> Ranking:
+    weights, merits = relief
+    if not (merits > weights).any():
+        return Ranking(weights, notes=notes)
+    notes.append(
+        f"Near rows almost never differ in {listed(data.table.names[merits > weights].tolist())}, "
+        "which hides a clear link to the target from Relief's score. The rank uses the weight "
+        "over all pairs of rows instead (ranked_by)."
+    )
+    order = argsort_descending(merits)
+    return Ranking(weights, order, facts={"ranked_by": merits}, notes=notes)
+
+
+def _small_class_notes(data: Dataset, n_neighbors: int) -> list[str]:
+    if data.classes is None:
+        return []
+    small = [level_name(label) for label in data.classes[np.bincount(data.y) <= n_neighbors]]
+    note = (
+        f"Too few rows for {n_neighbors} neighbours in class {listed(small)}: ReliefF used fewer."
+    )
+    return [note] if small else []

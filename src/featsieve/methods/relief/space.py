@@ -1,0 +1,155 @@
+"""Rows as points whose Manhattan distance is the sum of Relief's differences.
+
+A category becomes one indicator per level, each counting a half. Columns are held densely, where
+16-bit codes give all distances quickly, or sparsely, where only shared entries cost time.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints, Ints32
+from featsieve.data.dataset import Dataset
+from featsieve.data.levels import level_indicators
+from featsieve.data.preprocessing import impute
+from featsieve.data.profile import compressed_arrays
+from featsieve.data.table import Table
+from featsieve.methods.relief.kernels import neighbours, sparse_manhattan
+from featsieve.methods.relief.kernels.neighbours import TILE_COLUMNS, TILE_ROWS, Dense
+from featsieve.methods.relief.kernels.sparse_manhattan import Compressed
+from featsieve.methods.relief.missing import GapTerms
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_ranges
+
+# Past these, visiting only shared entries is quicker than comparing everything.
+MOST_DENSE_LEVELS = 8
+SPARSE_BELOW = 0.12
+
+
+@dataclass(frozen=True)
+class Space:
+    """Rows are numbered class by class: row r here is row `rows[r]` of the data set.
+
+    The `*_owners` give the table column that each dense or sparse column belongs to.
+    """
+
+    rows: Ints
+    n_columns: int
+    dense: Dense
+    low: Floats
+    dense_owners: Ints
+    by_row: Compressed
+    by_column: Compressed
+    norms: Floats
+    sparse_owners: Ints
+    gaps: GapTerms | None
+
+    @classmethod
+    def of(cls, data: Dataset) -> Space:
+        rows, table, gaps = np.argsort(data.strata, kind="stable"), data.table, None
+        if table.profile.n_missing.any():
+            gaps = GapTerms.of(data.take(rows))
+            table = impute(table, table.profile.low)
+        profile = table.profile
+        nominal = table.categorical & (profile.half_range > 0.5)
+        few_levels = nominal & (profile.high < MOST_DENSE_LEVELS)
+        rare = profile.zeros > (1 - SPARSE_BELOW) * table.n_rows
+        if not table.is_sparse and rare.mean() < 0.5:
+            rare[:] = False  # not worth a copy of the table
+        values, low, scale, dense_owners = _dense_part(table, ~nominal & ~rare, few_levels)
+        matrix, sparse_owners = _sparse_part(table, ~nominal & rare, nominal & ~few_levels, rows)
+        return cls(
+            rows,
+            table.n_columns,
+            Dense(frozen(values), rows, scale),
+            low,
+            dense_owners,
+            *matrix,
+            sparse_owners,
+            gaps,
+        )
+
+    @property
+    def n_other_entries(self) -> int:
+        """The sparse entries and gaps, which cost time one by one."""
+        return len(self.by_row.values) + (self.gaps.slots.nnz if self.gaps else 0)
+
+    def other_distances(self, queries: Ints) -> Floats:
+        """The part of each distance that is not due to the dense columns; no lines if none is."""
+        if not len(self.sparse_owners):
+            return self.gaps.distances(queries) if self.gaps else np.empty((0, 0))
+        distances = np.empty((len(queries), len(self.rows)))
+        sparse_manhattan.sparse_distances(
+            self.by_row, self.by_column, self.norms, queries, distances
+        )
+        return distances + self.gaps.distances(queries) if self.gaps else distances
+
+    def summed_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
+        """Per table column, the sum of factors[q, i] * diff(queries[q], others[q, i])."""
+        width, pairs = len(self.dense_owners), (queries, others, factors)
+        n_tiles = math.ceil(len(queries) / TILE_ROWS) * math.ceil(width / TILE_COLUMNS)
+        seconds = 2e-10 * others.size * width / max(n_tiles, 1)
+        parts = map_ranges(_dense_sums, n_tiles, self.dense, *pairs, seconds_per_item=seconds or 1)
+        sums = np.bincount(self.dense_owners, sum(parts, np.zeros(width)), self.n_columns)
+        return sums + self.other_differences(*pairs)
+
+    def other_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
+        """The part of `summed_differences` that is not due to the dense columns."""
+        sums = np.zeros(self.n_columns)
+        if len(self.sparse_owners):
+            stored = np.zeros(len(self.sparse_owners))
+            sparse_manhattan.add_sparse_differences(self.by_row, queries, others, factors, stored)
+            sums += np.bincount(self.sparse_owners, stored, self.n_columns)
+        if self.gaps:
+            by_slot = self.gaps.differences(queries, others, factors)
+            sums += np.bincount(self.gaps.columns, by_slot, self.n_columns)
+        return sums
+
+
+def _dense_sums(
+    dense: Dense, queries: Ints, others: Ints32, factors: Floats, start: int, stop: int
+) -> Floats:
+    sums = np.zeros(len(dense.scale))
+    neighbours.add_dense_differences(dense, queries, others, factors, start, stop, sums)
+    return sums
+
+
+def _indicators(table: Table, columns: Ints) -> tuple[sparse.csc_array, Ints]:
+    """A column per level with a half where it occurs, and the table column of each."""
+    indicators, owners = level_indicators(table.select(columns))
+    return indicators * 0.5, columns[owners]
+
+
+def _dense_part(
+    table: Table, numeric: np.ndarray, nominal: np.ndarray
+) -> tuple[Floats, Floats, Floats, Ints]:
+    """Values, their lows, what a difference counts, and owners. Copies only where it must."""
+    owners = np.flatnonzero(numeric)
+    part = table.select(owners)
+    half_range = part.profile.half_range
+    if not nominal.any() and ((half_range < 1e290) & (half_range > 1e-290)).all():
+        return part.dense(), part.profile.low, 0.5 / half_range, owners
+    halves, level_owners = _indicators(table, np.flatnonzero(nominal))
+    numbers = part.scaled()
+    numbers -= np.where(part.categorical, part.profile.low, 0.0)
+    values, owners = np.hstack([numbers, halves.toarray()]), np.append(owners, level_owners)
+    return values, np.zeros(len(owners)), np.ones(len(owners)), owners
+
+
+def _sparse_part(
+    table: Table, numeric: np.ndarray, nominal: np.ndarray, rows: Ints
+) -> tuple[tuple[Compressed, Compressed, Floats], Ints]:
+    owners = np.flatnonzero(numeric)
+    if not (len(owners) or nominal.any()):
+        nothing = Compressed(owners, owners, np.empty(0))
+        return (nothing, nothing, np.empty(0)), owners
+    part = table.select(owners)
+    numbers = sparse.csr_array(part.values) @ sparse.diags_array(0.5 / part.profile.half_range)
+    halves, level_owners = _indicators(table, np.flatnonzero(nominal))
+    matrix = sparse.hstack([numbers, halves], format="csr")[rows]
+    by_row, by_column = (Compressed(*compressed_arrays(m)) for m in (matrix, matrix.tocsc()))
+    return (by_row, by_column, abs(matrix).sum(axis=1)), np.append(owners, level_owners)

@@ -1,0 +1,111 @@
+"""A table as small whole numbers, the form in which XGBoost is given every input.
+
+Bin numbers fit float32 whatever the magnitudes were, and are the same for sparse and dense input.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints, Mask, starts_of
+from featsieve.data.levels import commonest_levels
+from featsieve.data.table import Table
+from featsieve.models.boosting import bin_kernels as kernels
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_tasks
+
+MOSTLY_ZERO = 0.6
+
+
+class Bins(msgspec.Struct, frozen=True):
+    """Column j is cut at the next `n_edges[j]` of `edges`; a `nominal` one has its levels there.
+
+    XGBoost learns a side for absent entries. In a `thin` column, one that is mostly zero in a
+    table that is too, the zeros are absent and a gap has bin 0. Elsewhere the gaps are absent.
+    """
+
+    thin: Mask
+    nominal: Mask
+    n_edges: Ints
+    edges: Floats
+
+    @classmethod
+    def fit(cls, table: Table, weights: Floats, max_bins: int) -> Bins:
+        nominal = table.nominal
+        zeros = table.profile.zeros / table.n_rows
+        thin = (zeros >= MOSTLY_ZERO) & ~nominal & (zeros.mean() >= MOSTLY_ZERO)
+        parts = map_tasks(_cut_block, _blocks(table), table, thin, weights, max_bins)
+        n_edges, edges = map(np.concatenate, zip(*parts, strict=True))
+        if nominal.any():
+            by_column = np.split(edges, np.cumsum(n_edges)[:-1])
+            for column in np.flatnonzero(nominal).tolist():
+                by_column[column] = np.sort(commonest_levels(table, column, max_bins - 1))
+            n_edges, edges = np.array(list(map(len, by_column))), np.concatenate(by_column)
+        return cls(thin, nominal, n_edges, edges)
+
+    @property
+    def highest_codes(self) -> Ints:
+        return self.n_edges + ~self.nominal
+
+    @property
+    def log_cuts(self) -> Floats:
+        """The log of the number of ways to split each column in two."""
+        n_edges = self.n_edges.clip(1)
+        of_levels = (n_edges - 2).clip(0) * np.log(2)
+        return np.asarray(np.where(self.nominal, of_levels, np.log(n_edges)))
+
+    def codes(self, table: Table) -> sparse.csc_array:
+        """The bin of each entry that is not absent. Stored zeros are bins too."""
+        blocks = map_tasks(_code_block, _blocks(table), self, table)
+        return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csc")
+
+
+def _blocks(table: Table) -> list[Ints]:
+    return [np.arange(table.n_columns)] if table.is_sparse else list(table.column_blocks())
+
+
+def _cut_block(
+    table: Table, thin: Mask, weights: Floats, max_bins: int, block: Ints
+) -> tuple[Ints, Floats]:
+    entries = _entries(table.select(block), thin[block])
+    starts = frozen(entries.indptr, np.intp)
+    order = np.concatenate([a + entries.data[a:b].argsort() for a, b in pairwise(starts.tolist())])
+    edges = np.empty(np.minimum(np.diff(starts), max_bins).sum())
+    n_edges = np.empty(len(block), np.intp)
+    values, entry_weights = frozen(entries.data[order]), frozen(weights[entries.indices[order]])
+    kernels.find_edges(starts, values, entry_weights, max_bins, edges, n_edges)
+    return n_edges, edges[: n_edges.sum()]
+
+
+def _code_block(bins: Bins, table: Table, block: Ints) -> sparse.csc_array:
+    entries = _entries(table.select(block), bins.thin[block])
+    first_edge = starts_of(bins.n_edges)[block[0] : block[-1] + 2]
+    codes = np.empty(entries.nnz, np.uint16)
+    kernels.assign_codes(
+        frozen(entries.indptr, np.intp),
+        frozen(entries.data),
+        frozen(first_edge, np.intp),
+        frozen(bins.edges),
+        frozen(bins.nominal[block], bool),
+        codes,
+    )
+    return sparse.csc_array((codes, entries.indices, entries.indptr), shape=entries.shape)
+
+
+def _entries(table: Table, thin: Mask) -> sparse.csc_array:
+    """Store all but the zeros of thin columns, and all but the gaps of the others."""
+    by_column = table.select(np.flatnonzero(~thin)).column_major()
+    known = ~np.isnan(by_column)
+    rows = np.broadcast_to(np.arange(table.n_rows, dtype=np.int32), known.shape)[known]
+    starts = starts_of(known.sum(axis=1))
+    full = sparse.csc_array((by_column[known], rows, starts), shape=known.T.shape)
+    if not thin.any():
+        return full
+    nonzero = sparse.csc_array(table.select(np.flatnonzero(thin)).values, copy=True)
+    nonzero.eliminate_zeros()
+    joined = sparse.hstack([full, nonzero], format="csc")
+    return joined[:, np.argsort(np.argsort(thin, kind="stable"))]

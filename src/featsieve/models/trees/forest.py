@@ -1,0 +1,89 @@
+"""A class-balanced random forest."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints, Ints32, Singles, starts_of
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import impute
+from featsieve.data.table import Table
+from featsieve.models.model import Model
+from featsieve.models.trees.nodes import Nodes, add_votes
+from featsieve.models.trees.trainer import ForestTrainer, GrownTrees
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_ranges
+
+# Each tree reads the same rows, which should stay in the cache.
+VOTE_CELLS = 1 << 16
+
+
+class Forest(Model, frozen=True, tag="forest"):
+    """Trees on the table's `columns`. A number is predicted as `centre + scale * vote`."""
+
+    columns: Ints
+    fill: Floats
+    roots: Ints
+    split_column: Ints32
+    threshold: Floats
+    child: Ints32
+    value: Singles
+    n_classes: int
+    centre: float
+    scale: float
+
+    @classmethod
+    def fit(cls, data: Dataset, seed: int) -> Forest:
+        return cls.of(ForestTrainer.of(data, seed).grow())
+
+    @classmethod
+    def of(cls, grown: GrownTrees) -> Forest:
+        """It predicts from tables as wide as the one that the trainer was made of."""
+        trainer, columns, batches = grown.trainer, grown.columns, grown.batches
+        offsets = starts_of(np.array([len(stand.nodes.child) for stand in batches]))
+        placed = list(zip(batches, offsets.tolist(), strict=False))
+        slots = np.concatenate([stand.nodes.column for stand in batches])
+        is_used = np.bincount(slots + 1, minlength=len(columns) + 1)[1:] > 0
+        return cls(
+            columns[is_used],
+            trainer.fill_of(columns[is_used]),
+            np.concatenate([stand.roots + offset for stand, offset in placed]),
+            np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[slots],
+            np.concatenate([stand.nodes.threshold for stand in batches]),
+            np.concatenate([stand.nodes.child + offset for stand, offset in placed]),
+            np.concatenate([stand.nodes.value for stand in batches]),
+            trainer.n_classes,
+            trainer.centre,
+            trainer.scale,
+        )
+
+    def predict(self, table: Table) -> Floats:
+        table = impute(table.select(self.columns), self.fill)
+        nodes = Nodes(
+            frozen(self.split_column, np.int32),
+            frozen(self.threshold),
+            frozen(self.child, np.int32),
+            frozen(self.value, np.float32),
+        )
+        values = table.values if isinstance(table.values, np.ndarray) else table.values.tocsr()
+        shared = (values, frozen(self.roots, np.intp), nodes)
+        seconds = len(self.roots) * 3e-8 + table.n_columns * 1e-9
+        votes = np.vstack(map_ranges(_vote, table.n_rows, *shared, seconds_per_item=seconds))
+        if self.n_classes == 2:
+            return np.hstack([1 - votes, votes])
+        if self.n_classes:
+            return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        return self.centre + self.scale * votes
+
+
+def _vote(
+    values: Floats | sparse.csr_array, roots: Ints, nodes: Nodes, start: int, stop: int
+) -> Floats:
+    votes = np.zeros((stop - start, nodes.value.shape[1]))
+    step = max(VOTE_CELLS // max(values.shape[1], 1), 16)
+    for first in range(start, stop, step):
+        part = values[first : min(first + step, stop)]
+        rows = frozen(part if isinstance(part, np.ndarray) else part.toarray())
+        add_votes(rows, roots, nodes, votes[first - start :])
+    return votes / len(roots)

@@ -1,0 +1,184 @@
+"""Grow class-balanced trees, quickly enough to fit thousands of forests in one run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import impute, imputed_values
+from featsieve.data.table import Table
+from featsieve.models.trees.coded import Coded
+from featsieve.models.trees.growth import grow_trees
+from featsieve.models.trees.nodes import Nodes
+from featsieve.models.trees.state import Columns, Growth, Pending, Rows, Sample, State, Trial
+from featsieve.runtime.memory import require_memory
+from featsieve.runtime.parallel import map_ranges
+from featsieve.runtime.simd import SIMD_WIDTH
+from featsieve.validation.folds import subsample
+
+N_TREES = 200
+MOST_ROWS = 100_000
+MOST_ROWS_PER_TREE = 20_000
+MOST_LEAVES = 2_000
+# A row that is expected more often than this in a tree's sample is drawn less, and weighs more.
+LARGEST_RATE = 4.0
+
+
+class TreeBatch(NamedTuple):
+    """Some trees. Their nodes name a column by its place among those that were grown on."""
+
+    roots: Ints
+    nodes: Nodes
+    drops: Floats
+
+
+class GrownTrees(NamedTuple):
+    trainer: ForestTrainer
+    columns: Ints
+    batches: list[TreeBatch]
+
+    @property
+    def importances(self) -> Floats:
+        """Each column's share of the drop in Gini impurity or squared error."""
+        drops: Floats = np.sum([stand.drops for stand in self.batches], axis=0).clip(0)
+        return drops / (drops.sum() or 1.0)
+
+
+@dataclass(frozen=True)
+class ForestTrainer:
+    """A data set coded once, on any of whose columns trees can be grown.
+
+    They predict a number as `centre + scale * vote`.
+    """
+
+    table: Table
+    coded: Coded
+    rows: Ints
+    sample: Sample
+    n_classes: int
+    centre: float
+    scale: float
+    seed: int
+
+    @classmethod
+    def of(cls, data: Dataset, seed: int = 0) -> ForestTrainer:
+        """`rows` are those that trees draw from: all, or a sample of a very tall table."""
+        rows = subsample(data, MOST_ROWS, np.random.default_rng(seed))
+        data = data.take(rows) if len(rows) < data.n_rows else data
+        centre, scale = 0.0, 1.0
+        if not data.n_classes:
+            centre = float(np.median(data.y))
+            scale = float(np.abs(data.y - centre).max()) or 1.0
+        sample, coded = _sample(data, (data.y - centre) / scale), Coded.of(impute(data.table))
+        return cls(data.table, coded, rows, sample, data.n_classes, centre, scale, seed)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.coded.zero)
+
+    def fill_of(self, columns: Ints) -> Floats:
+        """What batches for a gap in these columns. It takes a sort, so each is looked up once."""
+        unknown = columns[np.isnan(self._fill[columns])]
+        if len(unknown):
+            self._fill[unknown] = imputed_values(self.table.select(unknown))
+        return self._fill[columns]
+
+    @cached_property
+    def _fill(self) -> Floats:
+        return np.full(self.table.n_columns, np.nan)
+
+    def with_shadows(self, columns: Ints, shadows: Sequence[tuple[Ints, Ints]]) -> ForestTrainer:
+        """For importances alone: these columns, then each shadow's with its order of the rows."""
+        parts = [(columns, np.arange(len(self.rows))), *shadows]
+        return replace(self, coded=self.coded.rearranged(parts))
+
+    def grow(
+        self,
+        columns: Ints | None = None,
+        *,
+        n_trees: int = N_TREES,
+        min_leaf: int = 2,
+        n_tried: int | None = None,
+        random_splits: bool = False,
+        seed: int | None = None,
+    ) -> GrownTrees:
+        """Trees on `columns`, by default all.
+
+        Each split is the best among `n_tried` columns. Each offers 16 cuts, spread evenly over the
+        ranks of its values in the node; with `random_splits` one random cut, as in extra trees.
+        """
+        columns = np.arange(self.n_columns) if columns is None else columns
+        n_drawn = float((1 - self.sample.chances[:, 0])[self.sample.kind].sum())
+        if n_tried is None:
+            root = math.sqrt(len(columns))
+            n_tried = round(root if self.n_classes else min(max(root, len(columns) / 3), 3 * root))
+        min_leaf = min(max(min_leaf, math.ceil(n_drawn / MOST_LEAVES)), len(self.rows))
+        require_memory(
+            4 * _n_outputs(self.n_classes) * n_trees * 2 * n_drawn / min_leaf,
+            f"A forest for {self.n_classes:,} classes",
+            "Merge rare classes.",
+        )
+        rng = np.random.default_rng(self.seed if seed is None else seed)
+        shared = (
+            self.coded.for_kernel(columns),
+            self.sample,
+            Growth(n_tried, min_leaf, random_splits),
+            rng.integers(1 << 63, size=n_trees, dtype=np.uint64),
+            self.n_classes,
+        )
+        seconds = 1e-9 * n_drawn * math.log2(n_drawn + 2) * (n_tried + 2)
+        return GrownTrees(
+            self, columns, map_ranges(_grow, n_trees, *shared, seconds_per_item=seconds)
+        )
+
+
+def _n_outputs(n_classes: int) -> int:
+    return n_classes if n_classes > 2 else 1
+
+
+def _sample(data: Dataset, values: Floats) -> Sample:
+    """Rows are drawn so that each class weighs the same."""
+    wanted = data.balanced_weights() * min(1.0, MOST_ROWS_PER_TREE / data.n_rows)
+    wanted, kind = np.unique(wanted, return_inverse=True)
+    rates = np.minimum(wanted, LARGEST_RATE)[:, None]
+    poisson = np.cumprod(np.hstack([np.exp(-rates), rates / np.arange(1, SIMD_WIDTH)]), axis=1)
+    labels = np.array(data.strata, np.intp)
+    return Sample(
+        np.argsort(labels, kind="stable"),
+        labels,
+        values,
+        kind,
+        poisson.cumsum(axis=1).astype(np.float32),
+        np.maximum(wanted / LARGEST_RATE, 1.0),
+    )
+
+
+def _grow(
+    columns: Columns,
+    sample: Sample,
+    growth: Growth,
+    seeds: State,
+    n_classes: int,
+    start: int,
+    stop: int,
+) -> TreeBatch:
+    n_rows, n_labels = len(sample.label), max(n_classes, 1)
+    room = (stop - start) * (2 * (n_rows // growth.min_leaf) + 1)
+    nodes = Nodes(
+        np.empty(room, np.int32),
+        np.empty(room),
+        np.empty(room, np.int32),
+        np.empty((room, _n_outputs(n_classes)), np.float32),
+    )
+    roots, drops = np.empty(stop - start, np.intp), np.zeros(len(columns.starts))
+    space = Rows.empty(n_rows), Trial.empty(n_rows, len(drops), n_labels), Pending.empty(n_labels)
+    states = seeds[start:stop].copy()
+    size = grow_trees(columns, sample, growth, states, space, (roots, nodes, drops))
+    return TreeBatch(roots, Nodes._make(part[:size].copy() for part in nodes), drops)

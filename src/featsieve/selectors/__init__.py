@@ -1,1 +1,0 @@
-"""One module per method, and the machinery that they share."""

@@ -1,0 +1,91 @@
+"""Mutual information, in nats, between binned columns and any levels."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, starts_of
+from featsieve.data.table import Kind, Table
+from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_ranges, map_tasks
+from featsieve.stats.information import binned_kernels as kernels
+from featsieve.stats.information.binned_kernels import FEW_VALUES, MOST_BINS, Codes
+
+
+class Binned(NamedTuple):
+    """Columns cut into bins: about equally full ones for a number, a level each for a category."""
+
+    codes: Codes
+    n_rows: int
+
+    @classmethod
+    def of(cls, table: Table, n_bins: int | None = None) -> Binned:
+        """By default the number of bins is the cube root of the rows', from 2 to 10."""
+        n_bins = n_bins or int(np.clip(round(table.n_rows ** (1 / 3)), 2, FEW_VALUES))
+        return cls(_bin_table(table, n_bins), table.n_rows)
+
+    def column(self, at: int) -> Ints:
+        starts, rows, codes, _, is_sparse = self.codes
+        stored = slice(starts[at], starts[at + 1])
+        places = rows[stored] if is_sparse else np.arange(self.n_rows)
+        return np.bincount(places, codes[stored], self.n_rows).astype(np.intp)
+
+    def information(self, levels: Ints, weights: Floats) -> Floats:
+        """What each column's bins share with `levels`, a code per row."""
+        weights, n_columns = weights / weights.sum(), len(self.codes.widths)
+        margin = np.bincount(levels, weights)
+        shared = (self.codes, frozen(levels, np.intp), weights, margin)
+        seconds = 1e-9 * len(self.codes.codes) / n_columns + 5e-8 * len(margin)
+        return np.concatenate(
+            map_ranges(_count_range, n_columns, *shared, seconds_per_item=seconds)
+        )
+
+
+def target_levels(y: np.ndarray, n_classes: int, n_bins: int | None = None) -> Ints:
+    """The classes, or the bins of a numeric target."""
+    if n_classes:
+        return y
+    as_column = Table(y[:, None], np.array([Kind.NUMERIC], np.int8), np.array(["y"], object))
+    return Binned.of(as_column, n_bins).column(0)
+
+
+def _bin_table(table: Table, n_bins: int) -> Codes:
+    wanted = np.where(table.categorical, MOST_BINS, n_bins)
+    if isinstance(table.values, np.ndarray):
+        parts = map_tasks(_bin_dense_block, table.column_blocks(), table, wanted)
+        return _laid_out(np.full(table.n_columns, table.n_rows), wanted)._replace(
+            codes=np.concatenate([part.codes for part in parts]),
+            widths=np.concatenate([part.widths for part in parts]),
+        )
+    matrix, sizes = table.values, np.diff(table.values.indptr)
+    has_zeros = sizes < table.n_rows
+    firsts = matrix.indptr[:-1][has_zeros]
+    rows = np.insert(matrix.indices.astype(np.intp), firsts, 0)
+    binned = _laid_out(sizes + has_zeros, wanted)._replace(rows=rows, is_sparse=True)
+    values = np.insert(matrix.data, firsts, 0.0)
+    owners = np.repeat(np.arange(table.n_columns), sizes + has_zeros)
+    ordered = values[np.lexsort((values, owners))]
+    kernels.cut_into_bins(frozen(values), frozen(ordered), table.n_rows, binned)
+    return binned
+
+
+def _bin_dense_block(table: Table, wanted: Ints, block: Ints) -> Codes:
+    lines = frozen(table.select(block).column_major())
+    binned = _laid_out(np.full(len(block), table.n_rows), wanted[block])
+    kernels.cut_into_bins(lines.ravel(), frozen(np.sort(lines)).ravel(), table.n_rows, binned)
+    return binned
+
+
+def _laid_out(sizes: Ints, widths: Ints) -> Codes:
+    starts = starts_of(sizes)
+    return Codes(starts, np.empty(0, np.intp), np.zeros(starts[-1], np.uint8), widths, False)
+
+
+def _count_range(
+    codes: Codes, levels: Ints, weights: Floats, margin: Floats, start: int, stop: int
+) -> Floats:
+    information = np.empty(stop - start)
+    kernels.counted_information(codes, levels, weights, margin, start, information)
+    return information

@@ -1,1 +1,0 @@
-"""ReliefF and MultiSURF: weights from the differences between near rows."""

@@ -1,1 +1,0 @@
-"""Find, from the data, the rows that are not independent of each other."""
