@@ -27,7 +27,7 @@ import numpy as np
 from featsieve.stats import redundancy_groups
 rng = np.random.default_rng(0)
 X = np.repeat(rng.normal(size=(1000, 2000)), 5, axis=1) + 0.3 * rng.normal(size=(1000, 10_000))
-X[rng.random(X.shape) < {gaps}] = np.nan
+X[rng.random(X.shape) < {missing}] = np.nan
 assert (redundancy_groups(X, 0.8) == np.arange(10_000) // 5).all()
 """
 
@@ -82,9 +82,9 @@ def unmatched_rows(speech: yardstick.Labelled) -> list[list[str]]:
             "",
         ]
     ]
-    for gaps in (0.0, 0.02):
-        seconds, gigabytes = harness.in_new_process(WIDE_GROUPS.format(gaps=gaps))
-        work = f"Groups, 1,000 x 10,000 with {gaps:.0%} gaps, new process"
+    for missing in (0.0, 0.02):
+        seconds, gigabytes = harness.in_new_process(WIDE_GROUPS.format(missing=missing))
+        work = f"Groups, 1,000 x 10,000 with {missing:.0%} missing values, new process"
         rows.append([work, harness.duration(seconds), f"{gigabytes:.2f} GB"])
     return rows
 

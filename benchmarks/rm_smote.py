@@ -1,7 +1,7 @@
 """RM-SMOTE against imbalanced-learn's SMOTE, both filling the rare classes up to the largest.
 
 The methods make different rows, so only the class counts are checked to agree. SMOTE takes neither
-gaps nor text, so both get the same gap-free numbers, as an array and as a frame.
+missing values nor text, so both get the same complete numbers, as an array and as a frame.
 """
 
 from functools import partial

@@ -29,7 +29,7 @@ def categories(n_rows: int, n_columns: int) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.DataFrame(X.clip(-3, 3).round()).astype("category"), y
 
 
-def gappy(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+def incomplete(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
     X, y = planted(n_rows, n_columns)
     return np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X), y
 
@@ -49,7 +49,7 @@ TABLES = {
     "10,000 x 100": (planted, 10_000, 100),
     "1,000 x 1,000": (planted, 1000, 1000),
     "1,000 x 1,000 categories": (categories, 1000, 1000),
-    "10,000 x 100, 10% gaps": (gappy, 10_000, 100),
+    "10,000 x 100, 10% missing values": (incomplete, 10_000, 100),
     "100 x 10,000": (planted, 100, 10_000),
     "5,000 x 50,000 sparse": (counts, 5000, 50_000),
 }
@@ -58,7 +58,7 @@ TABLES = {
 def print_cells(name: str) -> None:
     """A line for each table, and one for the slowest `transform`."""
     selector, slowest = METHODS[name].selector_class()(), 0.0
-    for make in (planted, categories, gappy, counts):
+    for make in (planted, categories, incomplete, counts):
         selector.fit(*make(120, 300 if make is counts else 70))
     for make, *shape in TABLES.values():
         X, y = make(*shape)

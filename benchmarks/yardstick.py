@@ -1,6 +1,6 @@
 """The data sets and the protocol by which the quality of a selection is scored.
 
-Five shuffled, stratified folds, grouped where rows share a subject. In each, gaps take the
+Five shuffled, stratified folds, grouped where rows share a subject. In each, NaNs take the
 training medians, columns are standardised, and 5, 10 and 20 columns are selected from the training
 rows. A class-balanced RBF SVM and a class-balanced random forest (60 trees, leaves of 2) are
 fitted on them. The score is the balanced accuracy on the held-out rows, in per cent, averaged over

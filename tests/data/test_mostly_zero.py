@@ -5,14 +5,14 @@ import pytest
 from scipy import sparse
 
 from featsieve import LocalLDA
-from featsieve.data import mostly_zero as thin
+from featsieve.data import mostly_zero
 from featsieve.stats import mic, mic_scores
 from featsieve.stats.maximal_information.null import mic_against_target
 from featsieve.stats.maximal_information.ties import tie_patterns
 from tests.samples import dataset
 
 
-def mostly_zero(n_classes, seed=0):
+def sparse_table(n_classes, seed=0):
     """Flags, counts and signed values of many densities, some linked to the class."""
     rng = np.random.default_rng(seed)
     y = rng.choice(n_classes, 400, p=rng.dirichlet(np.full(n_classes, 6.0)))
@@ -23,18 +23,18 @@ def mostly_zero(n_classes, seed=0):
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("n_classes", [2, 5])
-def test_mic_of_thin_columns_is_that_of_each_pair(n_classes, container):
-    X, y, _ = mostly_zero(n_classes)
-    assert thin.is_thin(dataset(X, y).table).sum() > 15
+def test_mic_of_mostly_zero_columns_is_that_of_each_pair(n_classes, container):
+    X, y, _ = sparse_table(n_classes)
+    assert mostly_zero.is_mostly_zero(dataset(X, y).table).sum() > 15
     np.testing.assert_allclose(mic_scores(container(X), y), [mic(x, y) for x in X.T], atol=1e-11)
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_the_mic_null_is_the_same_with_weights_and_groups(n_classes, monkeypatch):
-    X, y, rng = mostly_zero(n_classes)
+    X, y, rng = sparse_table(n_classes)
     data = dataset(X, y, weights=rng.uniform(0.2, 2, 400), groups=np.arange(400) // 2)
     short = mic_against_target(data)
-    monkeypatch.setattr(thin, "LEAST_ZEROS", 2)
+    monkeypatch.setattr(mostly_zero, "LEAST_ZEROS", 2)
     np.testing.assert_allclose(short, mic_against_target(data), atol=1e-8)
 
 
@@ -53,7 +53,7 @@ def test_columns_share_a_tie_pattern_only_if_their_runs_are_alike():
 @pytest.mark.parametrize("criterion", ["adjusted", "bounded"])
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_local_lda_finds_the_same_scores_and_clusters(n_classes, criterion, monkeypatch):
-    X, y, rng = mostly_zero(n_classes)
+    X, y, rng = sparse_table(n_classes)
     selector = LocalLDA(n_features_to_select=3, criterion=criterion)
     weights = rng.uniform(0.2, 2, 400)
 
@@ -64,7 +64,7 @@ def test_local_lda_finds_the_same_scores_and_clusters(n_classes, criterion, monk
         return selector.scores_, sizes, [np.sum(line["histograms"], 1).tolist() for line in lines]
 
     scores, *shapes = findings()
-    monkeypatch.setattr(thin, "LEAST_ZEROS", 2)
+    monkeypatch.setattr(mostly_zero, "LEAST_ZEROS", 2)
     full_scores, *full_shapes = findings()
     np.testing.assert_allclose(scores, full_scores, atol=1e-7)
     assert shapes == full_shapes

@@ -270,7 +270,7 @@ def test_which_overlaps_with_a_test_set_are_refused():
             tested(columns, test, **options)
 
 
-def test_training_rows_with_gaps_are_refused_as_a_test_set():
+def test_training_rows_with_missing_values_are_refused_as_a_test_set():
     X, y = planted()
     X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
     with pytest.raises(InputError, match="are training rows"):

@@ -87,7 +87,7 @@ def test_a_selection_without_a_model_does_not_predict():
             "'sex' has the new level 'Female'",
         ),
         (lambda X: X.assign(age=X["age"] * 12), "'age' is outside its training range, 20 to 79"),
-        (lambda X: X.assign(pulse=X["pulse"].mask(X["age"] > 60)), "'pulse' has gaps in"),
+        (lambda X: X.assign(pulse=X["pulse"].mask(X["age"] > 60)), "'pulse' has missing values in"),
     ],
 )
 def test_drift_names_what_changed(change, finding):

@@ -40,7 +40,7 @@ def test_floats_are_read_exactly(read):
     assert column(read, values)[0] == values
 
 
-def test_a_stray_cell_is_a_gap_and_is_reported_with_its_row(read):
+def test_a_stray_cell_is_a_missing_value_and_is_reported_with_its_row(read):
     values, notes = column(read, [1.5, 2, "about 3", 4])
     assert values == [1.5, 2, None, 4]
     assert "'about 3' in row 4" in notes
@@ -79,13 +79,13 @@ def test_codes_keep_their_digits(read):
 
 
 @pytest.mark.parametrize("word", ["None", "NA"])
-def test_a_class_may_be_named_like_a_gap(word, read):
+def test_a_class_may_be_named_like_a_missing_value(word, read):
     cells = [word, "Mild", "Severe", "?"] * 5
     assert column(read, cells, target="v")[0] == [word, "Mild", "Severe", None] * 5
     assert column(read, cells, target="v", missing=(word,))[0][0] is None
 
 
-def test_a_rare_na_in_the_target_is_a_gap_unless_overridden(read):
+def test_a_rare_na_in_the_target_is_a_missing_value_unless_overridden(read):
     cells = ["NA"] + ["yes", "no"] * 10
     values, notes = column(read, cells, target="v")
     assert values[0] is None
@@ -93,7 +93,7 @@ def test_a_rare_na_in_the_target_is_a_gap_unless_overridden(read):
     assert column(read, cells, target="v", not_missing=("NA",))[0][0] == "NA"
 
 
-def test_a_number_can_stand_for_a_gap(read):
+def test_a_number_can_stand_for_a_missing_value(read):
     assert column(read, [1, "-999.0", -999], missing=("-999",))[0] == [1, None, None]
 
 

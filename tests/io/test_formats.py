@@ -134,7 +134,7 @@ def test_arff_dates_strings_and_declared_categories(read):
     assert frame.iloc[1].isna().tolist() == [False, True, True, False]
 
 
-def test_parquet_keeps_long_identifiers_beside_a_gap(tmp_path):
+def test_parquet_keeps_long_identifiers_beside_a_missing_value(tmp_path):
     ids = pd.array([1234567890123456789, None, 1234567890123456788], "Int64")
     pd.DataFrame({"id": ids, "n": pd.array([1, None, 3], "Int64")}).to_parquet(tmp_path / "a")
     frame = read_table(tmp_path / "a")

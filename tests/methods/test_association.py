@@ -14,7 +14,7 @@ NUMBERS, CATEGORIES = [0, 2, 4, 6], [1, 3, 5, 7]
 
 @pytest.fixture(params=[np.asarray, sparse.csc_array], ids=["dense", "sparse"])
 def case(request):
-    """A weighted table with gaps, and the frame in which each row is repeated by its weight."""
+    """A weighted, incomplete table, and the frame in which each row is repeated by its weight."""
     rng = np.random.default_rng(0)
     values = rng.poisson([0.3, 0.5, 0.8, 1, 3, 0.2, 6, 2], (60, 8)) + rng.integers(0, 2, (60, 1))
     values = np.where(rng.random(values.shape) < 0.15, np.nan, values)
@@ -41,7 +41,7 @@ def test_cramers_v_matches_scipy(case, column):
     assert not found[NUMBERS].any()
 
 
-def test_cosine_takes_gaps_for_zeros(case):
+def test_cosine_takes_missing_values_for_zeros(case):
     table, weights, repeated = case
     expected = [1 - cosine(repeated[2].fillna(0), repeated[j].fillna(0)) for j in repeated]
     np.testing.assert_allclose(Associations(table, weights).cosine(2), expected)
@@ -55,8 +55,8 @@ def test_mean_median(case):
 
 @pytest.mark.parametrize("kind", [Kind.NUMERIC, Kind.CATEGORICAL])
 def test_a_pair_with_nothing_to_compare_gets_zero(kind):
-    gap = np.nan
-    values = np.array([[0, gap, 1], [1, gap, 1], [gap, 0, 0], [gap, 1, 1]])
+    nan = np.nan
+    values = np.array([[0, nan, 1], [1, nan, 1], [nan, 0, 0], [nan, 1, 1]])
     associations = Associations(Table(values, np.full(3, kind, np.int8), np.arange(3)), np.ones(4))
     measure = associations.pearson if kind == Kind.NUMERIC else associations.cramers_v
     np.testing.assert_allclose(measure(0), [1, 0, 0])

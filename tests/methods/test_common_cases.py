@@ -107,7 +107,7 @@ def test_a_bad_target_is_refused_with_its_cause(make, spoil, cause):
         make(2).fit(X, spoil(y))
 
 
-def test_gaps_and_new_categories_lose_no_rows(make):
+def test_missing_values_and_new_categories_lose_no_rows(make):
     X, y = clinic()
     X = X.astype({"smoker": "boolean"}).mask(np.random.default_rng(0).random(X.shape) < 0.1)
     selector = make(3, force=["ward"]).fit(X, y)

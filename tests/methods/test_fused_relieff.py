@@ -125,7 +125,7 @@ def test_one_giant_group_wider_than_it_is_tall(fusion):
     assert roc_auc_score(factor > 0, made[:, 0]) > 0.97
 
 
-def test_a_group_with_gaps_and_a_category():
+def test_a_group_with_missing_values_and_a_category():
     X, y, factor = families()
     X["a4"] = np.where(factor > 0, "high", "low")
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)

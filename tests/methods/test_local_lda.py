@@ -41,8 +41,8 @@ def bimodal(rng):
     return shift(rng, 10, rng.integers(2, size=N))
 
 
-def aba(rng, gap=6):
-    return shift(rng, gap, Y * rng.choice([-1, 1], N))
+def aba(rng, distance=6):
+    return shift(rng, distance, Y * rng.choice([-1, 1], N))
 
 
 def abab(rng):
@@ -98,7 +98,7 @@ def test_a_layout_askew_to_the_columns_is_found(rng):
 
 
 def test_a_class_that_surrounds_another_without_a_gap_is_found(rng):
-    details = fit_block(aba(rng, gap=2)).block_details("all")
+    details = fit_block(aba(rng, distance=2)).block_details("all")
     assert details["score"] > 0.15
     assert details["directions"][0]["kind"] == "folded"
 
@@ -162,7 +162,7 @@ def test_categories_have_no_order(rng):
     assert abs(score(frame, rng.permutation(Y))) < 0.03
 
 
-def test_gaps_cost_their_share_of_the_score(rng):
+def test_missing_values_cost_their_share_of_the_score(rng):
     X, lost = np.c_[shift(rng, 3), shift(rng, 3)], rng.random(N) < 0.3
     for part in (X[:, :1], X):
         holed = np.where(lost[:, None], np.nan, part)

@@ -55,7 +55,7 @@ def test_twin_rare_flags_are_redundant_but_a_flag_and_a_number_are_not():
 
 
 @pytest.mark.parametrize("shape", [np.exp, np.square, lambda x: np.sin(20 * x), lambda x: x > 0.45])
-def test_a_function_of_a_column_is_redundant_whatever_its_shape_and_gaps(shape):
+def test_a_function_of_a_column_is_redundant_whatever_its_shape_and_missing_values(shape):
     rng = np.random.default_rng(0)
     x = rng.uniform(-0.1, 1, 500)
     X = np.column_stack([x, shape(x), x + rng.normal(0, 0.2, 500)])

@@ -51,7 +51,7 @@ def test_without_the_rules_it_is_scikit_learns_rfe():
     ],
     ids=str,
 )
-def test_any_model_copes_with_categories_and_gaps(estimator, measure):
+def test_any_model_copes_with_categories_and_missing_values(estimator, measure):
     X, y = clinic()
     X = X.astype({"smoker": "boolean"}).mask(np.random.default_rng(0).random(X.shape) < 0.05)
     selector = keep(2, estimator, importance=measure).fit(X, y)

@@ -55,7 +55,7 @@ def test_categories_match_the_textbook():
     ("statistic", "numeric"),
     [("f", False), ("f", True), ("chi2", False), *(("mutual-information", n) for n in (0, 1))],
 )
-def test_a_gap_leaves_its_row_out_of_that_column_alone(statistic, numeric):
+def test_a_missing_value_leaves_its_row_out_of_that_column_alone(statistic, numeric):
     X, y = planted(200, 3)
     X, y = X + 9, X[:, 0] + X[:, 2] if numeric else y
     X[:40, 0] = np.nan

@@ -103,7 +103,7 @@ def test_counts_are_recognised_and_sparse_input_gives_the_same_history():
     pd.testing.assert_frame_equal(dense.history_, thin.history_)
 
 
-def test_a_category_is_split_as_a_set_and_a_gap_can_be_the_signal():
+def test_a_category_is_split_as_a_set_and_a_missing_value_can_be_the_signal():
     rng = np.random.default_rng(0)
     town, unmeasured = rng.integers(0, 12, 400), rng.random(400) < 0.3
     X = pd.DataFrame(rng.normal(size=(400, 4))).add_prefix("noise")

@@ -13,7 +13,7 @@ from featsieve.models.boosting.model import Boosted
 from featsieve.runtime.packing import pack, unpack
 from tests.samples import clinic, planted
 
-GAP = np.nan
+NAN = np.nan
 
 
 def dataset(X, y):
@@ -27,10 +27,10 @@ def column(values, kind=Kind.NUMERIC):
 @pytest.mark.parametrize(
     ("values", "weights", "edges"),
     [
-        ([8, 1, 2, 7, GAP, 3, 4, 6, 5], [1] * 9, [2.5, 4.5, 6.5]),
+        ([8, 1, 2, 7, NAN, 3, 4, 6, 5], [1] * 9, [2.5, 4.5, 6.5]),
         ([1, 1, 1, 1, 1, 2, 4, 8], [1] * 8, [1.5, 3, 6]),
         ([1, 2, 3, 4, 5, 6], [1, 1, 1, 3, 3, 3], [3.5, 4.5, 5.5]),
-        ([GAP, GAP], [1, 1], []),
+        ([NAN, NAN], [1, 1], []),
     ],
 )
 def test_bins_have_equal_weight_and_few_values_get_one_each(values, weights, edges):
@@ -45,15 +45,15 @@ def test_codes_count_the_edges_below_in_every_block(monkeypatch):
     np.testing.assert_array_equal(bins.codes(new).toarray(), expected)
 
 
-def test_rare_and_new_levels_share_a_code_and_a_gap_is_absent():
+def test_rare_and_new_levels_share_a_code_and_a_missing_value_is_absent():
     bins = Bins.fit(column([0, 1, 1, 2, 3, 3, 3], Kind.CATEGORICAL), np.ones(7), 3)
-    codes = bins.codes(column([3, 0, 1, GAP, 9], Kind.CATEGORICAL))
+    codes = bins.codes(column([3, 0, 1, NAN, 9], Kind.CATEGORICAL))
     assert (codes.indices.tolist(), codes.data.tolist()) == ([0, 1, 2, 4], [2, 0, 1, 0])
 
 
-def test_sparse_and_dense_predict_alike_and_tell_gaps_from_zeros():
+def test_sparse_and_dense_predict_alike_and_tell_missing_values_from_zeros():
     rng = np.random.default_rng(0)
-    X = rng.choice([0, 0, 0, 0, 0, 0, 0, -1, 2, GAP], (400, 6))
+    X = rng.choice([0, 0, 0, 0, 0, 0, 0, -1, 2, NAN], (400, 6))
     X[:, 5] = rng.normal(size=400)
     y = np.isnan(X[:, 0]) | (X[:, 1] < 0)
     dense, thin = dataset(X, y), dataset(sparse.csr_array(X), y)

@@ -93,7 +93,7 @@ def test_a_large_sparse_table_is_balanced_by_weights(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", [SVM, BalancedSVM])
-def test_tall_data_is_thinned(kind, monkeypatch):
+def test_tall_data_is_subsampled(kind, monkeypatch):
     for module in (svm, balanced_svm):
         monkeypatch.setattr(module, "MOST_ROWS", 200)
     monkeypatch.setattr(balanced_svm, "MOST_TUNING_ROWS", 100)

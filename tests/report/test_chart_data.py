@@ -32,10 +32,10 @@ def test_distributions_hold_every_row_by_class(two_classes):
     X, y = clinic()
     found = {one["name"]: one for one in two_classes.to_dict()["charts"]["distributions"]}
     smoker, marker = found["smoker"], found["marker"]
-    for lane, label in enumerate(marker["lanes"]):
+    for strip, label in enumerate(marker["strips"]):
         own = X[y == label]
-        assert smoker["counts"][lane] == own["smoker"].value_counts().sort_index().tolist()
-        counts, inside = marker["counts"][lane], own["marker"].astype(float).clip(*marker["span"])
+        assert smoker["counts"][strip] == own["smoker"].value_counts().sort_index().tolist()
+        counts, inside = marker["counts"][strip], own["marker"].astype(float).clip(*marker["span"])
         assert counts == np.histogram(inside, len(counts), marker["span"])[0].tolist()
 
 

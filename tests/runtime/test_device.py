@@ -39,7 +39,7 @@ def no_gpu(monkeypatch):
     monkeypatch.setattr(device, "GPU_PLATFORM", "absent")
 
 
-def with_gaps(X, y):
+def with_missing(X, y):
     return np.where(RNG.random(X.shape) < 0.1, np.nan, X), y
 
 
@@ -55,7 +55,7 @@ TABLES = {
     "a tiny class": (planted()[0], np.where(np.arange(120) < 3, 2, planted()[1])),
     "a number": (planted()[0], planted()[0][:, 0] ** 2),
     "categories": clinic(120),
-    "gaps": with_gaps(*planted()),
+    "missing": with_missing(*planted()),
     "half sparse": half_sparse(*planted()),
     "groups": subjects(12),
 }

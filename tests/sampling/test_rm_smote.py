@@ -107,7 +107,7 @@ def test_polars_and_sparse_come_back_as_they_went_in():
     assert set(dense.ravel()) == set(counts.ravel())
 
 
-def test_gaps_stay_in_real_rows_and_reach_new_ones_only_where_the_class_has_no_value():
+def test_missing_values_stay_in_real_rows_and_reach_new_ones_only_where_the_class_has_no_value():
     X, y = blobs((50, 20))
     X[::3, 0], X[y == 1, 1], X[:, 2] = np.nan, np.nan, np.nan
     new_X, _ = RMSMOTE().fit_resample(X, y)

@@ -15,7 +15,7 @@ both_forms = pytest.mark.parametrize("corrected", [False, True])
 CATEGORIES = (8, 9, 10)
 
 
-def awkward_table(n, gaps=0.0):
+def awkward_table(n, missing=0.0):
     rng = np.random.default_rng(n)
     z = rng.normal(size=n)
     X = np.column_stack(
@@ -33,7 +33,7 @@ def awkward_table(n, gaps=0.0):
             np.arange(n),
         ]
     )
-    X[:, ::2][rng.random(X[:, ::2].shape) < gaps] = np.nan
+    X[:, ::2][rng.random(X[:, ::2].shape) < missing] = np.nan
     return X
 
 
@@ -57,13 +57,13 @@ def test_values_published_with_dcor(x, y, square, corrected):
 
 
 @both_forms
-@pytest.mark.parametrize("gaps", [0.0, 0.2])
+@pytest.mark.parametrize("missing", [0.0, 0.2])
 @pytest.mark.parametrize("n", [4, 9, 65, 140])
 @pytest.mark.parametrize("gram_seconds", [0.0, np.inf], ids=["gram", "tree"])
-def test_matrix_matches_the_definition(monkeypatch, gram_seconds, n, gaps, corrected):
+def test_matrix_matches_the_definition(monkeypatch, gram_seconds, n, missing, corrected):
     monkeypatch.setattr(distance, "gram_seconds", lambda *_: gram_seconds)
     monkeypatch.setattr(distance, "TILE_WIDTH", 4)
-    X = awkward_table(n, gaps)
+    X = awkward_table(n, missing)
     found = distance_correlation_matrix(X, bias_corrected=corrected, categorical=list(CATEGORIES))
     np.testing.assert_allclose(found, naive.matrix(X, corrected, CATEGORIES), atol=3e-6)
     assert (found == found.T).all()
@@ -77,8 +77,8 @@ def test_a_deep_tree_matches_the_definition(corrected):
 
 
 @both_forms
-def test_samples_with_gaps_and_categories(corrected):
-    X = awkward_table(90, gaps=0.1)
+def test_samples_with_missing_values_and_categories(corrected):
+    X = awkward_table(90, missing=0.1)
     x = pd.DataFrame({"a": X[:, 0], "b": X[:, 3] / 50, "c": pd.Categorical(X[:, 8])})
     expected = naive.distance_correlation(
         np.column_stack([X[:, 0], X[:, 3] / 50, X[:, 8]]), X[:, 1:3], corrected, [0, 0, 1]
@@ -117,7 +117,7 @@ def test_same_at_any_thread_count_and_for_sparse_input():
 
 @pytest.mark.parametrize("classes", [False, True])
 def test_columns_against_the_target(classes):
-    X = awkward_table(70, gaps=0.1)
+    X = awkward_table(70, missing=0.1)
     y = X[:, 9] if classes else X[:, 1]
     data = prepare_problem(X[:, [0, 2, 3]], y, Rows(), Declared()).data
     expected = [naive.distance_correlation(x, y, True, False, classes) for x in data.table.values.T]

@@ -21,7 +21,7 @@ def binned(values, n_bins):
         (np.arange(1.0, 101).clip(max=13), [12, 88]),
         (np.append(np.arange(80.0), np.full(20, np.nan)), [20] * 5),
     ],
-    ids=["even", "few values", "tied below", "tied above", "gaps"],
+    ids=["even", "few values", "tied below", "tied above", "missing"],
 )
 def test_bins_are_as_even_as_ties_allow(values, sizes):
     assert np.bincount(binned(values[:, None], 4).column(0)).tolist() == sizes

@@ -71,7 +71,7 @@ def test_bounding_loses_nothing_on_fine_grids(seed):
     assert found == pytest.approx(naive.best_for_rows(x, rows, n_bins, 3 * n_bins), abs=1e-10)
 
 
-def test_gaps_leave_out_only_their_rows():
+def test_missing_values_leave_out_only_their_rows():
     x, y = random_pair(1, 80)
     x[::7], y[::5] = np.nan, np.nan
     assert mic(x, y) == pytest.approx(naive.mic(x, y))

@@ -45,8 +45,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--encoding": {"metavar": "NAME", "help": "Text encoding, such as gbk or cp1252."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "Decimal mark."},
     "--day-first/--month-first": {"default": None, "help": "How to read 01/02/2024."},
-    "--missing": {"metavar": "TEXT", "multiple": True, "help": "Also a gap, such as -999."},
-    "--not-missing": {"metavar": "TEXT", "multiple": True, "help": "Not a gap, such as NA."},
+    "--missing": {
+        "metavar": "TEXT",
+        "multiple": True,
+        "help": "Also missing, such as -999.",
+    },
+    "--not-missing": {
+        "metavar": "TEXT",
+        "multiple": True,
+        "help": "Not missing, such as NA.",
+    },
     "--exact-labels": {"is_flag": True, "help": "Keep 'Yes' and 'yes' apart."},
 }
 

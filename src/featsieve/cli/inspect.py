@@ -69,9 +69,14 @@ def _lines(summary: dict[str, Any]) -> list[str]:
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c["kind"] for c in columns).items())
     lines = [f"{counted(summary['rows'], 'row')}, {counted(len(columns), 'column')}: {kinds}", ""]
     shown = _columns_shown(columns)
-    table = [("Column", "Kind", "Gaps"), *((c["name"], c["kind"], c["missing"]) for c in shown)]
+    table = [
+        ("Column", "Kind", "Missing"),
+        *((c["name"], c["kind"], c["missing"]) for c in shown),
+    ]
     width = min(max(cell_len(name) for name, _, _ in table), 50)
-    lines += [f"{set_cell_size(name, width)}  {kind:<11}  {gaps:>6}" for name, kind, gaps in table]
+    lines += [
+        f"{set_cell_size(name, width)}  {kind:<11}  {missing:>7}" for name, kind, missing in table
+    ]
     if len(shown) < len(columns):
         lines.append(f"... and {len(columns) - len(shown):,} more; --json lists all.")
     if classes := summary.get("classes"):

@@ -38,7 +38,7 @@ def _size(_: click.Context, __: click.Parameter, value: str | None) -> float | N
     type=click.FloatRange(0, 1, min_open=True),
     help="The share of positives to find, such as 0.95.",
 )
-@click.option("--test", metavar="FILE", help="An outside test set, scored once.")
+@click.option("--test", metavar="FILE", help="A holdout test set, scored once.")
 @click.option("--no-evaluate", is_flag=True, help="Skip the outer folds, and so the estimate.")
 @click.option(
     "--max-memory",

@@ -18,7 +18,7 @@ from featsieve.errors import counted, listed
 MOST_OUTSIDE = 0.1
 FAR_OUT = 1.0
 OTHER_UNIT = 0.75
-GAP_RISE = 0.1
+MISSING_SHARE_RISE = 0.1
 FALSE_ALARM_RATE = 0.001
 
 
@@ -29,7 +29,7 @@ class DriftWatch:
         self._selection = selection
         self._columns = [column for column in selection.columns if not column.term]
         self._n_rows = 0
-        self._gaps, self._outside, self._far = np.zeros((3, len(self._columns)), np.intp)
+        self._n_missing, self._outside, self._far = np.zeros((3, len(self._columns)), np.intp)
         self._furthest = [(0.0, 0.0)] * len(self._columns)  # how far out, and the value
         self._new_levels: list[Counter[str]] = [Counter() for _ in self._columns]
         self._counts = [np.zeros(len(column.counts), np.intp) for column in self._columns]
@@ -39,7 +39,7 @@ class DriftWatch:
         columns = columns[: len(self._columns)]
         table = encode_as(raw, columns)
         self._n_rows += raw.n_rows
-        self._gaps += table.profile.n_missing.astype(np.intp)
+        self._n_missing += table.profile.n_missing.astype(np.intp)
         for at, column in enumerate(columns):
             values = table.column(at)
             if column.counts:
@@ -48,7 +48,7 @@ class DriftWatch:
                 new = raw.cells(column.position)[np.isnan(values)].dropna()
                 new = new[~new.isin(PLACEHOLDERS)]
                 self._new_levels[at].update(map(level_name, new))
-                self._gaps[at] -= len(new)
+                self._n_missing[at] -= len(new)
             elif column.low is not None and column.high is not None:
                 beyond = np.maximum(column.low - values, values - column.high)
                 self._outside[at] += np.count_nonzero(beyond > 0)
@@ -71,7 +71,7 @@ class DriftWatch:
             changes.append(
                 f"has the new level{'s' * (len(new) > 1)} "
                 f"{listed([level for level, _ in new.most_common()])} in "
-                f"{counted(new.total(), 'row')}, which a model takes for a gap. Training had "
+                f"{counted(new.total(), 'row')}, which a model takes as missing. Training had "
                 f"{listed(column.levels)}."
             )
         if self._far[at] or self._exceeds(self._outside[at], 0.0, MOST_OUTSIDE):
@@ -85,10 +85,10 @@ class DriftWatch:
             )
         if not changes and (moved := self._movement(at, column)):
             changes.append(moved)
-        if self._exceeds(self._gaps[at], column.gap_share, GAP_RISE):
+        if self._exceeds(self._n_missing[at], column.missing_share, MISSING_SHARE_RISE):
             changes.append(
-                f"has gaps in {self._gaps[at] / self._n_rows:.0%} of rows, against "
-                f"{column.gap_share:.0%} in training."
+                f"has missing values in {self._n_missing[at] / self._n_rows:.0%} of rows, against "
+                f"{column.missing_share:.0%} in training."
             )
         return changes
 

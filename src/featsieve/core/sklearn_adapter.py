@@ -25,7 +25,7 @@ from featsieve.validation.folds import make_folds
 class SklearnSelectorAdapter(Selector):
     """Runs `selector`, a scikit-learn selector or a pipeline that ends in one.
 
-    It gets categories as codes, and gaps filled from the training rows.
+    It gets categories as codes, and missing values imputed from the training rows.
     """
 
     selector: Any = None

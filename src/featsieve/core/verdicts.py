@@ -95,8 +95,10 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, str]
     is_kept = np.zeros(len(names), bool)
     is_kept[choice.kept] = True
     by_feature = dict.fromkeys(np.flatnonzero(screening.constant).tolist(), "constant")
-    gappy = np.flatnonzero(screening.constant & (data.table.profile.n_missing > 0)).tolist()
-    by_feature |= dict.fromkeys(gappy, "constant apart from gaps; fill them if they mean something")
+    incomplete = np.flatnonzero(screening.constant & (data.table.profile.n_missing > 0)).tolist()
+    by_feature |= dict.fromkeys(
+        incomplete, "constant apart from missing values; impute them if they mean something"
+    )
     by_feature |= dict.fromkeys(np.flatnonzero(screening.empty).tolist(), "empty")
     by_feature |= {c: f"duplicate of {names[twin]}" for c, twin in screening.copy_of.items()}
     by_feature |= {int(features[at]): why for at, why in choice.ranking.rejected.items()}

@@ -31,7 +31,7 @@ def loosely(name: str) -> str:
 
 
 def distinct(cells: pd.Series[Any]) -> tuple[Ints, Objects]:
-    """Each cell's index into the distinct values (-1 for a gap), and those values."""
+    """Each cell's index into the distinct values (-1 for a missing value), and those values."""
     try:
         codes, values = cells.array.factorize()
     except TypeError:  # lists and dicts cannot be hashed

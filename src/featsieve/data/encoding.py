@@ -44,7 +44,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     term: str = ""
     low: float | None = None
     high: float | None = None
-    gap_share: float = 0.0
+    missing_share: float = msgspec.field(default=0.0, name="gap_share")
     reading: Reading = AS_GIVEN
     deciles: tuple[float, ...] = ()
     counts: tuple[int, ...] = ()

@@ -14,14 +14,14 @@ LEAST_ZEROS = 0.75
 CROWD = -1
 
 
-class Thin(NamedTuple):
+class MostlyZero(NamedTuple):
     """A line per column: the zero, the other `values` with their `rows`, and NaN to fill it up."""
 
     values: Floats
     rows: Ints
 
     @classmethod
-    def of(cls, table: Table) -> "Thin":
+    def of(cls, table: Table) -> "MostlyZero":
         matrix = sparse.csc_array(table.values, copy=True)
         matrix.eliminate_zeros()
         sizes = np.diff(matrix.indptr)
@@ -37,13 +37,13 @@ class Thin(NamedTuple):
         return np.where(np.abs(self.values) > 0, by_row[..., self.rows], 0)
 
 
-def is_thin(table: Table) -> Mask:
+def is_mostly_zero(table: Table) -> Mask:
     profile = table.profile
     return np.asarray((profile.zeros >= LEAST_ZEROS * table.n_rows) & (profile.n_missing == 0))
 
 
-def thin_batches(table: Table, columns: Ints, most_cells: float) -> list[Ints]:
-    """Thin `columns` in batches whose lines are of about one length, the longest first."""
+def mostly_zero_batches(table: Table, columns: Ints, most_cells: float) -> list[Ints]:
+    """Mostly-zero `columns` in batches whose lines are of about one length, the longest first."""
     bits = np.frexp(table.n_rows - table.profile.zeros[columns] + 8)[1]
     batches = []
     for n_bits in np.unique(bits)[::-1].tolist():

@@ -1,4 +1,4 @@
-"""Numbers and gaps, as people and their programs spell them."""
+"""Numbers and missing values, as people and their programs spell them."""
 
 import re
 import unicodedata
@@ -12,11 +12,11 @@ Mark = Literal[".", ","]
 
 PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-GAPS = frozenset(
+MISSING = frozenset(
     ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N")
 ).union(SPREADSHEET_ERRORS)
 # These are ordinary labels in a column of text.
-GAPS_AMONG_NUMBERS = frozenset(
+MISSING_AMONG_NUMBERS = frozenset(
     ("None", "none", "NONE", "Null", "na", "Na", "n.a.", "N.A.", "NAN", "-", "--", "–", "—", ".")
 ).union(("missing", "Missing", "MISSING"))
 
@@ -33,23 +33,23 @@ SIGNS = str.maketrans({"−": "-", "–": "-", "∞": "inf"} | dict.fromkeys("$�
 
 
 @dataclass(frozen=True)
-class Gaps:
-    """The spellings of a gap, with the user's additions and exceptions."""
+class MissingSpellings:
+    """The spellings of a missing value, with the user's additions and exceptions."""
 
     added: tuple[str, ...] = ()
     excepted: tuple[str, ...] = ()
 
     @cached_property
     def in_text(self) -> frozenset[str]:
-        return GAPS.union(self.added).difference(self.excepted) | {""}
+        return MISSING.union(self.added).difference(self.excepted) | {""}
 
     @cached_property
     def among_numbers(self) -> frozenset[str]:
-        return self.in_text | GAPS_AMONG_NUMBERS.difference(self.excepted)
+        return self.in_text | MISSING_AMONG_NUMBERS.difference(self.excepted)
 
     @cached_property
     def codes(self) -> list[float]:
-        """Numbers that stand for a gap, such as -999."""
+        """Numbers that stand for a missing value, such as -999."""
         return numbers_among(self.added)
 
 

@@ -1,4 +1,4 @@
-"""Turn a table into the gap-free, standardised numbers that linear and kernel models need."""
+"""Turn a table into the imputed, standardised numbers that linear and kernel models need."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MOST_LEVELS = 32
 
 
 def imputed_values(table: Table) -> Floats:
-    """What fills a gap in each column: the median, or the commonest level. 0 for an empty one."""
+    """The imputed value in each column: the median, or the commonest level. 0 for an empty one."""
     typical, profile = np.zeros(table.n_columns), table.profile
     not_zero = np.flatnonzero(2 * profile.zeros <= table.n_rows - profile.n_missing)
     for block in (not_zero[part] for part in table.column_blocks(len(not_zero))):
@@ -28,13 +28,13 @@ def imputed_values(table: Table) -> Floats:
 
 
 def impute(table: Table, fill: Floats | None = None) -> Table:
-    """The table with each gap replaced by its column's `fill`, by default its typical value."""
-    gappy = np.flatnonzero(table.profile.n_missing)
-    if not len(gappy):
+    """Replace missing values by each column's `fill`, by default its median or commonest level."""
+    incomplete = np.flatnonzero(table.profile.n_missing)
+    if not len(incomplete):
         return table
     if fill is None:
         fill = np.zeros(table.n_columns)
-        fill[gappy] = imputed_values(table.select(gappy))
+        fill[incomplete] = imputed_values(table.select(incomplete))
     if isinstance(table.values, np.ndarray):
         values = np.where(np.isnan(table.values), fill, table.values)
         return Table(values, table.kinds, table.names)
@@ -48,7 +48,7 @@ class Preprocessor(msgspec.Struct, frozen=True):
     """A fitted recipe with one output per number, and one per common level of a category.
 
     Output k reads table column `source[k]`. It is (value - centre) / scale for a number, and
-    [value == level] - centre for a level; `level` is NaN for numbers. Gaps take `fill` first.
+    [value == level] - centre for a level; `level` is NaN for numbers. `fill` is the imputed value.
     """
 
     fill: Floats

@@ -1,4 +1,4 @@
-"""One pass over a table that finds each column's range, gaps and fingerprint."""
+"""One pass over a table that finds each column's range, missing values and fingerprint."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from featsieve.arrays import Floats, Ints
 from featsieve.runtime.jit import inner_kernel, kernel
 
-# Rows of the output: lowest and highest value, gaps, zeros, fractions and fingerprint.
-LOW, HIGH, GAPS, ZEROS, FRACTIONS, FINGERPRINT = range(6)
+# Rows of the output: lowest and highest value, missing values, zeros, fractions and fingerprint.
+LOW, HIGH, MISSING, ZEROS, FRACTIONS, FINGERPRINT = range(6)
 N_FACTS = 6
 WIDTH = 520
 
@@ -20,7 +20,7 @@ def _profile_columns(values: Floats, salt: Floats, start: int, width: int, facts
             value, low, high = row[j], facts[LOW * WIDTH + j], facts[HIGH * WIDTH + j]
             facts[LOW * WIDTH + j] = value if value < low else low
             facts[HIGH * WIDTH + j] = value if value > high else high
-            facts[GAPS * WIDTH + j] += 1.0 if value != value else 0.0
+            facts[MISSING * WIDTH + j] += 1.0 if value != value else 0.0
             facts[ZEROS * WIDTH + j] += 1.0 if value == 0 else 0.0
             facts[FRACTIONS * WIDTH + j] += 1.0 if np.floor(value) < value else 0.0
             facts[FINGERPRINT * WIDTH + j] += row_salt * (value if value == value else np.pi)
@@ -52,7 +52,7 @@ def profile_sparse(starts: Ints, rows: Ints, values: Floats, salt: Floats, facts
             value = values[at]
             facts[FINGERPRINT, j] += salt[rows[at]] * (value if value == value else np.pi)
             if value != value:
-                facts[GAPS, j] += 1
+                facts[MISSING, j] += 1
                 continue
             facts[LOW, j] = min(facts[LOW, j], value)
             facts[HIGH, j] = max(facts[HIGH, j], value)

@@ -20,7 +20,7 @@ from featsieve.data.labels import (
     tick_among,
     tick_among_remarks,
 )
-from featsieve.data.numbers import Gaps, Mark, bare, is_number, shown_mark, split_bound
+from featsieve.data.numbers import Mark, MissingSpellings, bare, is_number, shown_mark, split_bound
 from featsieve.data.text_numbers import (
     SAMPLED_CELLS,
     check_words,
@@ -50,7 +50,7 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
         else:
             codes, values = distinct(cells)
             texts = _spelled(values, self.decimal)
-            numbers, words = parse_numbers(texts, self.decimal, Gaps())
+            numbers, words = parse_numbers(texts, self.decimal, MissingSpellings())
             counts = _counts(codes, texts) * words
             if are_new:
                 check_words(name, texts, counts, len(cells), self.missing_words)
@@ -91,12 +91,12 @@ def as_numbers(
     texts = _spelled(values, ".")
     if not stated and not (
         any(is_number(split_bound(text)[1]) for text in texts[:SAMPLED_CELLS])
-        and holds_numbers(name, sampled(texts, codes[codes >= 0], Gaps()), is_target)
+        and holds_numbers(name, sampled(texts, codes[codes >= 0], MissingSpellings()), is_target)
         and first_code(texts, is_target) is None
     ):
         return None
     decimal = shown_mark(value for value in values[:SAMPLED_CELLS] if isinstance(value, str)) or "."
-    _, words = parse_numbers(_spelled(values, decimal), decimal, Gaps())
+    _, words = parse_numbers(_spelled(values, decimal), decimal, MissingSpellings())
     return Reading(decimal, commonest(texts, _counts(codes, texts) * words))
 
 

@@ -64,7 +64,7 @@ def _first_with_key(keys: np.ndarray) -> Ints:
 
 
 def _first_equal(table: Table) -> Ints:
-    """For each column, the first of its kind that has the same values and gaps."""
+    """For each column, the first of its kind that has the same values and missing values."""
     first, unsettled = np.arange(table.n_columns), np.arange(table.n_columns)
     while len(unsettled):
         first[unsettled] = unsettled[_first_with_key(table.profile.fingerprint[unsettled])]
@@ -75,7 +75,7 @@ def _first_equal(table: Table) -> Ints:
 
 
 def _differ(own: Table, other: Table) -> Mask:
-    """Per pair of columns. No value is infinite, so infinity can stand for a gap."""
-    gaps = np.full(own.n_columns, np.inf)
-    unequal: Any = impute(own, gaps).values != impute(other, gaps).values
+    """Per pair of columns. No value is infinite, so infinity can stand for a missing value."""
+    missing = np.full(own.n_columns, np.inf)
+    unequal: Any = impute(own, missing).values != impute(other, missing).values
     return np.asarray(unequal.sum(axis=0) > 0)

@@ -26,7 +26,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of float64, with NaN for a gap and the codes 0, 1, 2, ... for a category's levels.
+    """Columns of float64, with NaN for missing values and 0, 1, 2, ... for a category's levels.
 
     `values` is a C-ordered array or a CSC matrix, and is never written to. A subset of the rows
     keeps the codes of the whole, so some levels may not occur.
@@ -59,7 +59,7 @@ class Table:
 
     @cached_property
     def profile(self) -> Profile:
-        """Each column's range and number of gaps."""
+        """Each column's range and number of missing values."""
         return profile_columns(self.values)
 
     def take(self, rows: Ints) -> Table:
@@ -101,7 +101,7 @@ class Table:
     def scaled(self) -> Floats:
         """A dense copy with numbers mapped to 0..1, where no magnitude can overflow or cancel.
 
-        Gaps and category codes stay as they are.
+        Missing values and category codes stay as they are.
         """
         low = np.where(self.categorical, 0.0, self.profile.low)
         half_range = np.where(self.categorical, 0.5, self.profile.half_range)

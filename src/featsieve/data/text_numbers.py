@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.identifier_names import names_identifier
-from featsieve.data.numbers import Gaps, Mark, bare, is_number, split_bound, to_number
+from featsieve.data.numbers import Mark, MissingSpellings, bare, is_number, split_bound, to_number
 from featsieve.errors import InputError, listed
 
 SAMPLED_CELLS = 300
@@ -25,7 +25,7 @@ CODE = re.compile(r"0\d{2,}|\d{16,}")
 CLASS_CODE = re.compile(r"0\d+|\d{16,}")
 
 
-def sampled(cells: Sequence[str], codes: Ints, gaps: Gaps) -> list[tuple[str, int]]:
+def sampled(cells: Sequence[str], codes: Ints, missing: MissingSpellings) -> list[tuple[str, int]]:
     """Cells that are not missing, with their counts: of evenly spaced rows, if there are many.
 
     `codes` index `cells`, and leave out the empty rows.
@@ -34,7 +34,7 @@ def sampled(cells: Sequence[str], codes: Ints, gaps: Gaps) -> list[tuple[str, in
         codes = codes[:: max(len(codes) // SAMPLED_CELLS, 1)]
     counts = np.bincount(codes)
     pairs = ((bare(cells[at]), int(counts[at])) for at in np.flatnonzero(counts).tolist())
-    return [(cell, count) for cell, count in pairs if cell not in gaps.among_numbers]
+    return [(cell, count) for cell, count in pairs if cell not in missing.among_numbers]
 
 
 def holds_numbers(name: object, sample: Sequence[tuple[str, int]], is_target: bool = False) -> bool:
@@ -78,13 +78,15 @@ def first_code(cells: Iterable[str], is_target: bool = False) -> str | None:
     return example
 
 
-def parse_numbers(cells: Sequence[str], decimal: Mark, gaps: Gaps) -> tuple[Floats, Mask]:
+def parse_numbers(
+    cells: Sequence[str], decimal: Mark, missing: MissingSpellings
+) -> tuple[Floats, Mask]:
     """Each cell's number, with `<0.4` at its bound; and which are neither numbers nor missing."""
     numbers = np.array([to_number(cell, decimal) for cell in cells], np.float64)
     words = np.zeros(len(cells), bool)
     for at in np.flatnonzero(np.isnan(numbers)).tolist():
         numbers[at] = to_number(split_bound(cells[at])[1], decimal)
-        words[at] = np.isnan(numbers[at]) and bare(cells[at]) not in gaps.among_numbers
+        words[at] = np.isnan(numbers[at]) and bare(cells[at]) not in missing.among_numbers
     return numbers, words
 
 

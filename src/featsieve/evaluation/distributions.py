@@ -12,17 +12,17 @@ from featsieve.evaluation.histograms import LARGEST, TAIL, binned, class_names, 
 from featsieve.runtime.packing import Json
 from featsieve.stats.univariate import f_test
 
-MOST_DISTRIBUTIONS, MOST_LANES, MOST_LEVELS = 6, 8, 5
+MOST_DISTRIBUTIONS, MOST_STRIPS, MOST_LEVELS = 6, 8, 5
 # Positive values whose top is this many times their median are binned by their logarithm.
 SKEWED = 10
 
 
 def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
-    """For the best outputs, `counts` by lane and bin. Bins are `levels`, or share `span` equally.
+    """For the best outputs, `counts` by strip and bin. Bins are `levels`, or share `span` equally.
 
-    A lane is a class, or a third of the rows by a numeric target.
+    A strip is a class, or a third of the rows by a numeric target.
     """
-    lanes, lane_of_row = _lanes(reduced)
+    strips, strip_of_row = _strips(reduced)
     found = []
     for at in _best_first(reduced, selection)[:MOST_DISTRIBUTIONS]:
         values = reduced.table.column(at)
@@ -31,10 +31,10 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
             continue
         names = selection.columns[source].levels if source < len(selection.columns) else ()
         axis, bins = _levels_or_span(values[known], names)
-        counts = np.zeros((len(lanes), bins.max() + 1), np.intp)
-        np.add.at(counts, (lane_of_row[known], bins), 1)
-        name, gaps = str(selection.output_names[at]), np.count_nonzero(~known)
-        found.append({"name": name, "lanes": lanes, "counts": counts, "gaps": gaps, **axis})
+        counts = np.zeros((len(strips), bins.max() + 1), np.intp)
+        np.add.at(counts, (strip_of_row[known], bins), 1)
+        name, missing = str(selection.output_names[at]), np.count_nonzero(~known)
+        found.append({"name": name, "strips": strips, "counts": counts, "missing": missing, **axis})
     return found
 
 
@@ -45,9 +45,9 @@ def _best_first(reduced: Dataset, selection: Selection) -> Ints:
     return argsort_descending(f_test(reduced).evidence)
 
 
-def _lanes(data: Dataset) -> tuple[list[str], Ints]:
+def _strips(data: Dataset) -> tuple[list[str], Ints]:
     if data.n_classes:
-        labels, place = commonest(data.y, class_names(data), MOST_LANES)
+        labels, place = commonest(data.y, class_names(data), MOST_STRIPS)
         return labels, place[data.y]
     cuts = target_cuts(data.y)
     return ["low", *["middle"] * (len(cuts) - 1), "high"], np.searchsorted(cuts, data.y)

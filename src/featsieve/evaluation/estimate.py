@@ -78,7 +78,7 @@ def evaluate(
     metric : by default "roc_auc", or "r2" for a numeric target.
     positive : the positive class, or a list of classes to merge into it.
     sensitivity : the share of positives to find. By default errors are balanced between classes.
-    test : an outside set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
+    test : a holdout set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
     n_folds : outer folds. 0 skips the estimate.
     repeats : of the folds. By default 1 from 400 rows, 2 from 150 rows (or groups), else 3.
     n_jobs, client, device : as in `Selector`, and by default the selector's own.
@@ -91,7 +91,7 @@ def evaluate(
         notes = check_gpu_use([selector], model)
         problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
-        outside = None if test is None else Holdout.checked(test, problem, groups)
+        holdout = None if test is None else Holdout.checked(test, problem, groups)
         problem = shortlists.with_rows(problem) if shortlists else problem
         folds = (
             shortlists.folds
@@ -100,7 +100,7 @@ def evaluate(
         )
         notes += cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
         return run_study(
-            selector, problem, plan, folds, notes, outside=outside, shortlists=shortlists
+            selector, problem, plan, folds, notes, holdout=holdout, shortlists=shortlists
         )
 
 
@@ -145,7 +145,7 @@ def run_study(
     folds: list[Fold],
     notes: list[str],
     *,
-    outside: Holdout | None = None,
+    holdout: Holdout | None = None,
     references: list[References] | None = None,
     shortlists: Shortlists | None = None,
 ) -> Evaluation:
@@ -179,8 +179,8 @@ def run_study(
     leaks = data.table.names[cautions.possible_leaks(data, _table_columns(choice, data))].tolist()
     notes = [*selection.notes, *notes, *cautions.time_notes(problem)]
     test = None
-    if outside is not None:
-        test, changes = outside.score(selection, predictor, data, plan)
+    if holdout is not None:
+        test, changes = holdout.score(selection, predictor, data, plan)
         notes += changes
     return Evaluation(
         selector._set_fitted(saved), choice.reduce(data), plan, validation, test, leaks, notes

@@ -1,4 +1,4 @@
-"""Score the frozen selection and model once, on an outside test set."""
+"""Score the frozen selection and model once, on a holdout test set."""
 
 from __future__ import annotations
 
@@ -91,7 +91,9 @@ class Holdout:
 
 def _targets(cells: Any, problem: Problem) -> np.ndarray:
     if cells.isna().any():
-        raise InputError("The test target has gaps. Leave those rows out, or fill in their labels.")
+        raise InputError(
+            "The test target has missing values. Leave those rows out, or fill in their labels."
+        )
     if problem.data.classes is None:
         y = problem.guess.target_reading.numbers(cells, "the test target")
     else:

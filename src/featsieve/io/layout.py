@@ -38,8 +38,8 @@ class Layout(Struct, frozen=True, kw_only=True, omit_defaults=True):
         encoding: The encoding of a text file.
         decimal: The decimal mark.
         day_first: Whether 01/02/2024 is in February.
-        missing: More spellings of a gap, such as "-999".
-        not_missing: Spellings that are values, although they usually mean a gap.
+        missing: More spellings of a missing value, such as "-999".
+        not_missing: Spellings that are values, although they usually mean a missing value.
         exact_labels: Keep labels apart that differ only in case or punctuation.
         numeric: Columns to read as numbers, however many cells are something else.
         categorical: Columns in which a cell that is not a number is a value, never a slip.

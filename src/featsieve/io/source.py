@@ -18,7 +18,7 @@ class Source:
     """A table and what is known about it.
 
     Attributes:
-        frame: Numbers, dates and text, with NaN for a gap. Unlabelled rows are still there.
+        frame: Numbers, dates and text, with NaN for missing values. Unlabelled rows are kept.
         raw: The same table as the file gave it.
         notes: Every guess that was made, and everything that was left out.
         target: The target's name in `frame`.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from featsieve.data.numbers import GAPS, bare, is_number
+from featsieve.data.numbers import MISSING, bare, is_number
 from featsieve.errors import InputError, counted, listed
 from featsieve.io.inference.names import find_name, unique_names
 from featsieve.io.limits import check_shape
@@ -53,5 +53,5 @@ def transposed(raw: Raw, names: str | None, notes: list[str]) -> tuple[Raw, pd.D
 
 def _share_of_numbers(cells: pa.ChunkedArray) -> float:
     sample = cells.take(np.arange(0, len(cells), len(cells) // SAMPLED_ROWS + 1)).to_pylist()
-    filled = [cell for cell in sample if cell and bare(cell) not in GAPS]
+    filled = [cell for cell in sample if cell and bare(cell) not in MISSING]
     return sum(map(is_number, filled)) / len(filled) if filled else 1.0

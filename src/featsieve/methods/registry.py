@@ -14,7 +14,7 @@ F_TEST, MIC = "the F-test", "MIC"
 
 
 class Method(NamedTuple):
-    """Every method takes classes, categories, gaps, weights and groups. The flags say the rest.
+    """Every method takes classes, categories, missing values, weights and groups.
 
     `view` is the module of `report.views` that draws its details. `screen` is the score that thins
     a table too large for memory; any but the F-test and MIC is the method's own.

@@ -40,8 +40,8 @@ class BalancedSVM(SVM, frozen=True, tag="balanced-svm"):
 
     @classmethod
     def fit(cls, data: Dataset, seed: int) -> Self:
-        setting = _tuned(_thinned(data, MOST_TUNING_ROWS, seed), seed)
-        data = _thinned(data, MOST_ROWS, seed)
+        setting = _tuned(_subsampled(data, MOST_TUNING_ROWS, seed), seed)
+        data = _subsampled(data, MOST_ROWS, seed)
         return cls.with_setting(_oversampled(data, seed), _unit_design(data.table), setting)
 
 
@@ -52,7 +52,7 @@ def _unit_design(table: Table) -> Preprocessor:
     return msgspec.structs.replace(design, scale=np.where(np.isnan(design.level), spans, 1.0))
 
 
-def _thinned(data: Dataset, most_rows: int, seed: int) -> Dataset:
+def _subsampled(data: Dataset, most_rows: int, seed: int) -> Dataset:
     """Few enough rows that there are at most `most_rows` once the classes are equal."""
     counts = np.bincount(data.strata)
     n_rows = int(np.minimum(counts, max(most_rows // len(counts), 1)).sum())

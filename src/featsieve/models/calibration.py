@@ -99,7 +99,7 @@ def _fit(
     from scipy.optimize import minimize
 
     start, rows, weights = np.append(1.0, offsets), np.arange(len(y)), weights / weights.mean()
-    pull = np.append(1.0, np.full(len(offsets), 0.1))
+    penalty = np.append(1.0, np.full(len(offsets), 0.1))
 
     def loss(values: Floats) -> tuple[float, Floats]:
         log_p = log_softmax(values[0] * logs + values[1:], axis=1)
@@ -108,9 +108,9 @@ def _fit(
         errors *= weights[:, None]
         moved = values - start
         gradient = (
-            np.append((errors * logs).sum(), errors.sum(axis=0) * free_offsets) + pull * moved
+            np.append((errors * logs).sum(), errors.sum(axis=0) * free_offsets) + penalty * moved
         )
-        return (pull @ moved**2 / 2 - weights @ log_p[rows, y]) / len(y), gradient / len(y)
+        return (penalty @ moved**2 / 2 - weights @ log_p[rows, y]) / len(y), gradient / len(y)
 
     bounds = [(LEAST_SLOPE, np.inf)] + [(-np.inf, np.inf)] * len(offsets)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -52,9 +52,11 @@ class Solution(msgspec.Struct, frozen=True):
             return self.centre + self.scale * (kernel @ self.coefficients.T + self.intercepts)
         ends = np.cumsum(self.sizes)
         own = map(slice, ends - self.sizes, ends)
-        pulls = np.stack([kernel[:, part] @ self.coefficients[:, part].T for part in own], axis=1)
+        class_sums = np.stack(
+            [kernel[:, part] @ self.coefficients[:, part].T for part in own], axis=1
+        )
         first, second = np.triu_indices(n_classes, 1)
-        margins = pulls[:, first, second - 1] + pulls[:, second, first] + self.intercepts
+        margins = class_sums[:, first, second - 1] + class_sums[:, second, first] + self.intercepts
         against = np.zeros((len(kernel), n_classes, n_classes))
         against[:, first, second], against[:, second, first] = -margins, margins
         return special.softmax(-special.logsumexp(LOG_ODDS_AT_MARGIN * against, axis=2), axis=1)

@@ -50,7 +50,7 @@ def selection_answer(summary: Json) -> Answer:
     if test := summary["test"]:
         label = metric_label(test["metric"])
         tiles.append(_tile(f"{label}, test set", test | {"mean": test["score"]}))
-        sentences.append(f"The outside test set, used once, gives {number(test['score'])}.")
+        sentences.append(f"The holdout test set, used once, gives {number(test['score'])}.")
     if (stability := summary["stability"]) is not None:
         tiles.append(Tile("Stability", f"{stability:.2f}", "1 if all folds choose alike"))
         sentences.append(f"As for the choice itself, {stability_meaning(stability)}.")

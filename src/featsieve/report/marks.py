@@ -21,8 +21,8 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS = (
 )
 GREY, INK = "#98a2ad", "#1c2530"
 MARKERS = "os^Dv"
-LANE_FILL = 0.72
-LONGEST_LANE_NAME = 14
+STRIP_FILL = 0.72
+LONGEST_STRIP_NAME = 14
 
 
 def colour(at: int) -> str:
@@ -69,25 +69,25 @@ def intervals(ax: Axes, spans: Mapping[str, Json], colours: Sequence[str]) -> No
     name_lines(ax, list(spans))
 
 
-def lanes(
+def strips(
     ax: Axes, names: Sequence[str], counts: Sequence[Sequence[int]], span: Sequence[float]
 ) -> None:
     """A histogram for each name, standing on y = 0, -1, -2, ..., each scaled to its own peak."""
-    for lane, own in enumerate(map(np.array, counts)):
-        tops = LANE_FILL * own / max(own.max(), 1) - lane
+    for strip, own in enumerate(map(np.array, counts)):
+        tops = STRIP_FILL * own / max(own.max(), 1) - strip
         edges = np.linspace(span[0], span[1], len(own) + 1)
-        shape = edges, np.append(tops, tops[-1]), -lane
-        ax.fill_between(*shape, step="post", color=colour(lane), linewidth=0.4)
-    name_lanes(ax, names)
+        shape = edges, np.append(tops, tops[-1]), -strip
+        ax.fill_between(*shape, step="post", color=colour(strip), linewidth=0.4)
+    name_strips(ax, names)
 
 
-def lane_label(name: str, most: int = LONGEST_LANE_NAME) -> str:
+def strip_label(name: str, most: int = LONGEST_STRIP_NAME) -> str:
     """A class that is a bare number would pass for a value on the axis."""
     return short(f"class {name}" if name.isdigit() and most > 8 else name, most)
 
 
-def name_lanes(ax: Axes, names: Sequence[str]) -> None:
-    ax.set_yticks(0.25 - np.arange(len(names)), [lane_label(name) for name in names])
+def name_strips(ax: Axes, names: Sequence[str]) -> None:
+    ax.set_yticks(0.25 - np.arange(len(names)), [strip_label(name) for name in names])
     ax.set_ylim(0.78 - len(names), 0.95)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

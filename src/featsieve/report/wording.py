@@ -40,7 +40,7 @@ def describe_selection(summary: Json) -> list[str]:
         lines.append(_operating_point(summary))
     if test := summary["test"]:
         lines.append(
-            f"On the outside test set: {METRICS[test['metric']].label} {span(test, 'score')}."
+            f"On the holdout test set: {METRICS[test['metric']].label} {span(test, 'score')}."
         )
     if (stability := summary["stability"]) is not None:
         lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")

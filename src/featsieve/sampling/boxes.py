@@ -90,11 +90,11 @@ def _clusters(
 ) -> list[Cluster]:
     """A cluster of one row has no extent and may be an outlier, so it gets no new rows."""
     values = table.take(rows).dense()
-    gaps = np.isnan(values)
-    if gaps.any():
+    missing = np.isnan(values)
+    if missing.any():
         values = impute(Table(values, table.kinds, table.names)).dense()
     half_low, half_range = table.profile.low / 2, table.profile.half_range
-    half_low[gaps.all(axis=0)] = np.nan  # what the class never had, its new rows lack too
+    half_low[missing.all(axis=0)] = np.nan  # what the class never had, its new rows lack too
     scaled = (values / 2 - half_low) / half_range
     points = _with_indicators(np.where(np.isnan(half_low), 0.0, scaled), values, table.categorical)
     wanted = n_clusters or min(MOST_CLUSTERS, math.ceil(len(rows) / ROWS_PER_CLUSTER))

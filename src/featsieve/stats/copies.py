@@ -91,7 +91,7 @@ def _sketch(table: Table) -> Floats:
 
 
 def _correlations(table: Table, columns: Ints) -> Floats:
-    """Pearson's r between each of `columns` and every column of a table without gaps."""
+    """Pearson's r between each of `columns` and every column of a table without missing values."""
     if isinstance(table.values, np.ndarray):
         values = table.scaled()
         values -= values.mean(axis=0)

@@ -74,9 +74,9 @@ def pooled_p_values(
 
 def q_values(p_values: Floats) -> Floats:
     """Benjamini and Hochberg (1995): the lowest false-discovery rate at which each is a finding."""
-    falling = np.argsort(-p_values)
-    rates = p_values[falling] * len(p_values) / np.arange(len(p_values), 0, -1)
-    return np.minimum.accumulate(rates)[np.argsort(falling)]
+    descending = np.argsort(-p_values)
+    rates = p_values[descending] * len(p_values) / np.arange(len(p_values), 0, -1)
+    return np.minimum.accumulate(rates)[np.argsort(descending)]
 
 
 def _null_merits(

@@ -160,24 +160,26 @@ def _fitted(counts: Floats, scores: Floats, label_scores: Floats) -> float:
 @kernel
 def _step(sums: Floats, sizes: Floats, scores: Floats, offsets: Floats, slopes: Floats) -> None:
     """A Newton step for each label's slope and offset, with the lines' totals held fixed."""
-    means, pulls, spreads = np.zeros(len(sizes)), np.zeros(len(sizes)), np.zeros(len(sizes))
-    centre, pull, spread, farthest = 0.0, 0.0, 1e-12, 1e-12
+    means, gradient_sums, spreads = np.zeros(len(sizes)), np.zeros(len(sizes)), np.zeros(len(sizes))
+    centre, gradient_sum, spread, farthest = 0.0, 0.0, 1e-12, 1e-12
     for label in range(len(scores)):
         centre += sizes[label] * scores[label]
     centre /= sizes.sum()
     for label in range(len(sizes)):
         if sizes[label]:
             means[label] = sums[1, label] / sums[0, label]
-            pulls[label] = sums[3, label] - sizes[label] * means[label]
+            gradient_sums[label] = sums[3, label] - sizes[label] * means[label]
             spreads[label] = sizes[label] * (sums[2, label] / sums[0, label] - means[label] ** 2)
             if len(scores):
-                pull += pulls[label] * (scores[label] - centre)
+                gradient_sum += gradient_sums[label] * (scores[label] - centre)
                 spread += spreads[label] * (scores[label] - centre) ** 2
                 farthest = max(farthest, abs(scores[label] - centre))
-    shared = min(max(pull / spread, -LARGEST_STEP / farthest), LARGEST_STEP / farthest)
+    shared = min(max(gradient_sum / spread, -LARGEST_STEP / farthest), LARGEST_STEP / farthest)
     for label in range(len(sizes)):
         if sizes[label]:
-            step = min(max(pulls[label] / (spreads[label] + 1e-12), -LARGEST_STEP), LARGEST_STEP)
+            step = min(
+                max(gradient_sums[label] / (spreads[label] + 1e-12), -LARGEST_STEP), LARGEST_STEP
+            )
             step = shared * (scores[label] - centre) if len(scores) else step
             slopes[label] += step
             offsets[label] += math.log(sizes[label] / sums[0, label]) - step * means[label]

@@ -10,7 +10,7 @@ def sketch_columns(
 ) -> None:
     """Add row `rows[i]`, shifted and scaled, to line i modulo the lines of `sums` but the last.
 
-    The last line gets the plain total. A gap counts as zero.
+    The last line gets the plain total. A missing value counts as zero.
     """
     total = sums[-1]
     for i in range(len(rows)):

@@ -40,7 +40,7 @@ class FTest(NamedTuple):
         """-log(p), which takes the rows to be independent, and is slow to compute.
 
         It does not underflow, and unlike `f` it compares fairly between columns with different
-        numbers of levels or gaps.
+        numbers of levels or missing values.
         """
         return _minus_log_beta(self.residual_df / 2, self.df / 2, 1 - self.explained)
 
@@ -64,22 +64,22 @@ def _test_range(data: Dataset, start: int, stop: int) -> FTest:
 class Columns(NamedTuple):
     """A table laid out so that a test against any target takes a few matrix products.
 
-    `numbers` lie within -1..1 and are 0 at gaps. `levels` has an indicator for each level of each
+    `numbers` lie within -1..1 and are 0 where missing. `levels` has an indicator per level of each
     category, and `owners` says which category that is.
     """
 
     is_category: np.ndarray
     numbers: Floats | sparse.csc_array
     squares: Floats | sparse.csc_array
-    gaps: sparse.csc_array
+    missing: sparse.csc_array
     levels: sparse.csc_array
     owners: Ints
 
     @classmethod
     def of(cls, table: Table) -> Columns:
-        numbers, gaps = unit_numbers(table.select(np.flatnonzero(~table.categorical)))
+        numbers, missing = unit_numbers(table.select(np.flatnonzero(~table.categorical)))
         levels, owners = level_indicators(table.select(np.flatnonzero(table.categorical)))
-        return cls(table.categorical, numbers, numbers**2, gaps, levels, owners)
+        return cls(table.categorical, numbers, numbers**2, missing, levels, owners)
 
     def f_test(self, y: np.ndarray, n_classes: int, weights: Floats) -> FTest:
         return FTest(*(part[0] for part in self.f_tests(y[None], n_classes, weights[None])))
@@ -104,8 +104,8 @@ class Columns(NamedTuple):
 
     def _for_numbers(self, target: Floats, weights: Floats, has_classes: bool) -> Floats:
         known = target.sum(axis=2, keepdims=True)
-        if self.gaps.nnz:
-            known = known - _sums(target, self.gaps)
+        if self.missing.nnz:
+            known = known - _sums(target, self.missing)
         if has_classes:
             masses, sums = known[:-1], _sums(target[:-1], self.numbers)
             present = masses > NO_VARIANCE
@@ -144,22 +144,22 @@ def _sums(target: Floats, matrix: Floats | sparse.csc_array) -> Floats:
 
 
 def unit_numbers(table: Table) -> tuple[Floats | sparse.csc_array, sparse.csc_array]:
-    """The values within -1..1 and 0 at gaps, sparse if they were, and where the gaps are."""
+    """The values within -1..1 and 0 where missing, sparse if they were, and the missing mask."""
     profile = table.profile
     if isinstance(table.values, np.ndarray):
         numbers = table.scaled()
         if not profile.n_missing.any():
             return numbers, sparse.csc_array(numbers.shape)
-        is_gap = np.isnan(numbers)
-        numbers[is_gap] = 0.0
-        return numbers, sparse.csc_array(is_gap)
-    matrix, gaps, stored = table.values.copy(), table.values.copy(), np.diff(table.values.indptr)
-    gaps.data = np.isnan(matrix.data).astype(np.float64)
-    gaps.eliminate_zeros()
+        is_missing = np.isnan(numbers)
+        numbers[is_missing] = 0.0
+        return numbers, sparse.csc_array(is_missing)
+    matrix, missing, stored = table.values.copy(), table.values.copy(), np.diff(table.values.indptr)
+    missing.data = np.isnan(matrix.data).astype(np.float64)
+    missing.eliminate_zeros()
     low = np.where(profile.zeros > 0, 0.0, profile.low)
     shifted = matrix.data / 2 - np.repeat(low / 2, stored)
     matrix.data = np.nan_to_num(shifted / np.repeat(profile.half_range, stored))
-    return matrix, gaps
+    return matrix, missing
 
 
 def _spread(squares: Floats, total: Floats, mass: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from featsieve.data.numbers import GAPS, bare, is_number
+from featsieve.data.numbers import MISSING, bare, is_number
 from featsieve.errors import InputError, counted
 from featsieve.io.formats.dialect import Dialect
 from featsieve.io.inference.dates import looks_like_date
@@ -60,7 +60,7 @@ def _line_breaks(row: Row) -> int:
 
 def _kind(cell: str) -> object:
     cell = bare(cell)
-    return QUANTITY if is_number(cell) or looks_like_date(cell) else "" if cell in GAPS else cell
+    return QUANTITY if is_number(cell) or looks_like_date(cell) else "" if cell in MISSING else cell
 
 
 def check_ending(

@@ -27,7 +27,7 @@ def matrix_frame(file: File, matrix: Any, names: list[str] | None = None) -> pd.
         return pd.DataFrame(matrix, columns=names)
     if n_rows * n_columns < FEWEST_SPARSE_CELLS:
         return pd.DataFrame(matrix.toarray(), columns=names)
-    # Built column by column, since pandas' own conversion takes the absent floats for gaps.
+    # Built column by column, since pandas' own conversion takes the absent floats as missing.
     matrix = matrix.tocsc()
     column = np.zeros(n_rows)
     dtype = pd.SparseDtype(np.float64, 0.0)

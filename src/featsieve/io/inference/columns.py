@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.labels import PLACEHOLDERS, placeholders_among
 from featsieve.data.numbers import (
-    Gaps,
     Mark,
+    MissingSpellings,
     bare,
     has_doubtful_comma,
     is_number,
@@ -35,7 +35,7 @@ from featsieve.data.text_numbers import (
 from featsieve.errors import InputError, listed
 from featsieve.io.inference.dates import looks_like_date, shown_order, to_dates
 from featsieve.io.inference.grid import at_rows
-from featsieve.io.inference.labels import classes_named_like_gaps, label, usual_spellings
+from featsieve.io.inference.labels import classes_spelled_as_missing, label, usual_spellings
 from featsieve.io.layout import Layout
 from featsieve.io.raw import Raw
 
@@ -76,13 +76,13 @@ class ColumnReader:
     words: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.gaps = Gaps(self.layout.missing, self.layout.not_missing)
+        self.missing = MissingSpellings(self.layout.missing, self.layout.not_missing)
 
     def guess(self, column: Column, strays_allowed: bool) -> Any:
         """Read a column as whatever most of its cells are."""
-        sample = sampled(column.distinct, column.codes[column.codes > 0], self.gaps)
+        sample = sampled(column.distinct, column.codes[column.codes > 0], self.missing)
         if not sample:
-            has_labels = any(bare(cell) not in self.gaps.in_text for cell in column.distinct)
+            has_labels = any(bare(cell) not in self.missing.in_text for cell in column.distinct)
             return self.text(column) if has_labels else self.numbers(column)
         if holds_numbers(column.name, sample, column.name == self.target):
             if not self._holds_codes(column):
@@ -103,19 +103,19 @@ class ColumnReader:
 
     def text(self, column: Column, known: Sequence[str] = ()) -> Any:
         labels = [label(cell) for cell in column.distinct]
-        gaps = self.gaps.in_text.difference(known)
+        missing = self.missing.in_text.difference(known)
         if len(labels) <= MOST_LABELS:
             counts: Counter[str] = Counter()
             for text, count in zip(labels, column.counts.tolist(), strict=True):
                 counts[text] += count
             if column.name == self.target and not known:
-                gaps = self._gaps_in_target(counts)
-            gaps |= self._placeholders(column, counts, known)
-            filled = {text: count for text, count in counts.items() if text not in gaps}
+                missing = self._missing_in_target(counts)
+            missing |= self._placeholders(column, counts, known)
+            filled = {text: count for text, count in counts.items() if text not in missing}
             usual = self._respellings(column, filled, known)
             labels = [usual.get(text, text) for text in labels]
             self.spellings[column.name] = tuple(sorted(filled.keys() - usual.keys()))
-        values = [None if text in gaps else text for text in labels]
+        values = [None if text in missing else text for text in labels]
         return pd.array(pa.array(values, pa.large_string()).take(column.codes), dtype="str")
 
     def _holds_codes(self, column: Column) -> bool:
@@ -149,19 +149,20 @@ class ColumnReader:
             self.notes.append(
                 f"{column.name!r} has {listed(cells, 3)} in "
                 f"{at_rows(column.rows[strays[column.codes]])}, which is not a {noun} and is "
-                "read as a gap" + ("." if self.layout.seen else "; --categorical would keep it.")
+                "read as a missing value"
+                + ("." if self.layout.seen else "; --categorical would keep it.")
             )
         return values[column.codes]
 
     def _strays(self, column: Column, unread: Mask) -> Mask:
         strays = unread.copy()
         for i in np.flatnonzero(unread):
-            strays[i] = bare(column.distinct[i]) not in self.gaps.among_numbers
+            strays[i] = bare(column.distinct[i]) not in self.missing.among_numbers
         return strays
 
     def _numbers(self, column: Column) -> tuple[Floats, Mask]:
         mark = self.layout.decimal or self._mark(column)
-        numbers, strays = parse_numbers(column.distinct, mark, self.gaps)
+        numbers, strays = parse_numbers(column.distinct, mark, self.missing)
         if bounds := _bounds(column):
             self.notes.append(f"Read {listed(bounds, 3)} in {column.name!r} as the number named.")
         return numbers, strays
@@ -204,27 +205,27 @@ class ColumnReader:
         row = column.rows[np.argmax(column.codes == column.distinct.index(cell))]
         return f"{cell!r} in row {row} of {column.name!r}"
 
-    def _gaps_in_target(self, counts: Counter[str]) -> frozenset[str]:
-        classes = [w for w in classes_named_like_gaps(counts) if w not in self.layout.missing]
-        gaps = self.gaps.in_text.difference(classes)
+    def _missing_in_target(self, counts: Counter[str]) -> frozenset[str]:
+        classes = [w for w in classes_spelled_as_missing(counts) if w not in self.layout.missing]
+        missing = self.missing.in_text.difference(classes)
         if guessed := [word for word in classes if word not in self.layout.not_missing]:
             self.notes.append(
                 f"{listed(guessed)} is common in the target, so it is read as a class; "
-                "--missing would make it a gap."
+                "--missing would make it a missing value."
             )
-        if words := [word for word in counts if word in gaps and word.isalpha()]:
+        if words := [word for word in counts if word in missing and word.isalpha()]:
             self.notes.append(
-                f"{listed(words)} in the target is read as a gap; --not-missing would make it "
+                f"{listed(words)} in the target is read as missing; --not-missing would make it "
                 "a class."
             )
-        return gaps
+        return missing
 
     def _placeholders(self, column: Column, counts: Counter[str], known: Sequence[str]) -> set[str]:
         if self.layout.seen:
             return set(PLACEHOLDERS.difference(known)) if known else set()
         if self.layout.exact_labels:
             return set()
-        filled = {text: count for text, count in counts.items() if text not in self.gaps.in_text}
+        filled = {text: count for text, count in counts.items() if text not in self.missing.in_text}
         if found := set(placeholders_among(filled)).difference(self.layout.not_missing):
             self.notes.append(
                 f"Read {listed(sorted(found))} in {column.name!r} as missing; --not-missing would "

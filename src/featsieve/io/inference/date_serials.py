@@ -52,7 +52,7 @@ def _spelled(cells: pa.ChunkedArray, reader: ColumnReader) -> pa.ChunkedArray | 
     distinct = cells.unique()
     given = [bare(cell or "") for cell in distinct.to_pylist()]
     days = pd.Series([to_number(cell, reader.decimal or ".") for cell in given], dtype=float)
-    days = days.mask(days.isin(reader.gaps.codes))
+    days = days.mask(days.isin(reader.missing.codes))
     if days.isna().all() or not days.dropna().between(EARLIEST, LATEST).all():
         return None
     dates = (EPOCH + pd.to_timedelta(days, unit="D").dt.round("s")).astype("str")

@@ -20,7 +20,7 @@ def declared_columns(raw: Raw, reader: ColumnReader, numeric: Collection[str]) -
     layout = reader.layout
     if layout.seen is not None:
         return pd.DataFrame()
-    words = sorted(reader.gaps.in_text.difference([*layout.missing, ""]))
+    words = sorted(reader.missing.in_text.difference([*layout.missing, ""]))
     literal = msgspec.structs.replace(layout, not_missing=(*layout.not_missing, *words))
     for_strings = replace(reader, layout=literal)
     for_levels = replace(reader, layout=msgspec.structs.replace(literal, exact_labels=True))

@@ -40,7 +40,9 @@ def as_columns(rows: Sequence[Row], width: int, first_row: int, notes: list[str]
         if 1 < len(row) < width:
             short.append(number)
     if short:
-        notes.append(f"Cells are lacking at the end of {at_rows(short)}; they are read as gaps.")
+        notes.append(
+            f"Cells are lacking at the end of {at_rows(short)}; they are read as missing values."
+        )
     cells = text_column(
         chain.from_iterable([*row[:width], *[""] * (width - len(row))] for row in rows)
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import correlation, median_high
 
-from featsieve.data.numbers import Gaps, bare, is_number, to_number
+from featsieve.data.numbers import MissingSpellings, bare, is_number, to_number
 from featsieve.errors import InputError, counted
 from featsieve.io.inference.dates import looks_like_date
 from featsieve.io.inference.names import folded, positional_name, unique_names
@@ -18,7 +18,7 @@ MOST_HEADER_ROWS = 4
 VOTING_COLUMNS = 60
 SHORTEST_AXIS = 6
 SPECTRA_COMPARED = 30
-GAP_WORDS = Gaps().among_numbers
+MISSING_WORDS = MissingSpellings().among_numbers
 UNIT = re.compile(
     r"[(\[].*[)\]]|[%°].?|(?!n/a)[^\W\d]{1,5}/\w{1,4}|[kcmµμn]?[gmls]|mmhg|bpm|years?|days?|min|units?|eur|usd|[$€£¥-]",
     re.IGNORECASE,
@@ -113,12 +113,12 @@ def _first_full_row(head: Sequence[Row]) -> int:
         is_sparse = filled <= usual / 2 or filled <= min(2, usual - 2)
         if not (is_comment or stands_apart or is_sparse or _labels_runs(row, head[following])):
             return i
-        if _is_data_with_gaps(row, head[following]):
+        if _is_incomplete_data(row, head[following]):
             return i
     return rows[-1]
 
 
-def _is_data_with_gaps(row: Row, following: Row) -> bool:
+def _is_incomplete_data(row: Row, following: Row) -> bool:
     cells = [cell for cell in row if cell.strip()]
     return len(row) == len(following) and 2 * sum(map(is_number, cells)) > len(cells)
 
@@ -137,7 +137,7 @@ def _sampled_columns(head: Sequence[Row], first: int) -> dict[int, list[str]]:
         j: [
             value
             for row in head[first + 1 :]
-            if j < len(row) and (value := bare(row[j])) not in GAP_WORDS
+            if j < len(row) and (value := bare(row[j])) not in MISSING_WORDS
         ]
         for j in {*range(min(half, width)), *range(max(width - half, 0), width)}
     }
@@ -164,7 +164,7 @@ def _reads_as_names(rows: Sequence[Row], columns: dict[int, list[str]], doubted:
         return True
     for_names = for_data = 0
     for j, values in columns.items():
-        if top[j] in GAP_WORDS:
+        if top[j] in MISSING_WORDS:
             continue
         if not values:
             for_data += is_number(top[j])
@@ -235,7 +235,9 @@ def _further_header_rows(rows: Sequence[Row], columns: dict[int, list[str]]) -> 
     for count, row in enumerate(rows[:MOST_HEADER_ROWS]):
         if _is_axis(rows[count:]):
             continue
-        words = [cell for j in numeric if j < len(row) and (cell := bare(row[j])) not in GAP_WORDS]
+        words = [
+            cell for j in numeric if j < len(row) and (cell := bare(row[j])) not in MISSING_WORDS
+        ]
         units = words or [cell for cell in map(bare, row) if cell]
         gives_units = bool(units) and all(map(UNIT.fullmatch, units))
         is_heading = gives_units or len(words) >= max(2, len(numeric) / 2)

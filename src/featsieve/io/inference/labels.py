@@ -1,4 +1,4 @@
-"""Text cells as labels: one spelling for each, and gaps told from classes."""
+"""Text cells as labels: one spelling for each, and missing values told from classes."""
 
 import re
 import unicodedata
@@ -15,9 +15,9 @@ GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
 # A spelling in this many rows, and this share of its label's, is no slip of typing.
 FEWEST_COMMON_ROWS, LEAST_COMMON_SHARE = 3, 0.1
 SHORTEST_WORD = 3
-# A gap's spelling that is this common in the target is more likely a class, such as a region.
+# An "NA" or the like that is this common in the target is more likely a class, such as a region.
 LEAST_CLASS_SHARE = 0.1
-CLASS_LIKE_GAPS = ("NA", "N/A", "n/a", "NULL", "null")
+CLASS_LIKE_MISSING = ("NA", "N/A", "n/a", "NULL", "null")
 
 
 def label(cell: str) -> str:
@@ -59,6 +59,6 @@ def _with_common_cases(counts: Mapping[str, int], keys: Mapping[str, str]) -> se
     return set() if is_habit else found
 
 
-def classes_named_like_gaps(counts: Mapping[str, int]) -> list[str]:
+def classes_spelled_as_missing(counts: Mapping[str, int]) -> list[str]:
     least = LEAST_CLASS_SHARE * sum(counts.values())
-    return [word for word in CLASS_LIKE_GAPS if word in counts and counts[word] >= least]
+    return [word for word in CLASS_LIKE_MISSING if word in counts and counts[word] >= least]

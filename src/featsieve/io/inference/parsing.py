@@ -58,16 +58,16 @@ def parse(raw: Raw, reader: ColumnReader) -> pd.DataFrame:
     candidates = {
         name: cells
         for name, cells in raw.text.items()
-        if name not in not_numbers and not starts_with_word(cells, reader.gaps)
+        if name not in not_numbers and not starts_with_word(cells, reader.missing)
     }
     parts = [
         declared,
-        *plain_numbers(candidates, len(raw.rows), reader.gaps, reader.decimal or "."),
+        *plain_numbers(candidates, len(raw.rows), reader.missing, reader.decimal or "."),
     ]
     done = {name for part in parts for name in part.columns.tolist()}
     others = [name for name in raw.text if name not in done]
     parts += _other_columns(raw, others, reader, numeric, categorical)
-    parts.append(_plain_types(raw.typed, reader.gaps.codes))
+    parts.append(_plain_types(raw.typed, reader.missing.codes))
     no_columns = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     frame = pd.concat([part for part in parts if part.shape[1]] or [no_columns], axis=1)
     if levels := [name for name in raw.text if name in raw.categorical or name in categorical]:
@@ -85,7 +85,7 @@ def _other_columns(
     first_note = len(reader.notes)
     numbers: dict[str, Any] = {}
     others: dict[str, Any] = {}
-    shortcuts = map_tasks(tidy_column, names, raw.text, reader.gaps) if names else []
+    shortcuts = map_tasks(tidy_column, names, raw.text, reader.missing) if names else []
     for name, tidy in zip(names, shortcuts, strict=True):
         if tidy and name not in numeric and _fits_training(name, tidy, reader.layout.seen):
             others[name], reader.spellings[name] = tidy
@@ -94,7 +94,7 @@ def _other_columns(
         (numbers if values.dtype == np.float64 else others)[name] = values
     _shorten(reader.notes, first_note)
     stack = np.array(list(numbers.values())).reshape(len(numbers), len(raw.rows))
-    return [*number_frames(stack, list(numbers), reader.gaps), pd.DataFrame(others, copy=False)]
+    return [*number_frames(stack, list(numbers), reader.missing), pd.DataFrame(others, copy=False)]
 
 
 def _fits_training(name: str, tidy: Tidy, seen: Seen | None) -> bool:
@@ -145,10 +145,10 @@ def _with_text_where_needed(raw: Raw, reader: ColumnReader) -> Raw:
     return replace(raw, text=raw.text | text, typed=raw.typed.drop(columns=list(text)))
 
 
-def _plain_types(typed: pd.DataFrame, gap_codes: list[float]) -> pd.DataFrame:
-    """Typed columns with NaN for every gap and without time zones, like those read from text."""
-    if gap_codes:
-        typed = typed.mask(typed.isin(gap_codes))
+def _plain_types(typed: pd.DataFrame, missing_codes: list[float]) -> pd.DataFrame:
+    """Typed columns with NaN for missing values and no time zones, like those read from text."""
+    if missing_codes:
+        typed = typed.mask(typed.isin(missing_codes))
     changed = {}
     for name, dtype in typed.dtypes.items():
         if isinstance(dtype, pd.Int64Dtype | pd.UInt64Dtype):

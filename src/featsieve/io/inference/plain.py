@@ -1,4 +1,4 @@
-"""The quick way through columns that hold only plainly written numbers and gaps.
+"""The quick way through columns that hold only plainly written numbers and missing values.
 
 Many short columns are converted in one call, so that a wide table costs no more than a tall one.
 """
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
-from featsieve.data.numbers import Gaps, Mark
+from featsieve.data.numbers import Mark, MissingSpellings
 from featsieve.runtime.parallel import map_tasks
 
 GROUP_CELLS = 1 << 17
@@ -20,18 +20,20 @@ PROBE_CELLS = 100
 
 
 def plain_numbers(
-    columns: Mapping[str, pa.ChunkedArray], n_rows: int, gaps: Gaps, decimal: Mark
+    columns: Mapping[str, pa.ChunkedArray], n_rows: int, missing: MissingSpellings, decimal: Mark
 ) -> list[pd.DataFrame]:
     """Frames that together hold the columns that are plain."""
     groups = _split(list(columns), max(GROUP_CELLS // max(n_rows, 1), 1))
-    converted = map_tasks(_convert, groups, columns, gaps, decimal) if groups else []
+    converted = map_tasks(_convert, groups, columns, missing, decimal) if groups else []
     return [frame for frames in converted for frame in frames]
 
 
-def number_frames(values: Floats, names: Sequence[str], gaps: Gaps) -> list[pd.DataFrame]:
+def number_frames(
+    values: Floats, names: Sequence[str], missing: MissingSpellings
+) -> list[pd.DataFrame]:
     """Turn rows of `values` into columns: of integers where all are whole, and else of floats."""
-    if gaps.codes:
-        values = np.where(np.isin(values, gaps.codes), np.nan, values)
+    if missing.codes:
+        values = np.where(np.isin(values, missing.codes), np.nan, values)
     is_whole = _all_whole(values[:, :PROBE_CELLS])
     if is_whole.any():
         is_whole = _all_whole(values)
@@ -58,35 +60,40 @@ def _split(names: list[str], size: int) -> list[list[str]]:
 
 
 def _convert(
-    columns: Mapping[str, pa.ChunkedArray], gaps: Gaps, decimal: Mark, names: list[str]
+    columns: Mapping[str, pa.ChunkedArray],
+    missing: MissingSpellings,
+    decimal: Mark,
+    names: list[str],
 ) -> list[pd.DataFrame]:
     cells = columns[names[0]]
     if len(names) > 1:
         chunks = [chunk for name in names for chunk in columns[name].chunks]
         cells = pa.chunked_array([pa.concat_arrays(chunks)])
-    if (numbers := _numbers(cells, gaps, decimal)) is None:
+    if (numbers := _numbers(cells, missing, decimal)) is None:
         parts = _split(names, max(len(names) // 8, 1)) if len(names) > 1 else []
-        return [frame for part in parts for frame in _convert(columns, gaps, decimal, part)]
+        return [frame for part in parts for frame in _convert(columns, missing, decimal, part)]
     values = numbers.reshape(len(names), -1)
     if (unsure := _may_be_codes(cells, values)).any():
         values, names = values[~unsure], [names[j] for j in np.flatnonzero(~unsure)]
-    return number_frames(values, names, gaps)
+    return number_frames(values, names, missing)
 
 
-def _numbers(cells: pa.ChunkedArray, gaps: Gaps, decimal: Mark) -> Floats | None:
+def _numbers(cells: pa.ChunkedArray, missing: MissingSpellings, decimal: Mark) -> Floats | None:
     for tidy in (False, True):
         # A failing cast is slow, so a few cells are tried before all.
         with suppress(pa.ArrowInvalid):
-            _cast(cells[:PROBE_CELLS], gaps if tidy else None, decimal)
-            numbers = _cast(cells, gaps if tidy else None, decimal)
+            _cast(cells[:PROBE_CELLS], missing if tidy else None, decimal)
+            numbers = _cast(cells, missing if tidy else None, decimal)
             return np.concatenate([c.to_numpy(zero_copy_only=False) for c in numbers.chunks])
     return None
 
 
-def _cast(cells: pa.ChunkedArray, gaps: Gaps | None, decimal: Mark) -> pa.ChunkedArray:
-    if gaps is not None:
+def _cast(
+    cells: pa.ChunkedArray, missing: MissingSpellings | None, decimal: Mark
+) -> pa.ChunkedArray:
+    if missing is not None:
         cells = pc.ascii_trim_whitespace(cells)
-        cells = pc.if_else(pc.is_in(cells, pa.array(gaps.among_numbers)), None, cells)
+        cells = pc.if_else(pc.is_in(cells, pa.array(missing.among_numbers)), None, cells)
     if decimal == ",":
         # A point may mark thousands here, which is not plain: make it fail.
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")

@@ -30,10 +30,10 @@ class Associations:
         """Signed r between a number or count and each other one. Categories get 0."""
         columns, is_number = self._columns, ~self.table.categorical
         at = int(is_number[:column].sum())
-        own, own_gaps = dense_column(columns.numbers, at), dense_column(columns.gaps, at)
-        weights = self.weights / self.weights.sum() * (1 - own_gaps)
+        own, own_missing = dense_column(columns.numbers, at), dense_column(columns.missing, at)
+        weights = self.weights / self.weights.sum() * (1 - own_missing)
         powers = np.array([weights, weights * own, weights * own**2])
-        mass, own_sum, own_squares = powers.sum(axis=1)[:, None] - powers @ columns.gaps
+        mass, own_sum, own_squares = powers.sum(axis=1)[:, None] - powers @ columns.missing
         sums, products = powers[:2] @ columns.numbers
         mass = mass.clip(NO_VARIANCE)
         spreads = np.array([own_squares, weights @ columns.squares])
@@ -61,7 +61,7 @@ class Associations:
         return _placed(np.sqrt(squared.clip(0, 1)), self.table.categorical)
 
     def cosine(self, column: int) -> Floats:
-        """The cosine of the angle to each column, not centred. Here a gap counts as zero."""
+        """The cosine of the angle to each column, not centred. Missing values count as zero."""
         directions, lengths = self._directions
         products = (self.weights * dense_column(directions, column)) @ directions
         return np.asarray(products / lengths / lengths[column])
@@ -82,10 +82,10 @@ class Associations:
 
 def mean_median(table: Table, weights: Floats) -> Floats:
     """|mean - median| of each column's known values (Ferreira and Figueiredo 2012)."""
-    is_gap = table.values != table.values
-    known = (weights.sum() - weights @ is_gap).clip(1e-300)
+    is_missing = table.values != table.values
+    known = (weights.sum() - weights @ is_missing).clip(1e-300)
     means = weights @ impute(table, np.zeros(table.n_columns)).values / known
-    not_zero = weights @ (table.values != 0) - weights @ is_gap
+    not_zero = weights @ (table.values != 0) - weights @ is_missing
     medians = np.zeros(table.n_columns)
     # Most terms are absent from over half the rows, so their median is 0 without a sort.
     for column in np.flatnonzero(not_zero >= known * (0.5 - 1e-9)).tolist():

@@ -65,7 +65,7 @@ class Fitter(Protocol):
 
 class ExtraTreesFitter:
     def __init__(self, seed: int, train: Dataset) -> None:
-        self._nursery, self._n_rows = ForestTrainer.of(train, seed), train.n_rows
+        self._trainer, self._n_rows = ForestTrainer.of(train, seed), train.n_rows
         self._n_runner_up = int(np.sort(np.bincount(train.strata))[-2:][0])
 
     def fit(self, columns: Ints) -> Fitted:
@@ -73,7 +73,7 @@ class ExtraTreesFitter:
         # outweigh a weak 0/1 signal, so the fewer the columns, the larger the leaves.
         min_leaf = max(MIN_LEAF, round(2 * self._n_rows**0.5 / len(columns)))
         min_leaf = min(min_leaf, max(self._n_runner_up // 2, 1))  # or only one class gets leaves
-        grown = self._nursery.grow(columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True)
+        grown = self._trainer.grow(columns, n_trees=N_TREES, min_leaf=min_leaf, random_splits=True)
         forest = Forest.of(grown)
         forest = replace(forest, columns=np.searchsorted(columns, forest.columns))
         return Fitted(forest.predict, grown.importances)
@@ -159,5 +159,5 @@ def _require_few_enough_cells(table: Table) -> None:
         raise InputError(
             f"Permutation importance on {table.n_columns:,} columns would predict {n_cells:.1e} "
             f"cells in one round, over the limit of {MOST_PERMUTED_CELLS:.0e}. Give a model with "
-            "importances of its own, or thin the columns first with another method."
+            "importances of its own, or reduce the columns first with another method."
         )

@@ -32,8 +32,8 @@ def choose_examples(data: Dataset, settings: Settings) -> Examples:
     folds = make_folds(data, 5, seed=settings.seed)
     train, test = folds[-1] if folds else (np.arange(data.n_rows), np.arange(0))
     parts = [
-        _thinned(data, train, MOST_TRAINING_ROWS, rng),
-        _thinned(data, test, HELD_OUT_ROWS, rng),
+        _subsampled(data, train, MOST_TRAINING_ROWS, rng),
+        _subsampled(data, test, HELD_OUT_ROWS, rng),
     ]
     rows, weights = (np.concatenate(both) for both in zip(*parts, strict=True))
     labels = data.y if data.n_classes else _bands(data.y)
@@ -43,7 +43,9 @@ def choose_examples(data: Dataset, settings: Settings) -> Examples:
     return Examples(rows, len(parts[0][0]), labels[rows], data.units[rows], weights, joint_weights)
 
 
-def _thinned(data: Dataset, rows: Ints, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def _subsampled(
+    data: Dataset, rows: Ints, most: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
     """At most `most` of the rows, each weighted to stand for those of its class that left."""
     if len(rows) <= most:
         return rows, data.weights[rows]

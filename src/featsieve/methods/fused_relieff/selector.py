@@ -27,7 +27,7 @@ STRICT, LOOSE, NARROW, WIDE = 0.8, 0.4, 50, 400
 # Unrelated columns all but never reach a squared distance correlation of this over the rows.
 CHANCE_ROWS = 30
 # Two emptier columns could share so few rows that they correlate by chance.
-LARGEST_GAP_SHARE = 0.4
+LARGEST_MISSING_SHARE = 0.4
 # On this many rows a distance correlation is known to about 0.01.
 MOST_ROWS_TO_GROUP = 10_000
 N_SHUFFLES, MOST_ROWS_PER_SHUFFLE = 8, 1000
@@ -149,7 +149,7 @@ class FusedReliefF(Selector):
         """The columns of each group of two or more."""
         if self.bias_corrected and data.n_rows < 4:
             return []
-        is_full = data.table.profile.n_missing <= LARGEST_GAP_SHARE * data.n_rows
+        is_full = data.table.profile.n_missing <= LARGEST_MISSING_SHARE * data.n_rows
         free = np.flatnonzero(usable & is_full & ~data.forced & (data.blocks < 0))
         rows = np.random.default_rng(seed).permutation(data.n_rows)[:MOST_ROWS_TO_GROUP]
         table = data.table.select(free).take(np.sort(rows))

@@ -33,10 +33,10 @@ class Stack:
 
     def __init__(self, trial: Trial, columns: Floats) -> None:
         """`columns` is standardised, and indexed by block, column and row."""
-        gaps = np.isnan(columns)
+        missing = np.isnan(columns)
         self.trial = trial
-        self.absent = gaps.all(axis=1, keepdims=True)
-        self.values = np.where(gaps, 0.0, columns) if gaps.any() else columns
+        self.absent = missing.all(axis=1, keepdims=True)
+        self.values = np.where(missing, 0.0, columns) if missing.any() else columns
         self.variances, self.components = principal_axes(self.values, trial.weights)
         real = self.variances > RANK_TOLERANCE * self.variances[:, :1]
         self.ranks: Ints = real.sum(axis=1)
@@ -117,7 +117,7 @@ def _own_axes(trial: Trial, columns: Floats) -> Family:
 
 
 def _folded(trial: Trial, columns: Floats) -> Family:
-    """Each column's distance from its mean, for a class that surrounds another with no gap."""
+    """Each column's distance from its mean, for a class that surrounds another closely."""
     lines = _on_grid(np.abs(columns))
     standardise(lines, trial)
     return Family("folded", lines, None, score_lines(trial, lines, FOLDED_WORTH))

@@ -11,7 +11,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, argsort_missing_last
 from featsieve.data.dataset import Dataset
-from featsieve.data.mostly_zero import Thin
+from featsieve.data.mostly_zero import MostlyZero
 from featsieve.methods.local_lda.kernels import relevance as kernels
 from featsieve.methods.local_lda.kernels.clusters import Labels, Rule
 from featsieve.methods.local_lda.kernels.relevance import Labellings
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
     unit_bounds: Ints
     rule: Rule
     shrinkage: float | None
-    thin: Thin | None = None  # the columns at hand, if their lines are short
+    mostly_zero: MostlyZero | None = None  # the columns at hand, if their lines are short
 
     @classmethod
     def draw(
@@ -80,9 +80,9 @@ class Trial(NamedTuple):
     @property
     def line_weights(self) -> Floats:
         """The weight of each position in a line: for all lines, or for each short one."""
-        if self.thin is None:
+        if self.mostly_zero is None:
             return self.weights[None]
-        weights = self.thin.at_entries(self.weights)
+        weights = self.mostly_zero.at_entries(self.weights)
         weights[:, 0] = 1 - weights.sum(axis=1)
         return frozen(weights)
 
@@ -156,9 +156,9 @@ def score_lines(trial: Trial, lines: Floats, worth: float = 1.0) -> Scored:
         chance = np.maximum(null_mean(scores + masked) - masked, scattered)
         correction = (chance - null_mean(scores))[..., None, :]
         scores, by_class = above(scores, chance), above(by_class, null_mean(by_class) + correction)
-    gaps = np.isnan(lines)
-    has_gaps = trial.thin is None and gaps.any()
-    known = 1 - (gaps * trial.weights).sum(axis=2, keepdims=True) if has_gaps else 1.0
+    missing = np.isnan(lines)
+    has_missing = trial.mostly_zero is None and missing.any()
+    known = 1 - (missing * trial.weights).sum(axis=2, keepdims=True) if has_missing else 1.0
     counts = outcomes[..., 0, N_CLUSTERS].astype(np.intp)
     stops = counts.cumsum().reshape(counts.shape)
     bounds = np.stack([stops - counts, stops], axis=2)
@@ -170,8 +170,8 @@ def _score_range(trial: Trial, lines: Floats, start: int, stop: int) -> tuple[Fl
     outcomes = np.zeros((len(lines), len(trial.labellings), BY_CLASS + trial.n_classes))
     bins = np.zeros((len(lines), trial.n_classes, N_BINS), np.intp)
     rows = orders = frozen(argsort_missing_last(lines), np.intp)
-    if trial.thin is not None:
-        rows = frozen(np.take_along_axis(trial.thin.rows[start:stop], orders, 1), np.intp)
+    if trial.mostly_zero is not None:
+        rows = frozen(np.take_along_axis(trial.mostly_zero.rows[start:stop], orders, 1), np.intp)
     labellings = Labellings(trial.labellings, trial.classes, trial.weights)
     clusters = kernels.score_lines(lines, orders, rows, labellings, trial.rule, outcomes, bins)
     return outcomes, bins, clusters

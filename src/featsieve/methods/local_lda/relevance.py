@@ -12,7 +12,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
-from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.mostly_zero import MostlyZero, is_mostly_zero, mostly_zero_batches
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
 from featsieve.methods.local_lda.choice import Choice, choose, settle
@@ -104,19 +104,21 @@ def _stacks(table: Table, blocks: list[Block]) -> Iterator[Ints]:
     for (width, _), indices in sorted(by_shape.items(), reverse=True):
         n_stacks = math.ceil(len(indices) * width * table.n_rows / STACK_CELLS)
         yield from np.array_split(np.array(indices), min(n_stacks, len(indices)))
-    for columns in thin_batches(table, np.flatnonzero(block_of >= 0), SHORT_STACK_CELLS):
+    for columns in mostly_zero_batches(table, np.flatnonzero(block_of >= 0), SHORT_STACK_CELLS):
         yield block_of[columns]
 
 
 def _may_be_short(table: Table) -> Mask:
-    return is_thin(table) & ~table.categorical
+    return is_mostly_zero(table) & ~table.categorical
 
 
 def _score_stack(table: Table, trial: Trial, blocks: list[Block]) -> list[Relevance]:
     source = blocks[0].source
     if len(source) == 1 and _may_be_short(table)[source[0]]:
-        thin = Thin.of(table.select(np.concatenate([block.source for block in blocks])))
-        trial, columns = trial._replace(thin=thin), thin.values[:, None].copy()
+        mostly_zero = MostlyZero.of(
+            table.select(np.concatenate([block.source for block in blocks]))
+        )
+        trial, columns = trial._replace(mostly_zero=mostly_zero), mostly_zero.values[:, None].copy()
     else:
         columns = _gathered(table, blocks)
     halves = standardise(columns, trial)

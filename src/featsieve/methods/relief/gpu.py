@@ -100,7 +100,7 @@ def _block(space: Space, units: Ints, rows: Ints, size: int | None = None) -> Bl
 
 
 def _offsets(rest: Floats, part: Rows, size: int) -> Singles:
-    """The part of the distances that is due to gaps and sparse columns."""
+    """The part of the distances that is due to missing values and sparse columns."""
     if not len(rest):
         return np.zeros((1, 1), np.float32)
     n_rows = part.stop - part.start

@@ -14,7 +14,7 @@ from scipy import sparse
 from featsieve.arrays import Floats, Ints, Ints32, Mask
 from featsieve.data.dataset import Dataset
 from featsieve.data.profile import compressed_arrays
-from featsieve.methods.relief.kernels.missing import add_gap_terms
+from featsieve.methods.relief.kernels.missing import add_missing_value_terms
 from featsieve.runtime.memory import require_memory
 from featsieve.stats.f_p_values import confirmed_q_values
 from featsieve.stats.univariate import f_test
@@ -22,10 +22,10 @@ from featsieve.stats.univariate import f_test
 FALSE_DISCOVERIES = 0.01
 
 
-class GapTerms(NamedTuple):
-    """Corrections to differences that were taken with each gap at its column's lowest value.
+class MissingValueTerms(NamedTuple):
+    """Corrections to differences that were taken with missing values set to their column's minimum.
 
-    A slot is a class with a gap in a column. `slots` has a 1 for each row and slot of its gaps.
+    A slot is a class with a missing value in a column. `slots` marks each row's slots with a 1.
     The pair of rows (i, j) gains `terms[s, j]` for each slot s of i, and the same the other way.
     """
 
@@ -34,35 +34,37 @@ class GapTerms(NamedTuple):
     columns: Ints
 
     @classmethod
-    def of(cls, data: Dataset) -> GapTerms:
-        gappy = np.flatnonzero(data.table.profile.n_missing)
-        data = data.select(gappy)
+    def of(cls, data: Dataset) -> MissingValueTerms:
+        incomplete = np.flatnonzero(data.table.profile.n_missing)
+        data = data.select(incomplete)
         table, classes, weights = data.table, data.strata, data.weights
         by_class = differs_by_class(data)[:, None]
         n_slots = np.minimum(table.profile.n_missing, classes.max() + 1).sum()
         require_memory(
             16 * n_slots * table.n_rows,
-            "Handling this table's gaps",
-            "Fill the gaps, or leave out columns that are mostly gaps.",
+            "Handling this table's missing values",
+            "Impute them, or leave out columns that are mostly missing.",
         )
         slots, terms, columns = [], [], []
         for block in table.column_blocks():
             values = np.ascontiguousarray(table.select(block).scaled().T)
-            is_gap = np.isnan(values)
+            is_missing = np.isnan(values)
             lowest = np.nanmin(values, axis=1, keepdims=True)
-            for label in np.flatnonzero(np.bincount(classes, is_gap.any(axis=0))):
-                has = np.flatnonzero(is_gap[:, classes == label].any(axis=1))
+            for label in np.flatnonzero(np.bincount(classes, is_missing.any(axis=0))):
+                has = np.flatnonzero(is_missing[:, classes == label].any(axis=1))
                 nominal = table.categorical[block[has]]
                 own = by_class[block[has]]
                 donors = ~own | (classes == label)
-                expected = _expected(values[has], nominal, _masses(is_gap[has], donors, weights))
-                taken = np.where(nominal[:, None], values[has] != lowest[has], values[has])
-                both = _between_gaps(expected, is_gap[has], own, classes, weights)
-                terms.append(np.where(is_gap[has], both / 2, expected - taken))
-                slots.append(
-                    sparse.csr_array((is_gap[has] & (classes == label)).T, dtype=np.float64)
+                expected = _expected(
+                    values[has], nominal, _masses(is_missing[has], donors, weights)
                 )
-                columns.append(gappy[block[has]])
+                taken = np.where(nominal[:, None], values[has] != lowest[has], values[has])
+                both = _between_missing(expected, is_missing[has], own, classes, weights)
+                terms.append(np.where(is_missing[has], both / 2, expected - taken))
+                slots.append(
+                    sparse.csr_array((is_missing[has] & (classes == label)).T, dtype=np.float64)
+                )
+                columns.append(incomplete[block[has]])
         return cls(sparse.hstack(slots, format="csr"), np.vstack(terms), np.concatenate(columns))
 
     def distances(self, queries: Ints) -> Floats:
@@ -74,7 +76,7 @@ class GapTerms(NamedTuple):
         """Per slot, the corrections of the pairs (queries[q], others[q, i]) times their factors."""
         sums = np.zeros(len(self.columns))
         starts, slots, _ = compressed_arrays(self.slots)
-        add_gap_terms(starts, slots, self.terms, queries, others, factors, sums)
+        add_missing_value_terms(starts, slots, self.terms, queries, others, factors, sums)
         return sums
 
 
@@ -97,9 +99,9 @@ def differs_by_class(data: Dataset) -> Mask:
     return confirmed_q_values(data, f_test(data).evidence, FALSE_DISCOVERIES) <= FALSE_DISCOVERIES
 
 
-def _masses(is_gap: Mask, donors: Mask, weights: Floats) -> Floats:
+def _masses(is_missing: Mask, donors: Mask, weights: Floats) -> Floats:
     """Each column's distribution over its known donors, or all known rows if it has none."""
-    masses = np.where(is_gap, 0.0, weights)
+    masses = np.where(is_missing, 0.0, weights)
     own = masses * donors
     masses = np.where(own.any(axis=1, keepdims=True), own, masses)
     return np.asarray(masses / masses.sum(axis=1, keepdims=True))
@@ -119,11 +121,11 @@ def _expected(values: Floats, nominal: Mask, masses: Floats) -> Floats:
     return expected
 
 
-def _between_gaps(
-    expected: Floats, is_gap: Mask, by_class: Mask, classes: Ints, weights: Floats
+def _between_missing(
+    expected: Floats, is_missing: Mask, by_class: Mask, classes: Ints, weights: Floats
 ) -> Floats:
     """The mean of `expected` over each row's donors, for when that row's value is missing too."""
-    known = np.where(is_gap, 0.0, weights)
+    known = np.where(is_missing, 0.0, weights)
     membership = sparse.csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
     mass, total = (np.asarray(membership @ part.T) for part in (known, known * expected))
     overall = total.sum(axis=0) / mass.sum(axis=0)

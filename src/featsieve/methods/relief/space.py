@@ -21,7 +21,7 @@ from featsieve.data.table import Table
 from featsieve.methods.relief.kernels import neighbours, sparse_manhattan
 from featsieve.methods.relief.kernels.neighbours import TILE_COLUMNS, TILE_ROWS, Dense
 from featsieve.methods.relief.kernels.sparse_manhattan import Compressed
-from featsieve.methods.relief.missing import GapTerms
+from featsieve.methods.relief.missing import MissingValueTerms
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_ranges
 
@@ -46,13 +46,13 @@ class Space:
     by_column: Compressed
     norms: Floats
     sparse_owners: Ints
-    gaps: GapTerms | None
+    missing: MissingValueTerms | None
 
     @classmethod
     def of(cls, data: Dataset) -> Space:
-        rows, table, gaps = np.argsort(data.strata, kind="stable"), data.table, None
+        rows, table, missing = np.argsort(data.strata, kind="stable"), data.table, None
         if table.profile.n_missing.any():
-            gaps = GapTerms.of(data.take(rows))
+            missing = MissingValueTerms.of(data.take(rows))
             table = impute(table, table.profile.low)
         profile = table.profile
         nominal = table.categorical & (profile.half_range > 0.5)
@@ -70,23 +70,23 @@ class Space:
             dense_owners,
             *matrix,
             sparse_owners,
-            gaps,
+            missing,
         )
 
     @property
     def n_other_entries(self) -> int:
-        """The sparse entries and gaps, which cost time one by one."""
-        return len(self.by_row.values) + (self.gaps.slots.nnz if self.gaps else 0)
+        """The sparse entries and missing values, which cost time one by one."""
+        return len(self.by_row.values) + (self.missing.slots.nnz if self.missing else 0)
 
     def other_distances(self, queries: Ints) -> Floats:
         """The part of each distance that is not due to the dense columns; no lines if none is."""
         if not len(self.sparse_owners):
-            return self.gaps.distances(queries) if self.gaps else np.empty((0, 0))
+            return self.missing.distances(queries) if self.missing else np.empty((0, 0))
         distances = np.empty((len(queries), len(self.rows)))
         sparse_manhattan.sparse_distances(
             self.by_row, self.by_column, self.norms, queries, distances
         )
-        return distances + self.gaps.distances(queries) if self.gaps else distances
+        return distances + self.missing.distances(queries) if self.missing else distances
 
     def summed_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
         """Per table column, the sum of factors[q, i] * diff(queries[q], others[q, i])."""
@@ -104,9 +104,9 @@ class Space:
             stored = np.zeros(len(self.sparse_owners))
             sparse_manhattan.add_sparse_differences(self.by_row, queries, others, factors, stored)
             sums += np.bincount(self.sparse_owners, stored, self.n_columns)
-        if self.gaps:
-            by_slot = self.gaps.differences(queries, others, factors)
-            sums += np.bincount(self.gaps.columns, by_slot, self.n_columns)
+        if self.missing:
+            by_slot = self.missing.differences(queries, others, factors)
+            sums += np.bincount(self.missing.columns, by_slot, self.n_columns)
         return sums
 
 

@@ -21,13 +21,13 @@ def chi_square_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
     counts = sparse.hstack([sparse.csc_array(table.select(numbers).values), levels], format="csc")
     counts.data = np.nan_to_num(counts.data)
     owners = np.append(numbers, categories[level_owners])
-    gaps = unit_numbers(table)[1]
+    missing = unit_numbers(table)[1]
     cells = np.bincount(owners, counts.sum(axis=0) > 0) - table.categorical
     df = cells.clip(1) * (data.n_classes - 1)
     weights, statistics = data.weights / data.weights.mean(), []
     for order in orders:
         members = (data.y[order, None] == np.arange(data.n_classes)) * weights[order, None]
-        observed, known = counts.T @ members, (members.sum(axis=0) - gaps.T @ members).clip(0)
+        observed, known = counts.T @ members, (members.sum(axis=0) - missing.T @ members).clip(0)
         shares = known / known.sum(axis=1, keepdims=True)
         expected = observed.sum(axis=1, keepdims=True) * shares[owners]
         excess = observed - expected

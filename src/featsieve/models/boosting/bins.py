@@ -24,11 +24,11 @@ MOSTLY_ZERO = 0.6
 class Bins(msgspec.Struct, frozen=True):
     """Column j is cut at the next `n_edges[j]` of `edges`; a `nominal` one has its levels there.
 
-    XGBoost learns a side for absent entries. In a `thin` column, one that is mostly zero in a
-    table that is too, the zeros are absent and a gap has bin 0. Elsewhere the gaps are absent.
+    XGBoost learns a side for absent entries. In a `mostly_zero` column of a table that is mostly
+    zero too, zeros are absent and missing values have bin 0. Elsewhere missing values are absent.
     """
 
-    thin: Mask
+    mostly_zero: Mask
     nominal: Mask
     n_edges: Ints
     edges: Floats
@@ -37,15 +37,15 @@ class Bins(msgspec.Struct, frozen=True):
     def fit(cls, table: Table, weights: Floats, max_bins: int) -> Bins:
         nominal = table.nominal
         zeros = table.profile.zeros / table.n_rows
-        thin = (zeros >= MOSTLY_ZERO) & ~nominal & (zeros.mean() >= MOSTLY_ZERO)
-        parts = map_tasks(_cut_block, _blocks(table), table, thin, weights, max_bins)
+        mostly_zero = (zeros >= MOSTLY_ZERO) & ~nominal & (zeros.mean() >= MOSTLY_ZERO)
+        parts = map_tasks(_cut_block, _blocks(table), table, mostly_zero, weights, max_bins)
         n_edges, edges = map(np.concatenate, zip(*parts, strict=True))
         if nominal.any():
             by_column = np.split(edges, np.cumsum(n_edges)[:-1])
             for column in np.flatnonzero(nominal).tolist():
                 by_column[column] = np.sort(commonest_levels(table, column, max_bins - 1))
             n_edges, edges = np.array(list(map(len, by_column))), np.concatenate(by_column)
-        return cls(thin, nominal, n_edges, edges)
+        return cls(mostly_zero, nominal, n_edges, edges)
 
     @property
     def highest_codes(self) -> Ints:
@@ -69,9 +69,9 @@ def _blocks(table: Table) -> list[Ints]:
 
 
 def _cut_block(
-    table: Table, thin: Mask, weights: Floats, max_bins: int, block: Ints
+    table: Table, mostly_zero: Mask, weights: Floats, max_bins: int, block: Ints
 ) -> tuple[Ints, Floats]:
-    entries = _entries(table.select(block), thin[block])
+    entries = _entries(table.select(block), mostly_zero[block])
     starts = frozen(entries.indptr, np.intp)
     order = np.concatenate([a + entries.data[a:b].argsort() for a, b in pairwise(starts.tolist())])
     edges = np.empty(np.minimum(np.diff(starts), max_bins).sum())
@@ -82,7 +82,7 @@ def _cut_block(
 
 
 def _code_block(bins: Bins, table: Table, block: Ints) -> sparse.csc_array:
-    entries = _entries(table.select(block), bins.thin[block])
+    entries = _entries(table.select(block), bins.mostly_zero[block])
     first_edge = starts_of(bins.n_edges)[block[0] : block[-1] + 2]
     codes = np.empty(entries.nnz, np.uint16)
     kernels.assign_codes(
@@ -96,16 +96,16 @@ def _code_block(bins: Bins, table: Table, block: Ints) -> sparse.csc_array:
     return sparse.csc_array((codes, entries.indices, entries.indptr), shape=entries.shape)
 
 
-def _entries(table: Table, thin: Mask) -> sparse.csc_array:
-    """Store all but the zeros of thin columns, and all but the gaps of the others."""
-    by_column = table.select(np.flatnonzero(~thin)).column_major()
+def _entries(table: Table, mostly_zero: Mask) -> sparse.csc_array:
+    """Store all but the zeros of mostly-zero columns, and the known values of the others."""
+    by_column = table.select(np.flatnonzero(~mostly_zero)).column_major()
     known = ~np.isnan(by_column)
     rows = np.broadcast_to(np.arange(table.n_rows, dtype=np.int32), known.shape)[known]
     starts = starts_of(known.sum(axis=1))
     full = sparse.csc_array((by_column[known], rows, starts), shape=known.T.shape)
-    if not thin.any():
+    if not mostly_zero.any():
         return full
-    nonzero = sparse.csc_array(table.select(np.flatnonzero(thin)).values, copy=True)
+    nonzero = sparse.csc_array(table.select(np.flatnonzero(mostly_zero)).values, copy=True)
     nonzero.eliminate_zeros()
     joined = sparse.hstack([full, nonzero], format="csc")
-    return joined[:, np.argsort(np.argsort(thin, kind="stable"))]
+    return joined[:, np.argsort(np.argsort(mostly_zero, kind="stable"))]

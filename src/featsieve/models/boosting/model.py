@@ -90,7 +90,7 @@ class Trainer:
             "device": "cuda" if wants_gpu() else "cpu",
         }
         given = {name: value for name, value in self.settings.items() if name not in WRAPPER_ONLY}
-        # XGBoost must keep every bin that it is given, the one for gaps too.
+        # XGBoost must keep every bin that it is given, the one for missing values too.
         return defaults | given | {"max_bin": self.settings["max_bin"] + 2}
 
     def train(self, columns: Ints, squared_gradients: list[Floats] | None = None) -> Booster:

@@ -35,7 +35,7 @@ CHOICES: dict[str, Sequence[object]] = {
 REFUSED = {
     "eval_metric": "Rounds are scored by the selector's `metric`",
     "early_stopping_rounds": "No rows are set apart for it; lower n_estimators instead",
-    "missing": "Gaps are NaN or empty cells",
+    "missing": "Missing values are NaN or empty cells",
     "num_class": "It is taken from the target",
 } | dict.fromkeys(
     ("monotone_constraints", "interaction_constraints", "feature_weights", "feature_types"),

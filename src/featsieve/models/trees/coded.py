@@ -31,9 +31,9 @@ class Coded(NamedTuple):
 
     @classmethod
     def of(cls, table: Table) -> Coded:
-        """The table must have no gaps."""
-        is_thin = table.profile.zeros.mean() >= LEAST_ZEROS * table.n_rows
-        if isinstance(table.values, np.ndarray) and not is_thin:
+        """The table must have no missing values."""
+        is_mostly_zero = table.profile.zeros.mean() >= LEAST_ZEROS * table.n_rows
+        if isinstance(table.values, np.ndarray) and not is_mostly_zero:
             seconds, n = 3e-8 * table.n_rows, table.n_columns
             parts = map_ranges(_code_dense, n, table.values, seconds_per_item=seconds, multiple=8)
             codes, low, high = map(np.concatenate, zip(*parts, strict=True))

@@ -1,7 +1,7 @@
 """Find the best split of a node.
 
 A node tries 16 cuts in each pass, a lane for each: 16 of one column, or one of each of 16 columns.
-Dense columns keep its rows class by class, so a pass only has to add up their tallies. All sums are
+Dense columns keep its rows class by class, so a pass only adds up their weights. All sums are
 whole numbers, and so the same for sparse columns.
 """
 
@@ -12,7 +12,7 @@ from featsieve.models.trees.byte_codes import N_CODES
 from featsieve.models.trees.state import (
     COUNT,
     COUNT_BITS,
-    PULLS,
+    TARGET_SUMS,
     Columns,
     Growth,
     Node,
@@ -114,11 +114,15 @@ def _sum_dense(columns: Columns, n_columns: int, node: Node, rows: Rows, trial: 
     cuts, begin = _place_cuts(columns, n_columns, node, trial, low, high), node.begin
     for at in range(len(node.present)):
         label = node.present[at]
-        end = begin + (node.tallies[label] & COUNT)
-        store(trial.left, label, _sum_run(packets, rows.tally, listed, begin, end, cuts))
+        end = begin + (node.weight_sums[label] & COUNT)
+        store(trial.left, label, _sum_run(packets, rows.weight_sum, listed, begin, end, cuts))
         begin = end
-    if len(node.tallies) == 1:
-        store(trial.left, PULLS, _sum_run(packets, rows.pull, listed, node.begin, node.end, cuts))
+    if len(node.weight_sums) == 1:
+        store(
+            trial.left,
+            TARGET_SUMS,
+            _sum_run(packets, rows.target_sum, listed, node.begin, node.end, cuts),
+        )
     return True
 
 
@@ -157,8 +161,8 @@ def _sum_sparse(columns: Columns, n_columns: int, node: Node, rows: Rows, trial:
     zeros = spread(trial.low[0]) if is_alone else load(trial.low, 0)
     zeros_left = where(convert(zeros, np.int32) <= cuts, spread(np.int32(1)), 0)
     for at in range(len(node.present)):
-        store(left, node.present[at], zeros_left * node.tallies[node.present[at]])
-    pulls = zeros_left * node.pull
+        store(left, node.present[at], zeros_left * node.weight_sums[node.present[at]])
+    target_sums = zeros_left * node.target_sum
     for lane in range(n_columns):
         column = trial.columns[lane]
         is_own = (load(LANE_NUMBERS, 0) & (0 if is_alone else SIMD_WIDTH - 1)) == lane
@@ -167,27 +171,31 @@ def _sum_sparse(columns: Columns, n_columns: int, node: Node, rows: Rows, trial:
             if is_in(node, rows.place[row]):
                 goes_left = (columns.codes[at] ^ columns.zero[column]) <= cuts
                 move = where(is_own, where(goes_left, spread(np.int32(1)), 0) - zeros_left, 0)
-                store(left, node.labels[row], load(left, node.labels[row]) + move * rows.tally[row])
-                pulls += move * rows.pull[row]
-    if len(node.tallies) == 1:
-        store(left, PULLS, pulls)
+                store(
+                    left,
+                    node.labels[row],
+                    load(left, node.labels[row]) + move * rows.weight_sum[row],
+                )
+                target_sums += move * rows.target_sum[row]
+    if len(node.weight_sums) == 1:
+        store(left, TARGET_SUMS, target_sums)
     return True
 
 
 @inner_kernel
 def _fits(node: Node, left: Ints32) -> Lanes:
     """Per lane, what its cut explains of the Gini impurity or squared error; -1 if it is barred."""
-    tallies = spread(np.int32(0))
+    weight_sums = spread(np.int32(0))
     below = above = spread(np.float32(0))
     for at in range(len(node.present)):
         label = node.present[at]
-        tallies += load(left, label)
-        own, whole = load(left, label) >> COUNT_BITS, node.tallies[label] >> COUNT_BITS
-        if len(node.tallies) == 1:
-            own, whole = load(left, PULLS), node.pull
+        weight_sums += load(left, label)
+        own, whole = load(left, label) >> COUNT_BITS, node.weight_sums[label] >> COUNT_BITS
+        if len(node.weight_sums) == 1:
+            own, whole = load(left, TARGET_SUMS), node.target_sum
         near, far = convert(own, np.float32), convert(whole - own, np.float32)
         below, above = below + near * near, above + far * far
-    weights, counts = convert(tallies >> COUNT_BITS, np.float32), tallies & COUNT
+    weights, counts = convert(weight_sums >> COUNT_BITS, np.float32), weight_sums & COUNT
     fits = below / weights + above / (node.weight - weights)
     is_allowed = (counts >= node.growth.min_leaf) & (
         counts <= node.end - node.begin - node.growth.min_leaf
@@ -203,9 +211,9 @@ def best_split(
     node: Node,
     rows: Rows,
     trial: Trial,
-    left_tallies: Ints32,
+    left_weight_sums: Ints32,
 ) -> tuple[int, int]:
-    """The best column, or -1, and its cut. Fills in `left_tallies`."""
+    """The best column, or -1, and its cut. Fills in `left_weight_sums`."""
     best, best_column, best_cut, n_drawn = np.float32(-1), -1, 0, 0
     numbers = convert(load(LANE_NUMBERS, 0), np.float32)
     # Columns that cannot split this node do not end the search, within reason.
@@ -233,7 +241,9 @@ def best_split(
                 lane = first_true(fits == best)
                 best_column = trial.columns[lane if growth.random_splits else 0]
                 best_cut = trial.cuts[lane]
-                for label in range(len(left_tallies)):
-                    left_tallies[label] = trial.left[label, lane] if node.tallies[label] else 0
+                for label in range(len(left_weight_sums)):
+                    left_weight_sums[label] = (
+                        trial.left[label, lane] if node.weight_sums[label] else 0
+                    )
         n_drawn += n_columns
     return best_column, best_cut

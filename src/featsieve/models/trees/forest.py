@@ -41,18 +41,18 @@ class Forest(Model, frozen=True, tag="forest"):
     def of(cls, grown: GrownTrees) -> Forest:
         """It predicts from tables as wide as the one that the trainer was made of."""
         trainer, columns, batches = grown.trainer, grown.columns, grown.batches
-        offsets = starts_of(np.array([len(stand.nodes.child) for stand in batches]))
+        offsets = starts_of(np.array([len(batch.nodes.child) for batch in batches]))
         placed = list(zip(batches, offsets.tolist(), strict=False))
-        slots = np.concatenate([stand.nodes.column for stand in batches])
+        slots = np.concatenate([batch.nodes.column for batch in batches])
         is_used = np.bincount(slots + 1, minlength=len(columns) + 1)[1:] > 0
         return cls(
             columns[is_used],
-            trainer.fill_of(columns[is_used]),
-            np.concatenate([stand.roots + offset for stand, offset in placed]),
+            trainer.imputed_values_of(columns[is_used]),
+            np.concatenate([batch.roots + offset for batch, offset in placed]),
             np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[slots],
-            np.concatenate([stand.nodes.threshold for stand in batches]),
-            np.concatenate([stand.nodes.child + offset for stand, offset in placed]),
-            np.concatenate([stand.nodes.value for stand in batches]),
+            np.concatenate([batch.nodes.threshold for batch in batches]),
+            np.concatenate([batch.nodes.child + offset for batch, offset in placed]),
+            np.concatenate([batch.nodes.value for batch in batches]),
             trainer.n_classes,
             trainer.centre,
             trainer.scale,

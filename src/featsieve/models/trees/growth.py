@@ -25,18 +25,18 @@ from featsieve.runtime.simd import (
     load,
 )
 
-# A tree's tallies, and a node's pulls, must add up within 31 bits.
-HEAVIEST_SAMPLE, PULL_STEPS = (1 << 15) - 1, 2.0**30
+# A tree's weight sums, and a node's target sums, must add up within 31 bits.
+HEAVIEST_SAMPLE, TARGET_STEPS = (1 << 15) - 1, 2.0**30
 NODE, BEGIN, DEPTH, PARENT_COLUMN = range(4)
 # Where the left side ends, its highest code, and the lowest on the right.
 Split = tuple[int, int, int]
 
 
 @inner_kernel
-def _draw_rows(sample: Sample, state: State, rows: Rows, tallies: Ints32) -> int:
+def _draw_rows(sample: Sample, state: State, rows: Rows, weight_sums: Ints32) -> int:
     """A Poisson bootstrap. Returns its weight."""
-    for label in range(len(tallies)):
-        tallies[label] = 0
+    for label in range(len(weight_sums)):
+        weight_sums[label] = 0
     n_drawn, total = np.uint64(0), 0
     for at in range(len(sample.by_class)):
         row = np.uint64(sample.by_class[at])
@@ -44,8 +44,8 @@ def _draw_rows(sample: Sample, state: State, rows: Rows, tallies: Ints32) -> int
         times = first_true(uniform(state) <= load(sample.chances, kind))
         weight = int(times * sample.heft[kind] + 0.5)
         rows.listed[n_drawn], rows.place[row] = row, signed(n_drawn) if weight else -1
-        rows.tally[row] = tally = (weight << COUNT_BITS) + (weight > 0)
-        tallies[np.uint64(sample.label[row])] += tally
+        rows.weight_sum[row] = weight_sum = (weight << COUNT_BITS) + (weight > 0)
+        weight_sums[np.uint64(sample.label[row])] += weight_sum
         n_drawn, total = n_drawn + np.uint64(weight > 0), total + weight
     return total
 
@@ -54,18 +54,20 @@ def _draw_rows(sample: Sample, state: State, rows: Rows, tallies: Ints32) -> int
 def _centre(
     values: Floats, rows: Rows, begin: int, end: int, weight: int
 ) -> tuple[float, int, bool]:
-    """Set the rows' pulls. Returns the mean target, their sum, and whether the targets differ."""
+    """Centre the targets. Returns their mean, the target sum, and whether they differ."""
     moment, low, high = 0.0, np.inf, -np.inf
     for at in range(np.uint64(begin), np.uint64(end)):
         row = np.uint32(rows.listed[at])
-        moment += (rows.tally[row] >> COUNT_BITS) * values[row]
+        moment += (rows.weight_sum[row] >> COUNT_BITS) * values[row]
         low, high = min(low, values[row]), max(high, values[row])
     mean, total = min(max(moment / weight, low), high), 0
-    steps = PULL_STEPS / max(weight * (high - low), 1e-200)
+    steps = TARGET_STEPS / max(weight * (high - low), 1e-200)
     for at in range(np.uint64(begin), np.uint64(end)):
         row = np.uint32(rows.listed[at])
-        pull = int(np.rint((rows.tally[row] >> COUNT_BITS) * (values[row] - mean) * steps))
-        rows.pull[row], total = pull, total + pull
+        target_sum = int(
+            np.rint((rows.weight_sum[row] >> COUNT_BITS) * (values[row] - mean) * steps)
+        )
+        rows.target_sum[row], total = target_sum, total + target_sum
     return mean, total, high > low
 
 
@@ -119,22 +121,26 @@ def _open_node(
     sample: Sample, growth: Growth, top: int, pending: Pending, rows: Rows, value: Singles
 ) -> tuple[Node, float, bool]:
     """Fill in the `value` of the top pending node. Also gives its fit, and whether it is mixed."""
-    tallies, begin, n_present, total = pending.tallies[top], pending.facts[top, BEGIN], 0, 0
-    for label in range(len(tallies)):
+    weight_sums, begin, n_present, total = pending.weight_sums[top], pending.facts[top, BEGIN], 0, 0
+    for label in range(len(weight_sums)):
         pending.present[n_present] = label
-        n_present, total = n_present + (tallies[label] > 0), total + tallies[label]
+        n_present, total = n_present + (weight_sums[label] > 0), total + weight_sums[label]
     end, weight = begin + (total & COUNT), total >> COUNT_BITS
-    fit, pull, is_mixed = 0.0, 0, n_present > 1
-    if len(tallies) == 1:
-        mean, pull, is_mixed = _centre(sample.value, rows, begin, end, weight)
+    fit, target_sum, is_mixed = 0.0, 0, n_present > 1
+    if len(weight_sums) == 1:
+        mean, target_sum, is_mixed = _centre(sample.value, rows, begin, end, weight)
         value[0], fit = mean, mean * mean * weight
     else:
-        for label in range(len(tallies)):
-            share = (tallies[label] >> COUNT_BITS) / weight
+        for label in range(len(weight_sums)):
+            share = (weight_sums[label] >> COUNT_BITS) / weight
             value[label if len(value) > 1 else 0] = share
             fit += share * share * weight
     present = pending.present[:n_present]
-    return Node(begin, end, weight, pull, growth, sample.label, tallies, present), fit, is_mixed
+    return (
+        Node(begin, end, weight, target_sum, growth, sample.label, weight_sums, present),
+        fit,
+        is_mixed,
+    )
 
 
 @kernel
@@ -144,16 +150,16 @@ def grow_trees(
     growth: Growth,
     seeds: State,
     space: tuple[Rows, Trial, Pending],
-    stand: tuple[Ints, Nodes, Floats],
+    batch: tuple[Ints, Nodes, Floats],
 ) -> int:
     """Grow a tree for each seed, and return the number of nodes written.
 
-    `stand` gets the roots, the nodes, and each column's drop in impurity.
+    `batch` gets the roots, the nodes, and each column's drop in impurity.
     """
-    (rows, trial, pending), (roots, nodes, drops), n_nodes = space, stand, 0
+    (rows, trial, pending), (roots, nodes, drops), n_nodes = space, batch, 0
     for tree in range(len(roots)):
         state = seeds[tree : tree + 1]
-        while not 0 < _draw_rows(sample, state, rows, pending.tallies[0]) <= HEAVIEST_SAMPLE:
+        while not 0 < _draw_rows(sample, state, rows, pending.weight_sums[0]) <= HEAVIEST_SAMPLE:
             pass
         for column in range(len(columns.starts)):
             trial.untried[column] = column
@@ -185,7 +191,7 @@ def _grow_tree(
 ) -> int:
     """Split the pending root and all below. A split's drop is its children's fit less its own."""
     (rows, trial, pending), top = space, signed(0)
-    facts, tallies = pending.facts, pending.tallies
+    facts, weight_sums = pending.facts, pending.weight_sums
     while top >= 0:
         at, depth = facts[top, NODE], facts[top, DEPTH]
         node, fit, is_mixed = _open_node(sample, growth, top, pending, rows, nodes.value[at])
@@ -193,7 +199,9 @@ def _grow_tree(
             drops[facts[top, PARENT_COLUMN]] += fit
         column, cut = -1, 0
         if is_mixed and node.end - node.begin >= 2 * growth.min_leaf and depth < DEEPEST:
-            column, cut = best_split(columns, growth, state, node, rows, trial, tallies[top + 1])
+            column, cut = best_split(
+                columns, growth, state, node, rows, trial, weight_sums[top + 1]
+            )
         nodes.column[at], nodes.threshold[at], nodes.child[at] = column, 0.0, 0
         if column < 0:
             top -= 1
@@ -207,8 +215,8 @@ def _grow_tree(
         nodes.threshold[at] = below / 2 + above / 2 if below / 2 + above / 2 < above else below
         nodes.child[at] = n_nodes
         drops[column] -= fit
-        for label in range(tallies.shape[1]):
-            tallies[top, label] -= tallies[top + 1, label]
+        for label in range(weight_sums.shape[1]):
+            weight_sums[top, label] -= weight_sums[top + 1, label]
         _push(pending, top, n_nodes + 1, middle, depth + 1, column)
         _push(pending, top + 1, n_nodes, node.begin, depth + 1, column)
         top, n_nodes = top + 1, n_nodes + 2

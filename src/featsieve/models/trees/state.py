@@ -1,7 +1,7 @@
 """What a growing tree reads, and the space in which it works.
 
-A row's *tally* holds its weight above a count of one, so that one sum gives both. A numeric target
-is one class, whose rows also *pull* away from the node's mean.
+A weight sum packs a weight above a row count, so that one addition gives both. A numeric target is
+one class, with target sums too: the weighted deviations from the node's mean.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from featsieve.runtime.simd import (
 
 COUNT_BITS = 16
 COUNT = (1 << COUNT_BITS) - 1
-PULLS = 1  # their line of sums, beside that of the one class
+TARGET_SUMS = 1  # their line of sums, beside that of the one class
 State = NDArray[np.uint64]
 
 
@@ -66,8 +66,8 @@ class Rows(NamedTuple):
 
     listed: Ints32
     spill: Ints32
-    tally: Ints32
-    pull: Ints32
+    weight_sum: Ints32
+    target_sum: Ints32
     place: Ints32  # in `listed`, and kept up only for sparse columns
 
     @classmethod
@@ -106,10 +106,10 @@ class Trial(NamedTuple):
 
 
 class Pending(NamedTuple):
-    """The nodes that wait to be split, with their tallies. `present` is working space."""
+    """The nodes that wait to be split, with their weight sums. `present` is working space."""
 
     facts: Ints
-    tallies: Ints32
+    weight_sums: Ints32
     present: Ints
 
     @classmethod
@@ -119,15 +119,15 @@ class Pending(NamedTuple):
 
 
 class Node(NamedTuple):
-    """`tallies` goes by class, and `present` lists the classes that have any."""
+    """`weight_sums` goes by class, and `present` lists the classes that have any."""
 
     begin: int
     end: int
     weight: int
-    pull: int
+    target_sum: int
     growth: Growth
     labels: Ints
-    tallies: Ints32
+    weight_sums: Ints32
     present: Ints
 
 

@@ -47,7 +47,7 @@ class GrownTrees(NamedTuple):
     @property
     def importances(self) -> Floats:
         """Each column's share of the drop in Gini impurity or squared error."""
-        drops: Floats = np.sum([stand.drops for stand in self.batches], axis=0).clip(0)
+        drops: Floats = np.sum([batch.drops for batch in self.batches], axis=0).clip(0)
         return drops / (drops.sum() or 1.0)
 
 
@@ -83,8 +83,8 @@ class ForestTrainer:
     def n_columns(self) -> int:
         return len(self.coded.zero)
 
-    def fill_of(self, columns: Ints) -> Floats:
-        """What batches for a gap in these columns. It takes a sort, so each is looked up once."""
+    def imputed_values_of(self, columns: Ints) -> Floats:
+        """The imputed value in these columns. It takes a sort, so each is looked up once."""
         unknown = columns[np.isnan(self._fill[columns])]
         if len(unknown):
             self._fill[unknown] = imputed_values(self.table.select(unknown))

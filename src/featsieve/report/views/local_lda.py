@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 PANELS_ACROSS = 3
 # Inches, for a new figure.
-PANEL_WIDTH, LANE_HEIGHT, MARGIN_HEIGHT = 4.6, 0.42, 1.2
-# In the report. Drawing takes time by the lane, so many classes get fewer charts.
-MOST_CHARTS, MOST_LANES = 6, 10
+PANEL_WIDTH, STRIP_HEIGHT, MARGIN_HEIGHT = 4.6, 0.42, 1.2
+# In the report. Drawing takes time by the strip, so many classes get fewer charts.
+MOST_CHARTS, MOST_STRIPS = 6, 10
 KIND_TITLES = {
     "discriminant": "Fisher direction",
     "column": "One column",
@@ -39,7 +39,7 @@ def view(details: Json, summary: Json) -> View:
     charts = {}
     for block, number in [*filter(None, chain(*zip_longest(*by_block)))][:MOST_CHARTS]:
         direction, classes = block["directions"][number], block["classes"]
-        shown = classes[:MOST_LANES]
+        shown = classes[:MOST_STRIPS]
         rest = f" The first {len(shown)} of {len(classes)} classes." if shown != classes else ""
         charts[f"direction:{block['name']}:{number + 1}"] = Chart(
             block["name"] + (f", direction {number + 1}" if len(block["directions"]) > 1 else ""),
@@ -59,13 +59,13 @@ def view(details: Json, summary: Json) -> View:
 def plot_block(block: Json, ax: Axes | None = None) -> Axes:
     """Draw one entry of the details' "blocks", and return the axes that hold it.
 
-    Each class has a lane with its histogram, and under that a bar for each cluster with a dot at
+    Each class has a strip with its histogram, and under that a bar for each cluster with a dot at
     its mean. Several directions become panels inside `ax`, found in its `child_axes`.
     """
     directions = block["directions"]
     across = min(len(directions), PANELS_ACROSS)
     down = -(-len(directions) // across)
-    height = MARGIN_HEIGHT + max(LANE_HEIGHT * len(block["classes"]), 1.4)
+    height = MARGIN_HEIGHT + max(STRIP_HEIGHT * len(block["classes"]), 1.4)
     if ax is None:
         from matplotlib import pyplot
 
@@ -87,16 +87,16 @@ def plot_block(block: Json, ax: Axes | None = None) -> Axes:
 
 def _draw_direction(direction: Json, classes: list[str], ax: Axes) -> None:
     low, high = direction["span"]
-    marks.lanes(ax, classes, direction["histograms"][: len(classes)], (low, high))
+    marks.strips(ax, classes, direction["histograms"][: len(classes)], (low, high))
     clusters = [cluster for cluster in direction["clusters"] if cluster["class"] in classes]
     starts, means, ends = ([c[key] for c in clusters] for key in ("low", "mean", "high"))
     below = [-classes.index(cluster["class"]) - 0.13 for cluster in clusters]
     ax.hlines(below, starts, ends, color=INK, linewidth=1.3)
     ax.plot(means, below, "o", color=INK, markersize=3)
-    for lane in range(len(classes)):
-        score, noise = direction["class_scores"][lane], direction["noise_shares"][lane]
+    for strip in range(len(classes)):
+        score, noise = direction["class_scores"][strip], direction["noise_shares"][strip]
         for text, rise in ((f"score {score:z.2f}", 4.5), (f"noise {noise:.0%}", -4.5)):
-            marks.note(ax, text, high, 0.25 - lane, (6, rise))
+            marks.note(ax, text, high, 0.25 - strip, (6, rise))
     if high > low:
         ax.set_xlim(low - 0.02 * (high - low), high + 0.25 * (high - low))
     ax.spines[["right", "top"]].set_visible(False)

@@ -28,7 +28,7 @@ def distance_correlation(
     """The distance correlation of two vectors, or of two samples with a row for each case.
 
     It runs from 0 (independence, or a constant) to 1. With `bias_corrected`, the result is R*,
-    which estimates the square, needs 4 rows and can be negative. Rows with a gap are left out.
+    which estimates the square, needs 4 rows and can be negative. Incomplete rows are left out.
     Text and categorical columns take the 0/1 distance. Two vectors cost O(n log n); samples with
     more columns cost O(n²) time and O(n) memory.
     """
@@ -105,15 +105,15 @@ def require_rows(table: Table, corrected: bool) -> None:
 def _tile_ratios(columns: SortedColumns, tile: tuple[slice, slice]) -> Floats:
     """By the Gram form where the shape makes that cheaper, and otherwise pair by pair."""
     left, right = tile
-    gappy = columns.gappy[left, None] | columns.gappy[right]
-    by_gram = gram_seconds(columns.n_rows, min(gappy.shape))
+    incomplete = columns.incomplete[left, None] | columns.incomplete[right]
+    by_gram = gram_seconds(columns.n_rows, min(incomplete.shape))
     if gram_on_gpu(columns) or (
-        columns.n_rows >= 4 and by_gram < columns.pair_seconds * (1 - gappy.mean())
+        columns.n_rows >= 4 and by_gram < columns.pair_seconds * (1 - incomplete.mean())
     ):
         ratios = gram_ratios(columns, left, right)
-        by_pair = gappy if columns.corrected else gappy | (ratios < SMALLEST_GRAM_RATIO)
+        by_pair = incomplete if columns.corrected else incomplete | (ratios < SMALLEST_GRAM_RATIO)
     else:
-        ratios, by_pair = np.zeros(gappy.shape), np.ones_like(gappy)
+        ratios, by_pair = np.zeros(incomplete.shape), np.ones_like(incomplete)
     first, second = marked_pairs(by_pair, left, right)
     ratios[first - left.start, second - right.start] = pair_ratios(columns, first, second)
     return np.triu(ratios) + np.triu(ratios, 1).T if left == right else ratios

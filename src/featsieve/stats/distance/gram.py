@@ -29,7 +29,7 @@ def gram_on_gpu(columns: SortedColumns) -> bool:
 
 
 def gram_ratios(columns: SortedColumns, left: slice, right: slice) -> Floats:
-    """Squared distance correlations within about 1e-6. Meaningless for columns with gaps."""
+    """Squared distance correlations within about 1e-6. Meaningless for incomplete columns."""
     if gram_on_gpu(columns):
         from featsieve.stats.distance.gpu import gram_ratios_on_gpu
 

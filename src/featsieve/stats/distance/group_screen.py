@@ -5,7 +5,7 @@ eigenvectors span. With R the rest, <A, B> is at most <P, Q> + |P||S| + |R||Q| +
 B = Q + S, and <P, Q> is a small matrix product. The bound holds however rough the eigenvectors
 are, so no pair that reaches the threshold is ever lost.
 
-With many gaps the bound rules nothing out, since it must allow for the rows that two columns do not
+With many NaNs the bound rules nothing out, as it allows for the rows that two columns do not
 share to undo all that the shared ones show. A `quick` sketch takes those rows to be unrelated.
 """
 
@@ -31,21 +31,21 @@ MARGIN = 2e-3
 
 
 class Sketch(NamedTuple):
-    """One line for each column, gaps filled, on the scale where its centred matrix has length 1."""
+    """One line for each imputed column, on the scale where its centred matrix has length 1."""
 
     factors: Singles  # column x rank x row: eigenvectors times the roots of their eigenvalues
     kept: Singles  # column x rank: |P| with the eigenvectors up to that one
     rest: Singles  # column x rank: |R|
     diagonal: Singles  # U-centring takes the product of two such lines from <A, B>
-    energy: Singles  # each row's share of the squared length; no rows if the table has no gaps
+    energy: Singles  # each row's share of the squared length; no rows if nothing is missing
     quick: bool
 
 
 def sketch_columns(table: Table, columns: SortedColumns, quick: bool) -> Sketch:
-    has_gaps = bool(columns.gappy.any())
-    whole = sort_columns(impute(table), columns.corrected) if has_gaps else columns
+    has_missing = bool(columns.incomplete.any())
+    whole = sort_columns(impute(table), columns.corrected) if has_missing else columns
     parts = map_ranges(
-        _sketch_range, table.n_columns, whole, has_gaps, seconds_per_item=table.n_rows * 2e-6
+        _sketch_range, table.n_columns, whole, has_missing, seconds_per_item=table.n_rows * 2e-6
     )
     factors, kept, rest, diagonal, energy = (
         np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)
@@ -57,8 +57,8 @@ def may_reach(
     sketch: Sketch, columns: SortedColumns, left: slice, right: slice, ratio: float
 ) -> Mask:
     """Which pairs of a tile could have a squared distance correlation of `ratio` or more."""
-    is_guessed = sketch.quick & (columns.gappy[left, None] | columns.gappy[right])
-    needed = _needed_when_filled(sketch, columns, left, right, ratio, is_guessed) - MARGIN
+    is_guessed = sketch.quick & (columns.incomplete[left, None] | columns.incomplete[right])
+    needed = _needed_when_imputed(sketch, columns, left, right, ratio, is_guessed) - MARGIN
     if columns.corrected:
         needed = needed + sketch.diagonal[left] @ sketch.diagonal[right].T
     possible = np.ones((left.stop - left.start, right.stop - right.start), bool)
@@ -90,7 +90,7 @@ def _further_products(factors: Singles, left: slice, right: slice, added: int) -
     return total
 
 
-def _needed_when_filled(
+def _needed_when_imputed(
     sketch: Sketch,
     columns: SortedColumns,
     left: slice,
@@ -98,20 +98,20 @@ def _needed_when_filled(
     ratio: float,
     is_guessed: Mask,
 ) -> Floats | float:
-    """The least that filled columns score, if they score `ratio` on their shared rows.
+    """The least that imputed columns score, if they score `ratio` on their shared rows.
 
     Leaving rows out and centring again is an orthogonal projection. If it turns the two matrices
-    by angles s and t, the filled columns score at least ratio cos s cos t - sin s sin t.
+    by angles s and t, the imputed columns score at least ratio cos s cos t - sin s sin t.
     """
-    if not (columns.gappy[left].any() or columns.gappy[right].any()):
+    if not (columns.incomplete[left].any() or columns.incomplete[right].any()):
         return ratio
-    gaps = [np.isnan(columns.raw[part]).astype(np.float32) for part in (left, right)]
-    shared = (1 - gaps[0]) @ (1 - gaps[1]).T
+    missing = [np.isnan(columns.raw[part]).astype(np.float32) for part in (left, right)]
+    shared = (1 - missing[0]) @ (1 - missing[1]).T
     # Rows lose their own energy twice over, as lines and as columns; centring takes the rest.
     growth = 2 * (columns.n_rows - 2) / np.maximum(shared - 2, 1e-9)
     lost = []
     for energy, own, other in zip(
-        (sketch.energy[left], sketch.energy[right]), gaps, gaps[::-1], strict=True
+        (sketch.energy[left], sketch.energy[right]), missing, missing[::-1], strict=True
     ):
         lost.append((energy * own).sum(axis=1, keepdims=True) + (energy * (1 - own)) @ other.T)
     s, t = np.clip(growth * lost[0], 0, 1), np.clip(growth * lost[1].T, 0, 1)
@@ -120,7 +120,7 @@ def _needed_when_filled(
 
 
 def _sketch_range(
-    columns: SortedColumns, has_gaps: bool, start: int, stop: int
+    columns: SortedColumns, has_missing: bool, start: int, stop: int
 ) -> tuple[np.ndarray, ...]:
     part, n = slice(start, stop), columns.n_rows
     scale = columns.inverse_norms(part)[:, None]
@@ -134,7 +134,7 @@ def _sketch_range(
     length = (scale > 0) + np.square(diagonal).sum(axis=1, keepdims=True)
     kept = np.cumsum(eigenvalues**2, axis=1)
     vectors *= np.sqrt(eigenvalues)[:, :, None]
-    energy = _row_energy(columns, part) * scale**2 if has_gaps else diagonal[:, :0]
+    energy = _row_energy(columns, part) * scale**2 if has_missing else diagonal[:, :0]
     rest = np.sqrt(np.maximum(length - kept, 0))
     return vectors.astype(np.float32), np.sqrt(kept), rest, diagonal, energy
 

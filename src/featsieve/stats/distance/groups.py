@@ -54,7 +54,7 @@ def redundancy_groups(
 def group_columns(table: Table, threshold: float, corrected: bool, *, quick: bool = False) -> Ints:
     """`redundancy_groups` for a table that is already encoded.
 
-    `quick` may miss a pair with gaps whose link all but vanishes once those are filled.
+    `quick` may miss a pair with missing values whose link all but vanishes once those are imputed.
     """
     if threshold**2 <= TOLERANCE or table.n_columns < 2:
         return np.zeros(table.n_columns, np.intp)
@@ -89,8 +89,8 @@ def _strong_links(table: Table, ratio: float, corrected: bool, quick: bool) -> s
 
 
 def _on_gpu(columns: SortedColumns) -> bool:
-    """A GPU rules pairs out by their Gram form, which says nothing of columns with gaps."""
-    return gram_on_gpu(columns) and not columns.gappy.any()
+    """A GPU rules pairs out by their Gram form, which says nothing of incomplete columns."""
+    return gram_on_gpu(columns) and not columns.incomplete.any()
 
 
 def _tile_links(

@@ -26,8 +26,8 @@ class SortedColumns(NamedTuple):
     """One line for each column."""
 
     raw: Floats
-    order: Ints32  # row numbers by rising value, gaps last
-    known: Ints32  # how many rows are not gaps
+    order: Ints32  # row numbers by rising value, missing values last
+    known: Ints32  # how many rows are not missing values
     categorical: Mask
     corrected: bool  # U-centred (2014) and not double-centred (2007)
     values: Whole  # a number on a fine grid of its own, or a level
@@ -44,12 +44,12 @@ class SortedColumns(NamedTuple):
         return int(self.raw.shape[1])
 
     @property
-    def gappy(self) -> Mask:
+    def incomplete(self) -> Mask:
         return np.asarray(self.known < self.n_rows)
 
     @property
     def pair_seconds(self) -> float:
-        """Roughly what one pair without gaps costs."""
+        """Roughly what one pair without missing values costs."""
         return float(6e-10 * self.n_rows * np.log2(self.n_rows + 1) + 1e-7)
 
     def inverse_norms(self, part: slice) -> Floats:
@@ -285,7 +285,7 @@ def pair_ratios(columns: SortedColumns, first: Ints32, second: Ints32, ratios: F
     raw, order, known, categorical, corrected, values, ranks, sums, variances = columns
     n_rows = raw.shape[1]
     tree = np.empty(2 * n_rows + 128, np.int64)
-    # A pair with gaps is described anew, on its shared rows.
+    # A pair with missing values is described anew, on its shared rows.
     own_order, own_ranks = np.empty((2, n_rows), np.int32), np.empty((2, n_rows), np.int32)
     own_values, own_sums = np.zeros((2, n_rows), np.int64), np.empty((2, n_rows))
     for at in range(len(first)):

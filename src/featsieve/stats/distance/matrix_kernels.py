@@ -11,7 +11,7 @@ from featsieve.stats.distance.kernels import Whole
 def times_distances(
     order: Ints32, values: Whole, categorical: Mask, vectors: Floats, products: Floats
 ) -> None:
-    """For each column without gaps, its matrix a_kl times its line of `vectors`, in O(n)."""
+    """For each complete column, its matrix a_kl times its line of `vectors`, in O(n)."""
     for j in range(len(order)):
         x, u, product = values[j], vectors[j], products[j]
         weight = moment = 0.0

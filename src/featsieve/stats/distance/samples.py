@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 
 def sample_ratio(x: Table, y: Table, corrected: bool) -> float:
-    """The squared distance correlation of two tables without gaps."""
+    """The squared distance correlation of two tables without missing values."""
     n = x.n_rows
     if n < (4 if corrected else 2):
         return 0.0

@@ -50,9 +50,9 @@ def _find_tops(ordered: Floats, known: int, n_hidden: int, n_bins: int, tops: Fl
 
 @kernel
 def cut_into_bins(values: Floats, ordered: Floats, n_rows: int, binned: Codes) -> None:
-    """Give each column up to `widths[j]` bins of about equal size, and one more for its gaps.
+    """Give each column up to `widths[j]` bins of about equal size, and one for missing values.
 
-    `ordered` is `values` sorted within columns, gaps last. Equal values share a bin, and zero is in
+    `ordered` is `values` sorted within columns, NaN last. Equal values share a bin, and zero is in
     bin 0. A column of fewer values than rows has a zero among them that stands for the rest too.
     """
     tops = np.empty(MOST_BINS)

@@ -20,7 +20,7 @@ JITTER = 1e-10
 
 
 class Continuous(NamedTuple):
-    """Standardised columns as sorted lines, with their `known` values before their gaps."""
+    """Standardised columns as sorted lines, with their `known` values before the missing."""
 
     ordered: Floats
     order: Ints

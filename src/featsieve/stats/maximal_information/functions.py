@@ -32,7 +32,7 @@ def mic(
     Parameters
     ----------
     x, y
-        One value per row. Rows where either has a gap are left out. Numbers are ordered; text and
+        One value per row. Rows with a missing value are left out. Numbers are ordered; text and
         categories are not, so each of their levels gets a bin of its own.
     alpha
         Grids have at most max(n ** alpha, 4) cells. A value of 4 or more is that number of cells.

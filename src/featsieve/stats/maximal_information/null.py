@@ -126,7 +126,7 @@ def _draws_as_needed(
 def _shared_nulls(question: Question, roughly: bool) -> tuple[Ints, Ints]:
     """The columns whose nulls are drawn, and which of them serves each column.
 
-    Without groups, only a column's ties and gaps shape its null.
+    Without groups, only a column's ties and missing values shape its null.
     """
     if question.groups is not None:
         every = np.arange(question.table.n_columns)

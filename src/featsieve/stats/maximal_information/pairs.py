@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from featsieve.arrays import Floats, Ints, Mask, argsort_missing_last
-from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.mostly_zero import MostlyZero, is_mostly_zero, mostly_zero_batches
 from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.memory import require_memory
@@ -70,13 +70,17 @@ def score_table(table: Table, unordered: Mask, targets: Targets, grid: Grid) -> 
     """MIC of each column (down) with each target (across). A sparse table stays sparse."""
     scores = np.empty((table.n_columns, len(targets.columns.values)))
     levels = np.unique(targets.columns.values)
-    # Against a target of few values, the zeros of a thin column are one point for each.
-    is_short = is_thin(table) & (8 * len(levels) <= table.n_rows and not np.isnan(levels[-1]))
+    # Against a target of few values, the zeros of a mostly-zero column are one point for each.
+    is_short = is_mostly_zero(table) & (
+        8 * len(levels) <= table.n_rows and not np.isnan(levels[-1])
+    )
     short, full = np.flatnonzero(is_short), np.flatnonzero(~is_short)
     if len(short):
-        batches = thin_batches(table, short, SHORT_CELLS / scores.shape[1] / (1 + len(levels) / 8))
+        batches = mostly_zero_batches(
+            table, short, SHORT_CELLS / scores.shape[1] / (1 + len(levels) / 8)
+        )
         parts = map_tasks(
-            _score_thin, batches, table, unordered, targets, levels, grid, label="MIC"
+            _score_mostly_zero, batches, table, unordered, targets, levels, grid, label="MIC"
         )
         scores[np.concatenate(batches)] = np.vstack(parts)
     is_coarse = len(levels) <= FEW_LEVELS
@@ -123,19 +127,21 @@ def _table_range(
     return score_pairs(left, targets, np.column_stack([column - column[0], target]), grid)
 
 
-def _score_thin(
+def _score_mostly_zero(
     table: Table, unordered: Mask, targets: Targets, levels: Floats, grid: Grid, columns: Ints
 ) -> Floats:
     """Each pair gets lines of its own: the column's entries, then its zeros in each level."""
-    thin, ys = Thin.of(table.select(columns)), targets.columns.values
+    mostly_zero, ys = MostlyZero.of(table.select(columns)), targets.columns.values
     codes, weights = np.searchsorted(levels, ys), np.broadcast_to(targets.weights, ys.shape)
-    own_codes, own_weights = codes[:, thin.rows], thin.at_entries(weights)
+    own_codes, own_weights = codes[:, mostly_zero.rows], mostly_zero.at_entries(weights)
     rest = _sum_by_code(codes, weights, len(levels))[:, None] - _sum_by_code(
         own_codes, own_weights, len(levels)
     )
     y = np.concatenate([levels[own_codes[..., 1:]], np.where(rest > 0, levels, np.nan)], axis=2)
     point_weights = np.concatenate([own_weights[..., 1:], rest], axis=2).reshape(-1, y.shape[2])
-    left = lay_out(np.pad(thin.values[:, 1:], ((0, 0), (0, len(levels)))), unordered[columns])
+    left = lay_out(
+        np.pad(mostly_zero.values[:, 1:], ((0, 0), (0, len(levels)))), unordered[columns]
+    )
     right = lay_out(y.reshape(-1, y.shape[2]), targets.columns.unordered[0])
     pairs = np.arange(len(point_weights))
     as_for_all_rows = grid._replace(alpha=math.inf, most_cells=_cells(table.n_rows, grid))

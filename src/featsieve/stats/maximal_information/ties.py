@@ -1,9 +1,9 @@
-"""Tell which columns have their ties and gaps alike, and so share a null."""
+"""Tell which columns have their ties and missing values alike, and so share a null."""
 
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
-from featsieve.data.mostly_zero import Thin, is_thin, thin_batches
+from featsieve.data.mostly_zero import MostlyZero, is_mostly_zero, mostly_zero_batches
 from featsieve.data.table import BLOCK_CELLS, Table
 
 # With more levels than this, columns whose ties agree within a few percent have nearly one null.
@@ -14,11 +14,11 @@ LIKENESS = 0.05
 def tie_patterns(table: Table, roughly: bool) -> Ints:
     """A hash of the sizes of each column's runs of equal values, in their order."""
     salt = np.random.default_rng(0).integers(1 << 61, size=max(table.n_rows + 1, 3))
-    patterns, thin = np.empty(table.n_columns, np.intp), is_thin(table)
-    for batch in thin_batches(table, np.flatnonzero(thin), BLOCK_CELLS):
-        lines = Thin.of(table.select(batch)).values
+    patterns, mostly_zero = np.empty(table.n_columns, np.intp), is_mostly_zero(table)
+    for batch in mostly_zero_batches(table, np.flatnonzero(mostly_zero), BLOCK_CELLS):
+        lines = MostlyZero.of(table.select(batch)).values
         patterns[batch] = _hashes(lines, table.profile.zeros[batch] - 1, salt, roughly)
-    full = np.flatnonzero(~thin)
+    full = np.flatnonzero(~mostly_zero)
     for batch in (full[block] for block in table.column_blocks(len(full))):
         patterns[batch] = _hashes(
             table.select(batch).column_major(), np.zeros(len(batch)), salt, roughly

@@ -165,7 +165,7 @@ def _eps(variance: float, n_rows: float, rule: Rule) -> float:
     reach = math.pow(n_rows, -0.2)
     if rule.steady:
         # On evenly spaced values, a hair's difference in eps would decide between one cluster
-        # and one for each value. And chance leaves wide gaps in a small class.
+        # and one for each value. And chance leaves wide spaces in a small class.
         variance = math.pow(2.0, np.rint(math.log2(variance)))
         reach = max(reach, SMALL_CLASS_REACH / math.sqrt(n_rows))
     return rule.eps_factor * math.sqrt(variance) * reach

@@ -47,7 +47,7 @@ def _from_first_known(x: Floats) -> float:
 def standardise(series: Floats, line_weights: Floats, halves: Floats) -> None:
     """Give each of `series` mean 0 and variance 1, and note half its old mean and deviation.
 
-    Gaps stay NaN, and a constant becomes 0. There is a line of weights, with the sum 1, for
+    NaN stays NaN, and a constant becomes 0. There is a line of weights, with the sum 1, for
     each series or for all.
     """
     for line in range(len(series)):
@@ -106,9 +106,9 @@ def remove_own_part(
             shift = total / (1 - size) if size < 1 else 0.0
             own.fill(0.0)
             for row in members:
-                pull = weights[row] * (targets[line, row] + shift)
+                weighted_target = weights[row] * (targets[line, row] + shift)
                 for j in range(len(own)):
-                    own[j] += pull * points[row, j]
+                    own[j] += weighted_target * points[row, j]
             for row in members:
                 part = 0.0
                 for j in range(len(own)):

@@ -1,4 +1,4 @@
-"""What gaps add to the differences between neighbours."""
+"""What missing values add to the differences between neighbours."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from featsieve.runtime.jit import kernel
 
 
 @kernel
-def add_gap_terms(
+def add_missing_value_terms(
     starts: Ints,
     slots: Ints,
     terms: Floats,
