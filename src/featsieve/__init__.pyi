@@ -1,8 +1,13 @@
 from . import stats as stats
+from .core.base import Selector as Selector
+from .core.ranking import Ranking as Ranking
+from .core.traits import Traits as Traits
 from .errors import GuessWarning as GuessWarning
 from .errors import InputError as InputError
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.estimate import evaluate as evaluate
+from .evaluation.result import Evaluation as Evaluation
 from .io.reading import read_table as read_table
 from .methods.auto.selector import AutoSelector as AutoSelector
 from .methods.boruta import Boruta as Boruta
@@ -19,3 +24,5 @@ from .methods.relief.relieff import ReliefF as ReliefF
 from .methods.stability import StabilitySelection as StabilitySelection
 from .methods.univariate.selector import Univariate as Univariate
 from .sampling.rm_smote import RMSMOTE as RMSMOTE
+
+__version__: str

@@ -21,5 +21,6 @@ def _traits(method: Method) -> str:
         "finds pure interactions": method.finds_interactions,
         "scores blocks": method.scores_blocks,
         "keeps sparse data sparse": method.stays_sparse,
+        "can use a GPU": method.uses_gpu,
     }
     return "; ".join(trait for trait, holds in traits.items() if holds)

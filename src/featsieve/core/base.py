@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import MappingView
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass, replace
+from inspect import get_annotations, getfullargspec
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -26,6 +28,7 @@ from featsieve.core.parameters import HowMany, check_parameters
 from featsieve.core.ranking import Ranking
 from featsieve.core.saved import Saved, write_saved
 from featsieve.core.selection import Selection
+from featsieve.core.traits import Traits
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.containers import append_columns, pick_columns
 from featsieve.data.dataset import Dataset
@@ -44,8 +47,28 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose annotated fields are its keyword-only parameters."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        dataclass(cls, kw_only=True, eq=False, repr=False)
+        # Without new fields it keeps its parent's `__init__`, which may be written by hand.
+        dataclass(cls, init=bool(get_annotations(cls)), kw_only=True, eq=False, repr=False)
         super().__init_subclass__(**options)
+
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        """An `__init__` that passes on `**parameters` also has those of its parents."""
+        names: set[str] = set()
+        for parent in cls.__mro__[:-1]:
+            if "__init__" in vars(parent):
+                spec = getfullargspec(vars(parent)["__init__"])
+                names.update(spec.args[1:], spec.kwonlyargs)
+                if not spec.varkw:
+                    break
+        return sorted(names)
+
+
+def _copyable(value: Any) -> Any:
+    """A dict's `keys()` is a natural way to name columns, but cannot be copied or pickled."""
+    if type(value) is dict:
+        return {key: _copyable(item) for key, item in value.items()}
+    return list(value) if isinstance(value, MappingView) else value  # type: ignore[call-overload]
 
 
 def _has_model(selector: Selector) -> bool:
@@ -88,7 +111,12 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     device: Literal["cpu", "gpu"] | None = None
     random_state: Any = 0
 
-    _counts_blocks: ClassVar[bool] = False
+    traits: ClassVar[Traits] = Traits()
+
+    @property
+    def _method_name(self) -> str:
+        """A subclass inherits what its method can do, but goes by its own name."""
+        return self.traits.name if "traits" in vars(type(self)) else type(self).__name__
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Judge columns that all vary, on rows that hold every class.
@@ -117,9 +145,13 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
 
     def with_fixed_seed(self) -> Self:
         """A copy that draws from no shared generator, so that threads cannot change its result."""
-        fixed = copy(self)
-        fixed.client, fixed.random_state = self.client, self._seed
-        return fixed
+        return self._with(random_state=self._seed)
+
+    def _with(self, **fields: Any) -> Self:
+        """A copy with other values, also of fields that a subclass's `__init__` does not take."""
+        changed = copy(self)
+        vars(changed).update({"client": self.client} | fields)
+        return changed
 
     def resources(self) -> AbstractContextManager[None]:
         """The threads, cluster and device that the steps of `fit` run on."""
@@ -144,18 +176,18 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         if isinstance(wanted, str):
             return self._choose_automatically(data)
         wanted = wanted.item() if isinstance(wanted, np.generic) else wanted
-        choice = rank_features(self._rank, data, wanted, self._counts_blocks)
+        choice = rank_features(self._rank, data, wanted, self.traits.scores_blocks)
         size = resolve_count(wanted, int(choice.sizes[-1]))
         choice = choice.cut(size)
         if choice.size == size > 0:
             return choice
         cause = "no more are usable" if choice.size <= size else "of forced columns or whole blocks"
-        unit = "block" if self._counts_blocks else "column"
+        unit = "block" if self.traits.scores_blocks else "column"
         note = f"Kept {counted(choice.size, unit)}, not {size:,}, because {cause}."
         return replace(choice, notes=(note if size else "Nothing was kept: no column is usable.",))
 
     def _choose_automatically(self, data: Dataset) -> Choice:
-        choice = rank_features(self._rank, data, None, self._counts_blocks)
+        choice = rank_features(self._rank, data, None, self.traits.scores_blocks)
         ranking = choice.ranking
         order = best_first(ranking)
         if ranking.count is not None:
@@ -293,12 +325,12 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """A live client cannot be pickled or copied, so its scheduler's address stands in."""
-        return {**super().__getstate__(), "client": address_of(self.client)}
+        state = {name: _copyable(value) for name, value in super().__getstate__().items()}
+        return state | {"client": address_of(self.client)}
 
     def __sklearn_clone__(self) -> Self:
         clone: Self = BaseEstimator.__sklearn_clone__(copy(self))
-        clone.client = self.client
-        return clone
+        return clone._with(client=self.client, task=self.task)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

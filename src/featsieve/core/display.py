@@ -34,11 +34,9 @@ class SelectorDisplay(Plots):
     """Comes before scikit-learn's classes, whose diagram an unfitted selector keeps."""
 
     def _overview(self: Any) -> dict[str, Any]:
-        from featsieve.core.sklearn_adapter import method_name
-
         selection = self.selection_
         summary = {
-            "method": method_name(self),
+            "method": self._method_name,
             "columns": len(selection.inputs.names),
             "selected": self.selected_,
             "selected_blocks": kept_blocks(selection),

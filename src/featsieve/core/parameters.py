@@ -1,5 +1,6 @@
 """Check an estimator's parameters against their type annotations."""
 
+from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
 
@@ -32,11 +33,7 @@ def check_value(name: str, value: Any, annotation: Any) -> None:
 @cache
 def _checked_fields(estimator_class: Any) -> dict[str, Any]:
     hints = get_type_hints(estimator_class, include_extras=True)
-    return {
-        name: hints[name]
-        for name in estimator_class().get_params(deep=False)
-        if hints[name] is not Any
-    }
+    return {f.name: hints[f.name] for f in fields(estimator_class) if hints[f.name] is not Any}
 
 
 def _describe(info: Any) -> str:

@@ -45,6 +45,7 @@ class Saved(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, selector: Any, selection: Selection) -> Saved:
         parameters = {field.name: getattr(selector, field.name) for field in fields(selector)}
+        parameters |= selector.get_params(deep=False)
         # Where a fit ran is no part of its result, and a file must not send data anywhere.
         del parameters["client"], parameters["device"]
         return cls(type(selector).__name__, parameters, selection)

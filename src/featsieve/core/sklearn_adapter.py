@@ -17,8 +17,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import impute
 from featsieve.data.raw import as_text
 from featsieve.errors import InputError, listed
-from featsieve.methods.registry import method_named, method_with_class
-from featsieve.models.any_estimator import last_step, seeded
+from featsieve.models.any_estimator import seeded
 from featsieve.validation.folds import make_folds
 
 
@@ -29,6 +28,10 @@ class SklearnSelectorAdapter(Selector):
     """
 
     selector: Any = None
+
+    @property
+    def _method_name(self) -> str:
+        return type(self.selector).__name__
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         selector = seeded(clone(self.selector), self._seed)
@@ -64,28 +67,6 @@ class SklearnSelectorAdapter(Selector):
                 )
             extras["sample_weight"] = data.weights / data.weights.mean()
         return extras
-
-
-def as_selector(selector: Any, task: str | None = None) -> Selector:
-    """An unfitted copy of one of ours, the method of that name, or a wrapper around any other."""
-    if task is not None:
-        return as_selector(selector).set_params(task=task)  # type: ignore[no-any-return]
-    if isinstance(selector, str):
-        return method_named(selector).selector_class()()
-    if isinstance(selector, Selector):
-        return clone(selector)  # type: ignore[no-any-return]
-    if isinstance(selector, type) or not hasattr(last_step(selector), "get_support"):
-        raise InputError(
-            f"{selector!r} is not a feature selector. Give an instance that has get_support(), "
-            "such as ReliefF() or SelectKBest(), or a pipeline that ends in one."
-        )
-    return SklearnSelectorAdapter(selector=selector)
-
-
-def method_name(selector: Selector) -> str:
-    method = method_with_class(type(selector).__name__)
-    inner = selector.selector if isinstance(selector, SklearnSelectorAdapter) else selector
-    return method.name if method else type(inner).__name__
 
 
 def _passed_on(steps: list[Any], names: Objects) -> Ints:

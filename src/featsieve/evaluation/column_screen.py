@@ -13,15 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.core.base import Selector
+from featsieve.core.traits import F_TEST, MIC
 from featsieve.data.dataset import Dataset
 from featsieve.data.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
 from featsieve.data.problem import Problem, describe_table
 from featsieve.data.rows import Rows
-from featsieve.methods.registry import F_TEST, MIC, method_of
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.seeds import seed_from
 from featsieve.stats.discovery import q_values
@@ -93,8 +92,8 @@ class Screen(NamedTuple):
         self, candidates: Sequence[str], width: int, room: int, at_once: int | None = None
     ) -> Screened:
         """Read `at_once` blocks of `width` columns, and keep `room` in all. Blocks stay whole."""
-        units, method = _units(candidates, self.selector), method_of(self.selector)
-        interacts = bool(method and method.finds_interactions)
+        units = _units(candidates, self.selector)
+        interacts = self.selector.traits.finds_interactions
         rng = np.random.default_rng(seed_from(self.selector.random_state))
         sampled = self._sample(len(candidates), room, rng) if interacts else np.arange(0)
         runs, label = _runs(units, width), "Screening columns"
@@ -189,19 +188,20 @@ def _longest_fit(orders: list[Ints], sizes: Ints, room: int) -> int:
 
 def restricted(selector: Selector, names: Collection[str]) -> Selector:
     """A copy for a table of just these columns. `selector` must list columns by exact name."""
-    present, narrow = set(names), clone(selector)
-    for parameter in COLUMN_LISTS:
-        listed = [name for name in getattr(selector, parameter) or () if name in present]
-        narrow.set_params(**{parameter: listed or None})
+    present = set(names)
+    lists = {
+        parameter: [name for name in getattr(selector, parameter) or () if name in present] or None
+        for parameter in COLUMN_LISTS
+    }
     blocks = {name: own for name, own in (selector.blocks or {}).items() if present.issuperset(own)}
-    return narrow.set_params(blocks=blocks or None)  # type: ignore[no-any-return]
+    return selector._with(**lists, blocks=blocks or None)
 
 
 def _statistic(selector: Selector) -> str:
     """A method that scores columns or blocks one by one screens with its own score."""
     if own := getattr(selector, "statistic", None):
         return {"f": F_TEST, "mic": MIC}.get(own, str(own))
-    return method.screen if (method := method_of(selector)) else F_TEST
+    return selector.traits.screen
 
 
 def _scores(selector: Selector, data: Dataset, row_sets: list[Ints]) -> Iterator[list[Floats]]:

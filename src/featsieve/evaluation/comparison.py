@@ -16,7 +16,6 @@ from featsieve.core.base import Selector
 from featsieve.core.display import Plots
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_parameters
-from featsieve.core.sklearn_adapter import as_selector, method_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.dependence.search import merge_groups
 from featsieve.data.kinds import COLUMN_LISTS
@@ -28,6 +27,7 @@ from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.estimate import make_plan, outer_folds, run_study, study_resources
 from featsieve.evaluation.outer import References
 from featsieve.evaluation.result import Evaluation
+from featsieve.methods.loading import as_selector
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import steps
 from featsieve.validation.intervals import Interval
@@ -241,6 +241,6 @@ def _named(selectors: Any, task: str | None) -> dict[str, Selector]:
         return {str(name): as_selector(selector, task) for name, selector in selectors.items()}
     named, seen = {}, Counter[str]()
     for selector in (as_selector(item, task) for item in selectors):
-        seen[name := method_name(selector)] += 1
+        seen[name := selector._method_name] += 1
         named[name if seen[name] == 1 else f"{name}-{seen[name]}"] = selector
     return named

@@ -17,7 +17,6 @@ from featsieve.core.final_model import fit_final_model
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_value
 from featsieve.core.saved import Saved
-from featsieve.core.sklearn_adapter import as_selector
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.dataset import Dataset
 from featsieve.data.problem import Problem
@@ -29,7 +28,7 @@ from featsieve.evaluation.holdout import Holdout
 from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
-from featsieve.methods.registry import method_of
+from featsieve.methods.loading import as_selector
 from featsieve.models.catalogue import model_named
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
@@ -85,8 +84,7 @@ def evaluate(
     shortlists : from a screen of a larger table: its folds, and the columns that each may use.
     """
     selector = as_selector(selector, task)
-    method = method_of(selector)
-    model = model or (method.model if method else "forest")
+    model = model or selector.traits.model
     with study_resources([selector], n_jobs, client, device):
         notes = check_gpu_use([selector], model)
         problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive)

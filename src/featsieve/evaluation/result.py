@@ -12,7 +12,6 @@ import numpy as np
 from featsieve.core.base import Selector
 from featsieve.core.chart_data import kept_blocks, selection_charts
 from featsieve.core.display import Plots
-from featsieve.core.sklearn_adapter import method_name
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.evaluation import charts
@@ -86,7 +85,7 @@ class Evaluation(Plots):
             "rows": self.reduced.n_rows,
             "groups": None if groups is None else len(np.unique(groups)),
             "columns": self.selector.n_features_in_,
-            "method": method_name(self.selector),
+            "method": self.selector._method_name,
             "model": self.plan.model.__struct_config__.tag,
             "target": self._target(),
             "selected": self.selected,

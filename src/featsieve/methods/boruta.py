@@ -11,6 +11,7 @@ from featsieve.arrays import Floats, Ints, Mask
 from featsieve.core.base import Selector
 from featsieve.core.parameters import Positive
 from featsieve.core.ranking import Ranking, best_columns
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.errors import counted
 from featsieve.models.trees.trainer import ForestTrainer
@@ -48,6 +49,13 @@ class Boruta(Selector):
     shadows: Literal["remaining", "all"] = "remaining"
     n_estimators: Positive | None = None
     min_samples_leaf: Positive | None = None
+
+    traits = Traits(
+        "boruta",
+        "Every column that beats shuffled copies in a forest",
+        stays_sparse=True,
+        finds_interactions=True,
+    )
 
     @property
     def n_iter_(self) -> int:

@@ -1,12 +1,16 @@
-"""Open a saved selection as a fitted selector."""
+"""Get a selector from a saved file, a method's name or another library's object."""
 
 from os import PathLike
+from typing import Any
 
-import featsieve
+from sklearn.base import clone
+
 from featsieve.core.base import Selector
 from featsieve.core.saved import read_saved
 from featsieve.core.sklearn_adapter import SklearnSelectorAdapter
-from featsieve.methods.registry import method_with_class
+from featsieve.errors import InputError
+from featsieve.methods.registry import METHODS, method_named
+from featsieve.models.any_estimator import last_step
 
 
 def load(path: str | PathLike[str]) -> Selector:
@@ -16,13 +20,24 @@ def load(path: str | PathLike[str]) -> Selector:
     an object, such as an estimator, comes back as its description, so set it again to refit.
     """
     saved = read_saved(path)
-    method = method_with_class(saved.selector)
-    kind = method.selector_class() if method else getattr(featsieve, saved.selector, None)
-    selector = (
-        kind()
-        if isinstance(kind, type) and issubclass(kind, Selector)
-        else SklearnSelectorAdapter()
-    )
+    method = next((m for m in METHODS.values() if m.class_name == saved.selector), None)
+    selector = method.selector_class()() if method else SklearnSelectorAdapter()
     names = selector.get_params(deep=False).keys() & saved.parameters.keys() - {"client"}
     selector.set_params(**{name: saved.parameters[name] for name in names})
     return selector._set_fitted(saved)
+
+
+def as_selector(selector: Any, task: str | None = None) -> Selector:
+    """An unfitted copy of one of ours, the method of that name, or a wrapper around any other."""
+    if task is not None:
+        return as_selector(selector)._with(task=task)
+    if isinstance(selector, str):
+        return method_named(selector).selector_class()()
+    if isinstance(selector, Selector):
+        return clone(selector)  # type: ignore[no-any-return]
+    if isinstance(selector, type) or not hasattr(last_step(selector), "get_support"):
+        raise InputError(
+            f"{selector!r} is not a feature selector. Give an instance that has get_support(), "
+            "such as ReliefF() or SelectKBest(), or a pipeline that ends in one."
+        )
+    return SklearnSelectorAdapter(selector=selector)

@@ -10,6 +10,7 @@ from msgspec import Meta
 from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.core.base import Selector
 from featsieve.core.ranking import Ranking, best_columns
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.errors import InputError
 from featsieve.runtime.progress import steps
@@ -52,6 +53,8 @@ class MRMR(Selector):
     measure: Literal["correlation", "information"] | None = None
     n_bins: Annotated[int, Meta(ge=2, le=MOST_BINS)] | None = None
     relevant_first: bool | None = None
+
+    traits = Traits("mrmr", "Relevant columns that do not repeat each other", stays_sparse=True)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Scores are relevances. `details["picks"]` has {name, relevance, redundancy} in order."""

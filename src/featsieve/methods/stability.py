@@ -11,10 +11,11 @@ from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.core.parameters import Positive, check_parameters
 from featsieve.core.ranking import Ranking, best_columns
-from featsieve.core.sklearn_adapter import as_selector
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.kinds import COLUMN_LISTS
 from featsieve.errors import InputError, counted
+from featsieve.methods.loading import as_selector
 from featsieve.methods.univariate.selector import Univariate
 from featsieve.runtime.parallel import map_tasks, threads
 from featsieve.validation.folds import make_folds
@@ -39,6 +40,12 @@ class StabilitySelection(Selector):
     selector: Any = None
     threshold: Annotated[float, Meta(gt=0.5, le=1)] = 0.75
     n_splits: Positive = 50
+
+    traits = Traits(
+        "stability",
+        "Columns that a selector keeps choosing on halves of the rows",
+        stays_sparse=True,
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Scores are shares of the halves. `details`: `threshold`, `n_halves`, `mean_chosen` per

@@ -7,6 +7,7 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.core.base import Selector
 from featsieve.core.ranking import Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.methods.auto.chance import Link, beats_chance, chance_level
@@ -35,6 +36,13 @@ class AutoSelector(Selector):
 
     See `Selector` for the parameters.
     """
+
+    traits = Traits(
+        "auto",
+        "The default: main effects and interactions, without redundancy",
+        stays_sparse=True,
+        finds_interactions=True,
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details` has three keys.

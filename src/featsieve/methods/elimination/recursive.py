@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from scipy.stats import rankdata
 
 from featsieve.arrays import Floats, Ints
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
 from featsieve.errors import InputError
@@ -51,6 +52,14 @@ class RecursiveElimination(Elimination):
 
     estimator: Any = None
     importance: Importance = "auto"
+
+    traits = Traits(
+        "recursive",
+        "Backward elimination with any scikit-learn model",
+        stays_sparse=True,
+        finds_interactions=True,
+        view="elimination",
+    )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         fitter: Callable[[Dataset], Fitter] = partial(ExtraTreesFitter, seed)

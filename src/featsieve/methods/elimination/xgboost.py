@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from featsieve.arrays import Floats, Ints
 from featsieve.core.parameters import Positive
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
 from featsieve.errors import InputError
@@ -49,6 +50,16 @@ class XGBoostElimination(Elimination):
     balanced: bool = True
 
     _zero_is_unused: ClassVar[bool] = True
+
+    traits = Traits(
+        "xgboost",
+        "Backward elimination for wide tables of numbers, categories and text",
+        stays_sparse=True,
+        finds_interactions=True,
+        uses_gpu=True,
+        model="xgboost",
+        view="elimination",
+    )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         own = {name: getattr(self, name) for name in OWN_SETTINGS}

@@ -12,6 +12,7 @@ from featsieve.core.choice import best_first
 from featsieve.core.encoder import Encoder, output_places
 from featsieve.core.parameters import HowMany, Positive, Share
 from featsieve.core.ranking import Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table, side_by_side
 from featsieve.errors import counted, listed
@@ -82,6 +83,14 @@ class FusedReliefF(Selector):
     class_weight: Literal["balanced"] | None = "balanced"
     n_neighbors: Positive = 10
     n_iterations: Positive | None = None
+
+    traits = Traits(
+        "fused-relieff",
+        "Merges redundant columns with an autoencoder, then ReliefF",
+        finds_interactions=True,
+        uses_gpu=True,
+        view="fused_relieff",
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Rank fused and untouched columns together.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -12,6 +12,7 @@ from msgspec import Meta
 from featsieve.core.base import Selector
 from featsieve.core.parameters import Positive
 from featsieve.core.ranking import Deferred, Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.errors import InputError, listed
 from featsieve.methods.local_lda.details import describe_blocks
@@ -47,7 +48,15 @@ class LocalLDA(Selector):
     eps_factor: Annotated[float, Meta(gt=0, le=1e6)] = 0.9
     min_samples: Annotated[Positive, Meta(le=1_000_000)] | None = None
 
-    _counts_blocks: ClassVar[bool] = True
+    traits = Traits(
+        "local-lda",
+        "Whole blocks of columns, for classes that are not Gaussian",
+        numeric_target=False,
+        stays_sparse=True,
+        scores_blocks=True,
+        view="local_lda",
+        screen="local LDA",
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Every column gets its block's score.

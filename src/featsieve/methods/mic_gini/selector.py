@@ -14,6 +14,7 @@ from featsieve.core.base import Selector
 from featsieve.core.choice import Choice
 from featsieve.core.parameters import Positive, Share
 from featsieve.core.ranking import Ranking, best_columns
+from featsieve.core.traits import Traits
 from featsieve.data.binning import equal_count_bins
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table, side_by_side
@@ -60,6 +61,15 @@ class MICGini(Selector):
     n_bins: Annotated[int, Meta(ge=2, le=10_000)] | None = None
     adjust_for_chance: bool = True
     n_estimators: Positive = 300
+
+    traits = Traits(
+        "mic-gini",
+        "MIC filters, then Gini ranking; for imbalanced classes",
+        stays_sparse=True,
+        model="balanced-svm",
+        view="mic_gini",
+        screen="MIC",
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details` has `balance`; `stages`, a list of {stage, columns} with how many reached each;

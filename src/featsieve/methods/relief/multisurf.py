@@ -2,6 +2,7 @@
 
 from featsieve.core.base import Selector
 from featsieve.core.ranking import Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.methods.relief.multisurf_scores import multisurf
 from featsieve.methods.relief.relieff import relief_ranking
@@ -20,6 +21,13 @@ class MultiSURF(Selector):
     """
 
     drop_fraction: DropFraction = None
+
+    traits = Traits(
+        "multisurf",
+        "A Relief that needs no number of neighbours",
+        stays_sparse=True,
+        finds_interactions=True,
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         return rank_with_removal(_rank_once, data, self.drop_fraction)

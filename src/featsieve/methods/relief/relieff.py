@@ -8,6 +8,7 @@ from featsieve.arrays import argsort_descending
 from featsieve.core.base import Selector
 from featsieve.core.parameters import Positive
 from featsieve.core.ranking import Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.errors import listed
@@ -31,6 +32,14 @@ class ReliefF(Selector):
     n_neighbors: Positive = 10
     n_iterations: Positive | None = None
     drop_fraction: DropFraction = None
+
+    traits = Traits(
+        "relieff",
+        "Columns that tell near neighbours of different classes apart",
+        stays_sparse=True,
+        finds_interactions=True,
+        uses_gpu=True,
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         rank = partial(

@@ -11,6 +11,7 @@ from featsieve.arrays import Floats, Ints
 from featsieve.core.base import Selector
 from featsieve.core.parameters import Positive
 from featsieve.core.ranking import Ranking, best_columns
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import BLOCK_CELLS
 from featsieve.errors import InputError, counted, listed
@@ -44,6 +45,10 @@ class Univariate(Selector):
     statistic: Literal["f", "chi2", "mutual-information", "mic", "distance-correlation"] = "f"
     fdr: Annotated[float, Meta(ge=0.001, lt=1)] | None = None
     n_neighbors: Positive | None = None
+
+    traits = Traits(
+        "univariate", "One test per column, with false-discovery control", stays_sparse=True
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details`: the `statistic`, and after testing `fdr`, `n_tested`, `n_passed` and the best
