@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from featsieve import load
 from featsieve.cli.main import main
-from featsieve.core.saved import FORMAT_VERSION
+from featsieve.results.saved import FORMAT_VERSION
 
 SAVED = Path(__file__).resolve().parents[1] / "saved"
 

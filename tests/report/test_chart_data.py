@@ -5,7 +5,6 @@ import pytest
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 from featsieve import LocalLDA, XGBoostElimination, evaluate
-from featsieve.core.chart_data import selection_charts
 from featsieve.runtime.packing import plain
 from tests.report.pages import QUICK, quickly
 from tests.samples import clinic, planted, planted_frame
@@ -68,7 +67,7 @@ def test_blocks_are_ranked_and_named_as_blocks():
 
 def test_an_elimination_path_accounts_for_every_column():
     selector = XGBoostElimination(n_features_to_select=2).fit(*planted(n_columns=20))
-    path = selection_charts(selector.saved_)["details"]["history"]
+    path = selector._overview()["charts"]["details"]["history"]
     left = [r["size"] - r["dropped"] - r["dropped_with"] - r["topped_up"] for r in path]
     assert [20, *left] == [r["size"] for r in path] + [2]
 
@@ -84,6 +83,6 @@ def test_many_classes_and_rows_are_summed_up():
 
 def test_the_ranking_and_details_of_a_wide_table_are_cut_to_their_best():
     selector = LocalLDA(n_features_to_select=500).fit(*planted(n_rows=40, n_columns=600))
-    charts = selection_charts(selector.saved_)
+    charts = selector._overview()["charts"]
     assert len(json.dumps(plain(charts))) < 100_000
     assert next(iter(charts["details"]["blocks"])) == charts["ranking"][0]["name"]

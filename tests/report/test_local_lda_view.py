@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from featsieve import LocalLDA
-from featsieve.report.views.local_lda import plot_block
+from featsieve.methods.local_lda.view import plot_block
 
 
 def fitted(labels):

@@ -66,6 +66,6 @@ def _new_rows(
     check_output(out, inputs=inputs, overwrite=overwrite)
     table_suffix(out)
     from featsieve.cli.new_rows import NewRows
-    from featsieve.core.saved import read_saved
+    from featsieve.results.saved import read_saved
 
     return NewRows(read_saved(selection), data, layout, out, **options)

@@ -11,8 +11,6 @@ import pandas as pd
 from featsieve.cli import console
 from featsieve.cli.reduced import reduced_frame
 from featsieve.core.drift import DriftWatch
-from featsieve.core.saved import Saved
-from featsieve.core.selection import Selection
 from featsieve.data import kinds
 from featsieve.data.cells import level_name
 from featsieve.errors import InputError, counted, listed
@@ -21,6 +19,8 @@ from featsieve.io.source import Source
 from featsieve.io.streaming import read_like
 from featsieve.io.writers.atomic import stores_types, write_batches
 from featsieve.report.wording import decision_rule
+from featsieve.results.saved import Saved
+from featsieve.results.selection import Selection
 
 MOST_NOTES = 20
 

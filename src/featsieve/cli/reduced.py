@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from featsieve.core.saved import Saved
 from featsieve.io.source import Source
+from featsieve.results.saved import Saved
 
 
 def reduced_frame(saved: Saved, source: Source, identifiers: list[str]) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from featsieve.cli import console
 from featsieve.cli.job import Job, labelled_rows
 from featsieve.cli.reduced import reduced_frame
 from featsieve.core.base import Selector
-from featsieve.core.saved import Origin
 from featsieve.data.kinds import IDENTIFIER
 from featsieve.errors import InputError
 from featsieve.evaluation.comparison import compare
@@ -21,6 +20,7 @@ from featsieve.io.streaming import read_like
 from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.report.page import comparison_page, selection_page
 from featsieve.report.wording import describe_coefficients, describe_comparison, describe_selection
+from featsieve.results.saved import Origin
 from featsieve.runtime.packing import Json
 
 
@@ -54,7 +54,7 @@ def write_selection(job: Job, folder: Path) -> Json:
             features.shape[1] - source.annotations.shape[1] :
         ].tolist()
     write_text(console.as_json(summary), folder / "summary.json")
-    write_text(selection_page(summary, features), folder / "report.html")
+    write_text(selection_page(summary, features, selector._view(summary)), folder / "report.html")
     return summary
 
 

@@ -26,8 +26,6 @@ from featsieve.core.drift import DriftWatch
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import HowMany, check_parameters
 from featsieve.core.ranking import Ranking
-from featsieve.core.saved import Saved, write_saved
-from featsieve.core.selection import Selection
 from featsieve.core.traits import Traits
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.containers import append_columns, pick_columns
@@ -37,6 +35,8 @@ from featsieve.data.problem import Problem, prepare_problem
 from featsieve.data.raw import as_container
 from featsieve.data.rows import Rows
 from featsieve.errors import GuessWarning, InputError, counted
+from featsieve.results.saved import Saved, write_saved
+from featsieve.results.selection import Selection
 from featsieve.runtime.parallel import threads
 from featsieve.runtime.resources import address_of, resources
 from featsieve.runtime.seeds import seed_from

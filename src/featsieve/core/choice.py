@@ -10,12 +10,12 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from featsieve.arrays import Floats, Ints, argsort_descending
-from featsieve.core.encoder import Encoder
 from featsieve.core.ranking import Ranking
-from featsieve.core.recipe import Recipe
 from featsieve.data.dataset import Dataset
 from featsieve.data.screening import Screening, screen
 from featsieve.data.table import Table
+from featsieve.results.encoder import Encoder
+from featsieve.results.recipe import Recipe
 
 Ranker = Callable[[Dataset, int | None], Ranking]
 

@@ -1,16 +1,18 @@
-"""Plots and a notebook view. The report layer draws them, and is imported only then."""
+"""Plots and a notebook view. Matplotlib and Jinja are imported only when one is drawn."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from featsieve.core.chart_data import kept_blocks, selection_charts
-from featsieve.runtime.packing import plain
+from featsieve.report.chart_data.selection import selection_charts
+from featsieve.report.drawing import Chart, plot_named
+from featsieve.report.page import selector_card
+from featsieve.report.plots import selector_charts
+from featsieve.report.view import View
+from featsieve.runtime.packing import Json, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from featsieve.report.drawing import Chart
 
 
 class Plots:
@@ -25,13 +27,23 @@ class Plots:
 
     def plot(self, name: str | None = None, ax: Axes | None = None) -> Axes:
         """Draw one of `available_plots()`, by default the first, into `ax` or a new figure."""
-        from featsieve.report.drawing import plot_named
-
         return plot_named(self._charts(), name, ax)
 
 
 class SelectorDisplay(Plots):
     """Comes before scikit-learn's classes, whose diagram an unfitted selector keeps."""
+
+    @staticmethod
+    def _describe_details(details: Json, summary: Json) -> View | None:
+        """The method's own section of the report, from `_chart_details`. None by default."""
+
+    def _chart_details(self: Any) -> Json:
+        """What the report needs of `details_`."""
+        return dict(self.details_)
+
+    def _view(self, summary: Json) -> View | None:
+        details = summary["charts"]["details"]  # empty if no column was usable
+        return self._describe_details(details, summary) if details else None
 
     def _overview(self: Any) -> dict[str, Any]:
         selection = self.selection_
@@ -39,17 +51,16 @@ class SelectorDisplay(Plots):
             "method": self._method_name,
             "columns": len(selection.inputs.names),
             "selected": self.selected_,
-            "selected_blocks": kept_blocks(selection),
+            "selected_blocks": selection.kept_blocks,
             "required": self.required_,
             "notes": self.notes_,
-            "charts": selection_charts(self.saved_),
+            "charts": selection_charts(self.saved_, self._chart_details()),
         }
         return dict(plain(summary))
 
     def _charts(self) -> dict[str, Chart]:
-        from featsieve.report.plots import selector_charts
-
-        return selector_charts(self._overview())
+        summary = self._overview()
+        return selector_charts(summary, self._view(summary))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         if not hasattr(self, "saved_"):
@@ -59,6 +70,4 @@ class SelectorDisplay(Plots):
     def _repr_html_(self) -> Any:
         if not hasattr(self, "saved_"):
             return super()._repr_html_()  # type: ignore[misc]
-        from featsieve.report.page import selector_card
-
         return selector_card(self._overview())

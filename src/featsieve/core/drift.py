@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from featsieve.core.selection import Selection
 from featsieve.data import kinds
 from featsieve.data.cells import level_name
 from featsieve.data.distribution import bin_counts, moved_bins
 from featsieve.data.encoding import Column, encode_as
 from featsieve.data.labels import PLACEHOLDERS
 from featsieve.errors import counted, listed
+from featsieve.results.selection import Selection
 
 # A few new extremes are to be expected. Many, or one far out, are not.
 MOST_OUTSIDE = 0.1

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.core.encoder import Encoder
 from featsieve.data.raw import as_text
+from featsieve.results.encoder import Encoder
 from featsieve.runtime.packing import Json, plain
 
 MOST_LISTED = 300

@@ -24,5 +24,4 @@ class Traits:
     scores_blocks: bool = False
     uses_gpu: bool = False
     model: str = "forest"
-    view: str | None = None
     screen: str = F_TEST

@@ -4,12 +4,12 @@ import numpy as np
 
 from featsieve.arrays import Ints, Objects
 from featsieve.core.choice import Choice
-from featsieve.core.encoder import output_places
-from featsieve.core.selection import Inputs, Selection
 from featsieve.data.kinds import CONSTANT
 from featsieve.data.problem import Problem
 from featsieve.data.screening import Screening
 from featsieve.errors import counted, listed
+from featsieve.results.encoder import output_places
+from featsieve.results.selection import Inputs, Selection
 from featsieve.stats.copies import near_copies
 
 # Near copies are looked up for this many of the best kept columns.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from featsieve.core.selection import Selection
 from featsieve.data.cells import level_name
 from featsieve.models.logistic import Logistic
 from featsieve.models.predictor import Predictor
+from featsieve.results.selection import Selection
 
 
 def coefficients(predictor: Predictor, selection: Selection) -> dict[str, dict[str, float]] | None:

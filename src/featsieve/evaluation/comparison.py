@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import joblib
 import numpy as np
@@ -27,13 +26,15 @@ from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.estimate import make_plan, outer_folds, run_study, study_resources
 from featsieve.evaluation.outer import References
 from featsieve.evaluation.result import Evaluation
+from featsieve.io.writers.atomic import write_text
 from featsieve.methods.loading import as_selector
+from featsieve.report.drawing import Chart
+from featsieve.report.page import comparison_card, comparison_page
+from featsieve.report.plots.comparison import comparison_charts
+from featsieve.report.wording import describe_comparison
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import steps
 from featsieve.validation.intervals import Interval
-
-if TYPE_CHECKING:
-    from featsieve.report.drawing import Chart
 
 MOST_AGREEMENT_ROWS = 200
 
@@ -100,15 +101,10 @@ class Comparison(Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        from featsieve.io.writers.atomic import write_text
-        from featsieve.report.page import comparison_page
-
         selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
-        write_text(comparison_page(self.to_dict() | {"selectors": selectors}), Path(path))
+        write_text(comparison_page(self.to_dict() | {"selectors": selectors}), path)
 
     def _charts(self) -> dict[str, Chart]:
-        from featsieve.report.plots.comparison import comparison_charts
-
         return comparison_charts(self.to_dict())
 
     def _remarks(self) -> list[str]:
@@ -142,13 +138,9 @@ class Comparison(Plots):
         return [{"column": column, "methods": methods} for column, methods in commonest]
 
     def __repr__(self) -> str:
-        from featsieve.report.wording import describe_comparison
-
         return "\n".join(describe_comparison(self.to_dict()) + self.warnings)
 
     def _repr_html_(self) -> str:
-        from featsieve.report.page import comparison_card
-
         return comparison_card(self.to_dict())
 
 

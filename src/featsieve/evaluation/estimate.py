@@ -16,7 +16,6 @@ from featsieve.core.choice import Choice
 from featsieve.core.final_model import fit_final_model
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_value
-from featsieve.core.saved import Saved
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.dataset import Dataset
 from featsieve.data.problem import Problem
@@ -30,6 +29,7 @@ from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.stability import fold_shares, stability_of
 from featsieve.methods.loading import as_selector
 from featsieve.models.catalogue import model_named
+from featsieve.results.saved import Saved
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources

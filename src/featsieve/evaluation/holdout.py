@@ -11,7 +11,6 @@ from sklearn.utils import _safe_indexing
 
 from featsieve.arrays import Floats, Ints
 from featsieve.core.drift import DriftWatch
-from featsieve.core.selection import Selection
 from featsieve.data.cells import distinct, level_codes, level_name
 from featsieve.data.containers import pick_columns
 from featsieve.data.dataset import Dataset
@@ -32,6 +31,7 @@ from featsieve.data.rows import LEAST_WEIGHT, group_codes, per_row, weights_of
 from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
+from featsieve.results.selection import Selection
 from featsieve.validation.intervals import Estimate
 
 

@@ -4,26 +4,27 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from featsieve.core.base import Selector
-from featsieve.core.chart_data import kept_blocks, selection_charts
 from featsieve.core.display import Plots
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation import charts
 from featsieve.evaluation.cautions import leak_note
 from featsieve.evaluation.coefficients import coefficients
 from featsieve.evaluation.cross_validation import CrossValidation
-from featsieve.evaluation.distributions import distributions, target_cuts
 from featsieve.evaluation.outer import Plan
+from featsieve.io.writers.atomic import write_text
+from featsieve.report.chart_data.distributions import distributions, target_cuts
+from featsieve.report.chart_data.predictions import held_out_charts
+from featsieve.report.chart_data.selection import selection_charts
+from featsieve.report.drawing import Chart
+from featsieve.report.page import selection_card, selection_page
+from featsieve.report.plots import evaluation_charts
+from featsieve.report.wording import describe_selection
 from featsieve.runtime.packing import plain
-
-if TYPE_CHECKING:
-    from featsieve.report.drawing import Chart
 
 NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
@@ -89,7 +90,7 @@ class Evaluation(Plots):
             "model": self.plan.model.__struct_config__.tag,
             "target": self._target(),
             "selected": self.selected,
-            "selected_blocks": kept_blocks(saved.selection),
+            "selected_blocks": saved.selection.kept_blocks,
             "required": self.selector.required_,
             "estimate": self.estimate,
             "test": self.test,
@@ -106,26 +107,23 @@ class Evaluation(Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        from featsieve.io.writers.atomic import write_text
-        from featsieve.report.page import selection_page
-
         summary = self.to_dict() | {"selectors": [repr(self.selector)]}
-        write_text(selection_page(summary, self.selector.explain()), Path(path))
+        page = selection_page(summary, self.selector.explain(), self.selector._view(summary))
+        write_text(page, path)
 
     def _chart_data(self) -> dict[str, Any]:
         saved, validation = self.selector.saved_, self.validation
-        found = selection_charts(saved)
+        found = selection_charts(saved, self.selector._chart_details())
         found["distributions"] = distributions(self.reduced, saved.selection)
         if not self.reduced.n_classes:
             found["target_cuts"] = target_cuts(self.reduced.y)
         if validation:
-            found |= charts.held_out_charts(validation.data, validation.held_out)
+            found |= held_out_charts(validation.data, validation.held_out)
         return dict(plain(found))
 
     def _charts(self) -> dict[str, Chart]:
-        from featsieve.report.plots import evaluation_charts
-
-        return evaluation_charts(self.to_dict())
+        summary = self.to_dict()
+        return evaluation_charts(summary, self.selector._view(summary))
 
     def _target(self) -> dict[str, Any]:
         data = self.reduced
@@ -151,11 +149,7 @@ class Evaluation(Plots):
         return point | validation.operating_point()
 
     def __repr__(self) -> str:
-        from featsieve.report.wording import describe_selection
-
         return "\n".join(describe_selection(self.summary()) + self.warnings)
 
     def _repr_html_(self) -> str:
-        from featsieve.report.page import selection_card
-
         return selection_card(self.to_dict())

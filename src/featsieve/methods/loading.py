@@ -6,11 +6,11 @@ from typing import Any
 from sklearn.base import clone
 
 from featsieve.core.base import Selector
-from featsieve.core.saved import read_saved
 from featsieve.core.sklearn_adapter import SklearnSelectorAdapter
 from featsieve.errors import InputError
 from featsieve.methods.registry import METHODS, method_named
 from featsieve.models.any_estimator import last_step
+from featsieve.results.saved import read_saved
 
 
 def load(path: str | PathLike[str]) -> Selector:

@@ -9,7 +9,6 @@ from importlib.resources import files
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from featsieve.errors import counted
@@ -20,13 +19,13 @@ from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
-from featsieve.report.views import method_view
+from featsieve.report.view import View
 from featsieve.runtime.packing import Json
 from featsieve.runtime.versions import library_versions
 
 
-def selection_page(summary: Json, features: pd.DataFrame) -> str:
-    """From the summary of `evaluate`, and the table of `explain()`."""
+def selection_page(summary: Json, features: pd.DataFrame, view: View | None = None) -> str:
+    """From the summary of `evaluate`, the table of `explain()` and the method's own view."""
     return _page(
         "selection.html",
         summary,
@@ -35,7 +34,7 @@ def selection_page(summary: Json, features: pd.DataFrame) -> str:
         predictions=prediction_charts(summary),
         rates=answer.rate_tiles(summary),
         distributions=distribution_charts(summary),
-        view=method_view(summary),
+        view=view,
         table=columns_table(features, summary.get("annotations", [])),
     )
 
@@ -90,7 +89,9 @@ def _render(template: str, summary: Json, **parts: Any) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("featsieve.report"),
         autoescape=True,

@@ -22,7 +22,6 @@ from distributed import Client, Future, KilledWorker, get_worker
 from featsieve.errors import InputError
 from featsieve.runtime.parallel import raise_if_stopped, run_alone
 from featsieve.runtime.progress import Advance
-from featsieve.runtime.resources import address_of
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 15
@@ -120,7 +119,7 @@ class Cluster:
         deadline = time.monotonic() + WORKER_WAIT_SECONDS
         while not (workers := self._client.nthreads()):
             if time.monotonic() > deadline:
-                address = address_of(self._client)
+                address = self._client.scheduler_info()["address"]
                 raise InputError(
                     f"The Dask scheduler at {address} has no workers. Start some with "
                     f"`dask worker {address}`."

@@ -20,7 +20,9 @@ from featsieve.errors import InputError
 from featsieve.methods.elimination.history import describe_rounds, history_frame, reasons_for
 from featsieve.methods.elimination.rounds import DIGITS, LearnerFactory, Round, eliminate
 from featsieve.methods.elimination.rules import Drop, Policy, TermRule
+from featsieve.methods.elimination.view import thinned_history, view
 from featsieve.models.model import for_all_classes
+from featsieve.runtime.packing import Json
 from featsieve.runtime.parallel import map_tasks
 from featsieve.validation.folds import Fold
 from featsieve.validation.metrics import Metric, metric_for
@@ -56,6 +58,8 @@ class Elimination(Selector):
 
     # Whether an importance of 0 means that the model predicts the same without the column.
     _zero_is_unused: ClassVar[bool] = False
+
+    _describe_details = staticmethod(view)
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         """Check the model's parameters against `data`, and say how to prepare it for some rows."""
@@ -93,6 +97,12 @@ class Elimination(Selector):
                 "min_features_to_select and tolerance steer the automatic count. Leave them out, "
                 "or set n_features_to_select to 'auto'."
             )
+
+    def _chart_details(self) -> Json:
+        details = self.details_
+        return details and details | {
+            "history": thinned_history(details["history"], details["best_round"])
+        }
 
     @property
     def history_(self) -> pd.DataFrame:

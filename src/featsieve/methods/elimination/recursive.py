@@ -58,7 +58,6 @@ class RecursiveElimination(Elimination):
         "Backward elimination with any scikit-learn model",
         stays_sparse=True,
         finds_interactions=True,
-        view="elimination",
     )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:

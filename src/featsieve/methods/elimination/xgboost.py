@@ -58,7 +58,6 @@ class XGBoostElimination(Elimination):
         finds_interactions=True,
         uses_gpu=True,
         model="xgboost",
-        view="elimination",
     )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:

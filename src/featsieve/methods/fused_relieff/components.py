@@ -9,11 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from featsieve.arrays import Floats, Ints
-from featsieve.core.encoder import Layer
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
 from featsieve.methods.fused_relieff.settings import Settings
+from featsieve.results.encoder import Layer
 from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 
 # Minor components are magnified, or gradient descent would never find what they know of the

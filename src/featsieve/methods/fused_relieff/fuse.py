@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.core.encoder import Encoder, Layer, run_layers
 from featsieve.data.dataset import Dataset
 from featsieve.methods.fused_relieff.components import Components, principal_components
 from featsieve.methods.fused_relieff.examples import choose_examples
 from featsieve.methods.fused_relieff.settings import History, Settings
+from featsieve.results.encoder import Encoder, Layer, run_layers
 from featsieve.runtime.device import import_jax
 from featsieve.runtime.parallel import map_tasks
 

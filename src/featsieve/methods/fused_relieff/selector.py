@@ -9,7 +9,6 @@ from msgspec import Meta
 from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.core.base import Selector
 from featsieve.core.choice import best_first
-from featsieve.core.encoder import Encoder, output_places
 from featsieve.core.parameters import HowMany, Positive, Share
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
@@ -18,8 +17,10 @@ from featsieve.data.table import Table, side_by_side
 from featsieve.errors import counted, listed
 from featsieve.methods.fused_relieff.fuse import fuse_groups
 from featsieve.methods.fused_relieff.settings import History, Settings
+from featsieve.methods.fused_relieff.view import view
 from featsieve.methods.relief.relieff import rank_by_relieff
 from featsieve.methods.relief.relieff_scores import relieff
+from featsieve.results.encoder import Encoder, output_places
 from featsieve.stats.distance.groups import group_columns
 from featsieve.validation.permutation import null_orders
 
@@ -89,8 +90,8 @@ class FusedReliefF(Selector):
         "Merges redundant columns with an autoencoder, then ReliefF",
         finds_interactions=True,
         uses_gpu=True,
-        view="fused_relieff",
     )
+    _describe_details = staticmethod(view)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Rank fused and untouched columns together.

@@ -6,12 +6,12 @@ import jax
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
-from featsieve.core.encoder import Layer
 from featsieve.methods.fused_relieff import networks
 from featsieve.methods.fused_relieff.examples import HELD_OUT_ROWS, Examples
 from featsieve.methods.fused_relieff.networks import Array, Batch, Dense, Network, Objective
 from featsieve.methods.fused_relieff.pretraining import pretrained_network
 from featsieve.methods.fused_relieff.settings import History, Settings
+from featsieve.results.encoder import Layer
 from featsieve.runtime.device import jax_placed
 from featsieve.runtime.parallel import map_tasks
 

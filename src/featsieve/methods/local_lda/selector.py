@@ -19,6 +19,7 @@ from featsieve.methods.local_lda.details import describe_blocks
 from featsieve.methods.local_lda.kernels.clusters import Rule
 from featsieve.methods.local_lda.lines import MOST_CLASSES, Trial
 from featsieve.methods.local_lda.relevance import Block, Relevance, list_blocks, score_blocks
+from featsieve.methods.local_lda.view import plot_block, view
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,9 +55,10 @@ class LocalLDA(Selector):
         numeric_target=False,
         stays_sparse=True,
         scores_blocks=True,
-        view="local_lda",
         screen="local LDA",
     )
+
+    _describe_details = staticmethod(view)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Every column gets its block's score.
@@ -134,8 +136,6 @@ class LocalLDA(Selector):
 
     def plot_block(self, name: object, ax: Axes | None = None) -> Axes:
         """Draw a block's classes and their clusters along each of its directions."""
-        from featsieve.report.views.local_lda import plot_block
-
         return plot_block(self.block_details(name), ax=ax)
 
 

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from featsieve.arrays import Floats
 from featsieve.core.final_model import fit_final_model
-from featsieve.core.saved import Saved
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.problem import Problem
 from featsieve.data.raw import as_container
 from featsieve.errors import InputError
 from featsieve.methods.mic_gini.selector import MICGini
 from featsieve.models.balanced_svm import BalancedSVM
+from featsieve.results.saved import Saved
 from featsieve.runtime.parallel import threads
 
 

@@ -20,6 +20,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table, side_by_side
 from featsieve.errors import InputError, counted
 from featsieve.methods.mic_gini.redundancy import Twin, find_twins
+from featsieve.methods.mic_gini.view import view
 from featsieve.models.trees.trainer import ForestTrainer
 from featsieve.sampling.boxes import balanced
 from featsieve.stats.maximal_information.null import MICTest, mic_against_target
@@ -67,9 +68,9 @@ class MICGini(Selector):
         "MIC filters, then Gini ranking; for imbalanced classes",
         stays_sparse=True,
         model="balanced-svm",
-        view="mic_gini",
         screen="MIC",
     )
+    _describe_details = staticmethod(view)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details` has `balance`; `stages`, a list of {stage, columns} with how many reached each;

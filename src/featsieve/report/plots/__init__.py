@@ -4,18 +4,17 @@ from featsieve.report.drawing import Chart
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
-from featsieve.report.views import method_view
+from featsieve.report.view import View
 from featsieve.runtime.packing import Json
 
 
-def selector_charts(summary: Json) -> dict[str, Chart]:
-    view = method_view(summary)
+def selector_charts(summary: Json, view: View | None) -> dict[str, Chart]:
     return ranking_charts(summary) | curve_charts(summary) | (view.charts if view else {})
 
 
-def evaluation_charts(summary: Json) -> dict[str, Chart]:
+def evaluation_charts(summary: Json, view: View | None) -> dict[str, Chart]:
     return (
-        selector_charts(summary)
+        selector_charts(summary, view)
         | score_charts(summary)
         | prediction_charts(summary)
         | distribution_charts(summary)

@@ -9,27 +9,19 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from featsieve.core.saved import Saved
-from featsieve.core.selection import Selection
-from featsieve.runtime.packing import plain
+from featsieve.results.saved import Saved
+from featsieve.runtime.packing import Json, plain
 
 FEWEST_RANKED, MOST_RANKED = 18, 100
 RUNNERS_UP = 5
 # Of JSON, for each list or mapping in a method's details.
 MOST_DETAIL_BYTES = 50_000
-MOST_ROUNDS = 120
 
 
-def kept_blocks(selection: Selection) -> list[str] | None:
-    """Best first, where the method scored named blocks. A lone column goes by its own name."""
-    blocks = selection.inputs.facts.get("block")
-    return None if blocks is None else [*filter(None, dict.fromkeys(blocks[selection.required]))]
-
-
-def selection_charts(saved: Saved) -> dict[str, Any]:
-    """What can be drawn from a selection alone, in bounded size."""
+def selection_charts(saved: Saved, details: Json) -> dict[str, Any]:
+    """What can be drawn from a selection and its method's `details`, in bounded size."""
     selection = saved.selection
-    blocks = kept_blocks(selection)
+    blocks = selection.kept_blocks
     n_kept = len(selection.output_names if blocks is None else blocks)
     rows = _features(saved) if blocks is None else _blocks(saved)
     return {
@@ -37,7 +29,7 @@ def selection_charts(saved: Saved) -> dict[str, Any]:
         "n_kept": n_kept,
         "ranking": list(islice(rows, min(max(n_kept + RUNNERS_UP, FEWEST_RANKED), MOST_RANKED))),
         "inner_curve": selection.curve,
-        "details": _bounded(selection.details),
+        "details": {key: _leading(value) for key, value in details.items()},
     }
 
 
@@ -73,24 +65,6 @@ def _row(saved: Saved, name: object, score: float, kept: bool, own: list[int]) -
         "columns": len(own),
         "chosen_in_folds": shares[own].mean() if shares is not None and own else None,
     }
-
-
-def _bounded(details: dict[str, Any]) -> dict[str, Any]:
-    bounded = {key: _leading(value) for key, value in details.items()}
-    if "history" in details:
-        bounded["history"] = _path(details["history"], details["best_round"])
-    return bounded
-
-
-def _path(history: list[dict[str, Any]], best: int) -> list[dict[str, Any]]:
-    """An elimination's rounds, evenly thinned, with the dropped columns counted and not named."""
-    shown = {best, *np.linspace(0, len(history) - 1, MOST_ROUNDS).astype(int).tolist()}
-    return [
-        {key: this[key] for key in ("round", "size", "score", "spread")}
-        | {key: len(this[key]) for key in ("dropped_with", "topped_up")}
-        | {"dropped": int(this["dropped"] is not None)}
-        for this in (history[number] for number in sorted(shown))
-    ]
 
 
 def _leading(value: Any) -> Any:

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
-from featsieve.evaluation.histograms import LARGEST
 from featsieve.report import marks
+from featsieve.report.chart_data.histograms import LARGEST
 from featsieve.report.drawing import Chart, short, with_plain_text
 from featsieve.report.marks import INK
-from featsieve.report.views.view import View
+from featsieve.report.view import View
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -13,11 +13,12 @@ import msgspec
 import numpy as np
 
 from featsieve.arrays import Floats
-from featsieve.core.selection import Selection
 from featsieve.data.kinds import IDENTIFIER
 from featsieve.data.raw import as_text
 from featsieve.errors import InputError
+from featsieve.io.writers.atomic import write_text
 from featsieve.models.predictor import Predictor
+from featsieve.results.selection import Selection
 from featsieve.runtime.packing import pack, plain, unpack
 
 FORMAT = "featsieve-selection"
@@ -69,8 +70,6 @@ class Saved(msgspec.Struct, frozen=True):
 
 
 def write_saved(saved: Saved, path: str | PathLike[str]) -> None:
-    from featsieve.io.writers.atomic import write_text
-
     saved = msgspec.structs.replace(saved, parameters=plain(saved.parameters))
     selection = saved.selection
     content = {
@@ -80,7 +79,7 @@ def write_saved(saved: Saved, path: str | PathLike[str]) -> None:
         "required": plain(selection.inputs.names[selection.required]),
         **msgspec.json.decode(msgspec.json.encode(saved, enc_hook=pack)),
     }
-    write_text(json.dumps(content | {"sha256": _digest(content)}, ensure_ascii=False), Path(path))
+    write_text(json.dumps(content | {"sha256": _digest(content)}, ensure_ascii=False), path)
 
 
 def read_saved(path: str | PathLike[str]) -> Saved:

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from featsieve.arrays import Floats, Ints, Objects
-from featsieve.core.recipe import Recipe
 from featsieve.data.containers import pick_columns
 from featsieve.data.encoding import Column, encode_as
 from featsieve.data.raw import RawTable, as_container, container_names, read_container
 from featsieve.data.table import Table
 from featsieve.errors import InputError, lacking_columns
+from featsieve.results.recipe import Recipe
 
 
 class Inputs(msgspec.Struct, frozen=True):
@@ -60,6 +60,12 @@ class Selection(msgspec.Struct, frozen=True):
         """Outputs as `transform` lays them out: copies in input order, then computed ones."""
         source = self.passed_through
         return np.argsort(np.where(source < 0, len(self.inputs.names), source), kind="stable")
+
+    @property
+    def kept_blocks(self) -> list[str] | None:
+        """Best first, where the method scored named blocks. A lone column goes by its own name."""
+        blocks = self.inputs.facts.get("block")
+        return None if blocks is None else [*filter(None, dict.fromkeys(blocks[self.required]))]
 
     def sources(self) -> list[list[Column]]:
         """For each output, the columns that it is made of."""

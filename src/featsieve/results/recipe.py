@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from featsieve.arrays import Ints
-from featsieve.core.encoder import Encoder
 from featsieve.data.table import Table, side_by_side
+from featsieve.results.encoder import Encoder
 
 
 class Recipe(msgspec.Struct, frozen=True):

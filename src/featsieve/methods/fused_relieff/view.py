@@ -11,7 +11,7 @@ from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, INK, MARKERS
-from featsieve.report.views.view import Listing, View
+from featsieve.report.view import Listing, View
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE
-from featsieve.report.views.view import View
+from featsieve.report.view import View
 from featsieve.report.wording import metric_label
 from featsieve.runtime.packing import Json
 
@@ -23,6 +23,18 @@ CAUSES = {
     "dropped_with": ("similar to it", ORANGE),
     "topped_up": ("also weak", GREY),
 }
+MOST_ROUNDS = 120
+
+
+def thinned_history(history: list[Json], best: int) -> list[Json]:
+    """An elimination's rounds, evenly thinned, with the dropped columns counted and not named."""
+    shown = {best, *np.linspace(0, len(history) - 1, MOST_ROUNDS).astype(int).tolist()}
+    return [
+        {key: this[key] for key in ("round", "size", "score", "spread")}
+        | {key: len(this[key]) for key in ("dropped_with", "topped_up")}
+        | {"dropped": int(this["dropped"] is not None)}
+        for this in (history[number] for number in sorted(shown))
+    ]
 
 
 def view(details: Json, summary: Json) -> View:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, argsort_descending
-from featsieve.core.chart_data import kept_blocks
-from featsieve.core.selection import Selection
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.histograms import LARGEST, TAIL, binned, class_names, commonest
+from featsieve.report.chart_data.histograms import LARGEST, TAIL, binned, class_names, commonest
+from featsieve.results.selection import Selection
 from featsieve.runtime.packing import Json
 from featsieve.stats.univariate import f_test
 
@@ -40,7 +39,7 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
 
 def _best_first(reduced: Dataset, selection: Selection) -> Ints:
     """The columns of a block share its score, so there the most telling alone come first."""
-    if not kept_blocks(selection):
+    if not selection.kept_blocks:
         return np.arange(reduced.n_columns)
     return argsort_descending(f_test(reduced).evidence)
 

@@ -10,7 +10,7 @@ import numpy as np
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE, SKY
-from featsieve.report.views.view import View
+from featsieve.report.view import View
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

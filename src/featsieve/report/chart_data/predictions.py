@@ -6,7 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.histograms import LARGEST, binned, class_names, commonest
+from featsieve.report.chart_data.histograms import LARGEST, binned, class_names, commonest
 from featsieve.runtime.packing import Json
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import cumulative_counts
