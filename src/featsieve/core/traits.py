@@ -10,9 +10,9 @@ class Traits:
     """The `traits` of a selector's class, which the common tests check.
 
     Every method takes classes, categories, missing values, weights and groups. The flags say the
-    rest. `name` is the value of `--method`, and `model` the default model. `view` is the module of
-    `report.views` that draws its details. `screen` is the score that shortlists the columns of a
-    table too large for memory; any but the F-test and MIC is the method's own.
+    rest. `name` is the value of `--method`, and `model` the default model. `screen` is the score that
+    shortlists the columns of a table too large for memory; any but the F-test and MIC is the
+    method's own.
     """
 
     name: str = ""
