@@ -28,7 +28,7 @@ class Bins(msgspec.Struct, frozen=True):
     zero too, zeros are absent and missing values have bin 0. Elsewhere missing values are absent.
     """
 
-    mostly_zero: Mask
+    mostly_zero: Mask = msgspec.field(name="thin")
     nominal: Mask
     n_edges: Ints
     edges: Floats
