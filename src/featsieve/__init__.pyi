@@ -14,6 +14,7 @@ from .methods.boruta import Boruta as Boruta
 from .methods.elimination.recursive import RecursiveElimination as RecursiveElimination
 from .methods.elimination.xgboost import XGBoostElimination as XGBoostElimination
 from .methods.fused_relieff.selector import FusedReliefF as FusedReliefF
+from .methods.lasso.selector import LassoSelector as LassoSelector
 from .methods.loading import load as load
 from .methods.local_lda.selector import LocalLDA as LocalLDA
 from .methods.mic_gini.classifier import MICGiniSVM as MICGiniSVM

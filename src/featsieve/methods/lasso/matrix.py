@@ -107,7 +107,10 @@ class Terms:
             lines[0] = 1.0
             kernels.scale_and_transpose(frozen(values), self.centre, self.factor, lines[1:])
             return DesignMatrix(lines)
-        parts = sparse.csc_array(np.ones((n_rows, 1))), _scale_sparse(values, self.centre, self.factor)
+        parts = (
+            sparse.csc_array(np.ones((n_rows, 1))),
+            _scale_sparse(values, self.centre, self.factor),
+        )
         return DesignMatrix(sparse.csr_array(sparse.hstack(parts, format="csc").T))
 
 

@@ -9,6 +9,7 @@ from featsieve.arrays import Floats, argsort_descending
 from featsieve.core.base import Selector
 from featsieve.core.count import within_one_error
 from featsieve.core.ranking import Ranking
+from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.raw import as_text
 from featsieve.methods.lasso.path import Path, ridge_ratio, with_standard_target
@@ -66,6 +67,8 @@ class LassoSelector(Selector):
 
     l1_ratio: Annotated[float, Meta(gt=0, le=1)] = 1.0
     alpha: Annotated[float, Meta(gt=0, lt=1e308)] | None = None
+
+    traits = Traits("lasso", "The columns of a sparse linear or logistic model", stays_sparse=True)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         data, spread = with_standard_target(data)
