@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from featsieve.report.chart_data.selection import selection_charts
 from featsieve.report.drawing import Chart, plot_named
 from featsieve.report.page import selector_card
 from featsieve.report.plots import selector_charts
 from featsieve.report.view import View
+from featsieve.results.summary import (
+    SelectionSummary,
+    SelectorSummary,
+)
 from featsieve.runtime.packing import Json, plain
 
 if TYPE_CHECKING:
@@ -34,20 +38,20 @@ class SelectorDisplay(Plots):
     """Comes before scikit-learn's classes, whose diagram an unfitted selector keeps."""
 
     @staticmethod
-    def _describe_details(details: Json, summary: Json) -> View | None:
+    def _describe_details(details: Json, summary: SelectionSummary) -> View | None:
         """The method's own section of the report, from `_chart_details`. None by default."""
 
     def _chart_details(self: Any) -> Json:
         """What the report needs of `details_`."""
         return dict(self.details_)
 
-    def _view(self, summary: Json) -> View | None:
+    def _view(self, summary: SelectionSummary) -> View | None:
         details = summary["charts"]["details"]  # empty if no column was usable
         return self._describe_details(details, summary) if details else None
 
-    def _overview(self: Any) -> dict[str, Any]:
+    def _overview(self: Any) -> SelectorSummary:
         selection = self.selection_
-        summary = {
+        summary: SelectorSummary = {
             "method": self._method_name,
             "columns": len(selection.inputs.names),
             "selected": self.selected_,
@@ -56,7 +60,7 @@ class SelectorDisplay(Plots):
             "notes": self.notes_,
             "charts": selection_charts(self.saved_, self._chart_details()),
         }
-        return dict(plain(summary))
+        return cast(SelectorSummary, plain(summary))
 
     def _charts(self) -> dict[str, Chart]:
         summary = self._overview()

@@ -10,8 +10,8 @@ class Traits:
     """The `traits` of a selector's class, which the common tests check.
 
     Every method takes classes, categories, missing values, weights and groups. The flags say the
-    rest. `name` is the value of `--method`, and `model` the default model. `screen` is the score that
-    shortlists the columns of a table too large for memory; any but the F-test and MIC is the
+    rest. `name` is the value of `--method`, and `model` the default model. `screen` is the score
+    that shortlists the columns of a table too large for memory; any but the F-test and MIC is the
     method's own.
     """
 

@@ -8,14 +8,16 @@ from featsieve.models.predictor import Predictor
 from featsieve.results.selection import Selection
 
 
-def coefficients(predictor: Predictor, selection: Selection) -> dict[str, dict[str, float]] | None:
+def coefficients(
+    predictor: Predictor | None, selection: Selection
+) -> dict[str, dict[str, float]] | None:
     """A linear model in the columns' own units: log-odds for a class, else the target's units.
 
     They include the calibration, so they reproduce `predict`.
     """
-    model, calibration = predictor.model, predictor.calibration
-    if not isinstance(model, Logistic):
+    if predictor is None or not isinstance(predictor.model, Logistic):
         return None
+    model, calibration = predictor.model, predictor.calibration
     weights, intercept = model.in_own_units()
     if calibration is not None:
         weights, intercept = (

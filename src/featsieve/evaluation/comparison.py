@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import joblib
 import numpy as np
@@ -32,6 +33,11 @@ from featsieve.report.drawing import Chart
 from featsieve.report.page import comparison_card, comparison_page
 from featsieve.report.plots.comparison import comparison_charts
 from featsieve.report.wording import describe_comparison
+from featsieve.results.summary import (
+    Agreement,
+    ComparisonSummary,
+    MethodSummary,
+)
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import steps
 from featsieve.validation.intervals import Interval
@@ -75,29 +81,32 @@ class Comparison(Plots):
             )
         return found
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> ComparisonSummary:
         """Plain JSON, with the keys of `featsieve compare --json`."""
-        summaries = {name: evaluation.summary() for name, evaluation in self.evaluations.items()}
-        top, names = summaries[self.best], list(summaries)
-        summary = {key: top[key] for key in ("rows", "columns", "target", "leaks", "seed")} | {
-            "metric": top["estimate"]["metric"],
-            "model": top["estimate"]["model"],
-            "all_features": top["estimate"]["all_features"],
-            "chance": top["validation"]["chance"],
-            "folds": top["validation"]["folds"],
+        best, validation = self.evaluations[self.best], self.validations[self.best]
+        summary: ComparisonSummary = {
+            "rows": best.reduced.n_rows,
+            "columns": best.selector.n_features_in_,
+            "target": best._target(),
+            "leaks": best.leaks,
+            "seed": best.plan.seed,
+            "metric": best.plan.metric.name,
+            "model": best.plan.model_name,
+            "all_features": validation.all_features.to_dict(),
+            "chance": validation.chance,
+            "folds": len(validation.folds),
             "best": self.best,
             "tied_with_best": self.tied_with_best,
-            "methods": [self._method(name, summaries[name]) for name in names],
+            "methods": [self._method(name) for name in self.evaluations],
             "differences": [
-                {"first": first, "second": second, **self.difference(first, second)._asdict()}
-                for at, first in enumerate(names)
-                for second in names[at + 1 :]
+                {"first": first, "second": second, **self.difference(first, second).to_dict()}
+                for first, second in combinations(self.evaluations, 2)
             ],
             "agreement": self._agreement(),
             "warnings": self.warnings,
             "notes": self.warnings + self._remarks(),
         }
-        return dict(plain(summary))
+        return cast(ComparisonSummary, plain(summary))
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
@@ -118,17 +127,20 @@ class Comparison(Plots):
             for note, names in makers.items()
         ]
 
-    def _method(self, name: str, summary: dict[str, Any]) -> dict[str, Any]:
+    def _method(self, name: str) -> MethodSummary:
+        evaluation, validation = self.evaluations[name], self.validations[name]
         return {
             "name": name,
-            "score": summary["estimate"]["selected"],
-            "difference_from_best": self.difference(name, self.best)._asdict(),
-            "seconds": np.median([result.seconds for result in self.validations[name].results]),
-            "curve": summary["validation"]["curve"],
-            **{key: summary[key] for key in ("selected", "required", "stability")},
+            "score": validation.selected.to_dict(),
+            "difference_from_best": self.difference(name, self.best).to_dict(),
+            "seconds": float(np.median([result.seconds for result in validation.results])),
+            "curve": validation.curve,
+            "selected": evaluation.selected,
+            "required": evaluation.selector.required_,
+            "stability": validation.stability,
         }
 
-    def _agreement(self) -> list[dict[str, Any]]:
+    def _agreement(self) -> list[Agreement]:
         """The input columns that most methods need, each with those methods."""
         chosen_by: dict[Any, list[str]] = {}
         for name, evaluation in self.evaluations.items():

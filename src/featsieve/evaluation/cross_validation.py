@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.core.count import curve_of
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.outer import FoldResult, Plan, References
+from featsieve.evaluation.outer import FoldResult, References
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
+from featsieve.results.summary import (
+    DecisionRates,
+    ValidationSummary,
+)
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
-from featsieve.validation.intervals import Estimate, Interval
+from featsieve.validation.intervals import Estimate, Interval, IntervalSummary
 from featsieve.validation.metrics import METRICS, PRECISION, SENSITIVITY, SPECIFICITY, Metric
 
 
@@ -31,21 +34,6 @@ class CrossValidation:
     references: list[References]
     stability: float | None
     final: Predictor
-
-    @classmethod
-    def of(
-        cls,
-        data: Dataset,
-        plan: Plan,
-        folds: list[Fold],
-        results: list[FoldResult],
-        references: list[References],
-        stability: float | None,
-        final: Predictor,
-    ) -> CrossValidation:
-        if plan.sensitivity:
-            results = _at_sensitivity(plan.sensitivity, results, data)
-        return cls(data, plan.metric, folds, results, references, stability, final)
 
     @property
     def held_out(self) -> list[HeldOut]:
@@ -83,39 +71,50 @@ class CrossValidation:
     def beats_chance(self) -> bool:
         return self.selected.low > self.chance
 
-    def to_dict(self) -> dict[str, Any]:
+    @property
+    def curve(self) -> dict[str, list[float]] | None:
+        """The held-out score at each size that all folds reached."""
         sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
         curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
-        order = "time" if self.data.times is not None else "rows"
+        return curve_of(sizes, curve) if sizes else None
+
+    def to_dict(self) -> ValidationSummary:
+        is_timed, is_grouped = self.data.times is not None, self.data.groups is not None
         per_subject = self._per_subject()
         return {
             "folds": len(self.folds),
-            "split_by": "groups" if self.data.groups is not None and order == "rows" else order,
-            "fold_scores": self.scores,
+            "split_by": "time" if is_timed else "groups" if is_grouped else "rows",
+            "fold_scores": self.scores.tolist(),
             "fold_sizes": [result.n_kept for result in self.results],
             "chance": self.chance,
             "beats_chance": self.beats_chance,
-            "gain_over_all_features": self.kept.minus(self.everything)._asdict(),
-            "per_subject": per_subject and per_subject._asdict(),
-            "curve": curve_of(sizes, curve) if sizes else None,
+            "gain_over_all_features": self.kept.minus(self.everything).to_dict(),
+            "per_subject": per_subject.to_dict() if per_subject else None,
+            "curve": self.curve,
         }
 
-    def operating_point(self) -> dict[str, Any]:
+    def decision_rates(self) -> DecisionRates:
         """For two classes, the quality of the decisions in the folds that are like the saved model.
 
         A model with no column gives one answer to all, which says nothing of one that has some.
         """
         alike = [r.held_out for r in self.results if r.n_kept and self.final.knows_columns]
         parts = alike or [own.no_column for own in self.references]
-        pooled, rates = HeldOut.joined(parts), {}
-        for metric in (SENSITIVITY, SPECIFICITY, PRECISION):
-            is_defined = metric is not PRECISION or pooled.decided.any()
-            is_known = alike or not self.final.knows_columns
-            rate = Estimate.of([pooled], metric, self.data) if is_defined and is_known else None
-            rates[metric.name] = rate and rate.at_new_threshold(self.stability)._asdict()
+        pooled, is_known = HeldOut.joined(parts), alike or not self.final.knows_columns
+
+        def rate(metric: Metric) -> IntervalSummary | None:
+            if not is_known or (metric is PRECISION and not pooled.decided.any()):
+                return None
+            estimate = Estimate.of([pooled], metric, self.data)
+            return estimate.at_new_threshold(self.stability).to_dict()
+
         precision = Estimate.of(self.held_out, METRICS["average_precision"], self.data)
-        chance = float(self.data.class_shares()[1])
-        return rates | {"average_precision": precision.cross_validated(chance)._asdict()}
+        return {
+            "sensitivity": rate(SENSITIVITY),
+            "specificity": rate(SPECIFICITY),
+            "precision": rate(PRECISION),
+            "average_precision": precision.cross_validated(self.data.class_shares()[1]).to_dict(),
+        }
 
     def _per_subject(self) -> Interval | None:
         """The score with each group's predictions averaged. It needs one target per group."""
@@ -136,7 +135,7 @@ class CrossValidation:
         return estimate.cross_validated(self.chance, self.stability)
 
 
-def _at_sensitivity(wanted: float, results: list[FoldResult], data: Dataset) -> list[FoldResult]:
+def at_sensitivity(wanted: float, results: list[FoldResult], data: Dataset) -> list[FoldResult]:
     """Decide in each fold at the threshold that the saved model takes from them all."""
     if not (fitted := [result.held_out for result in results if result.n_kept]):
         return results

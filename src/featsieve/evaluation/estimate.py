@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -22,7 +22,8 @@ from featsieve.data.problem import Problem
 from featsieve.data.rows import Rows
 from featsieve.errors import InputError
 from featsieve.evaluation import cautions
-from featsieve.evaluation.cross_validation import CrossValidation
+from featsieve.evaluation.column_screen import Shortlists
+from featsieve.evaluation.cross_validation import CrossValidation, at_sensitivity
 from featsieve.evaluation.holdout import Holdout
 from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
 from featsieve.evaluation.result import Evaluation
@@ -36,9 +37,6 @@ from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.metrics import metric_for
-
-if TYPE_CHECKING:
-    from featsieve.evaluation.column_screen import Shortlists
 
 
 def evaluate(
@@ -166,15 +164,18 @@ def run_study(
             references = map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
         usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
         stability = stability_of(problem, [r.required for r in results], usable)
-        validation = CrossValidation.of(
-            data, plan, folds, results, references, stability, predictor
+        if plan.sensitivity:
+            results = at_sensitivity(plan.sensitivity, results, data)
+        validation = CrossValidation(
+            data, plan.metric, folds, results, references, stability, predictor
         )
     saved = msgspec.structs.replace(
         Saved.of(selector, selection),
         predictor=predictor,
         fold_shares=fold_shares(problem, [r.required for r in results]) if results else None,
     )
-    leaks = data.table.names[cautions.possible_leaks(data, _table_columns(choice, data))].tolist()
+    best_first = choice.order[choice.order < data.n_columns]
+    leaks = data.table.names[cautions.possible_leaks(data, best_first)].tolist()
     notes = [*selection.notes, *notes, *cautions.time_notes(problem)]
     test = None
     if holdout is not None:
@@ -194,7 +195,3 @@ def _run(selector: Selector, data: Dataset, plan: Plan, run: tuple[Any, Mask | N
 
 def _references(data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> References:
     return run_references(replace(data, eligible=run[1]), plan, run[0])
-
-
-def _table_columns(choice: Choice, data: Dataset) -> np.ndarray:
-    return choice.order[choice.order < data.n_columns]

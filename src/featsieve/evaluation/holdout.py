@@ -32,6 +32,9 @@ from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
 from featsieve.results.selection import Selection
+from featsieve.results.summary import (
+    HoldoutSummary,
+)
 from featsieve.validation.intervals import Estimate
 
 
@@ -77,7 +80,7 @@ class Holdout:
 
     def score(
         self, selection: Selection, predictor: Predictor, data: Dataset, plan: Plan
-    ) -> tuple[dict[str, Any], list[str]]:
+    ) -> tuple[HoldoutSummary, list[str]]:
         """The score with its interval, and notes on how the test set differs from training."""
         table, watch = selection.features(self.X), DriftWatch(selection)
         watch.see(self.X)
@@ -85,7 +88,7 @@ class Holdout:
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
         score, low, high = Estimate.of([held_out], plan.metric, rows).interval()
-        result = {"metric": plan.metric.name, "score": score, "low": low, "high": high}
+        result = HoldoutSummary(metric=plan.metric.name, score=score, low=low, high=high)
         return result, [f"In the test set, {finding}" for finding in watch.findings()]
 
 

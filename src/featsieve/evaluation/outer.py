@@ -32,6 +32,10 @@ class Plan:
     seed: int
 
     @property
+    def model_name(self) -> str:
+        return str(self.model.__struct_config__.tag)
+
+    @property
     def aim(self) -> Aim:
         return self.sensitivity or ("accuracy" if self.metric.name == "accuracy" else None)
 

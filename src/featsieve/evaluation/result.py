@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -24,7 +24,15 @@ from featsieve.report.drawing import Chart
 from featsieve.report.page import selection_card, selection_page
 from featsieve.report.plots import evaluation_charts
 from featsieve.report.wording import describe_selection
-from featsieve.runtime.packing import plain
+from featsieve.results.summary import (
+    DecisionRates,
+    EstimateSummary,
+    EvaluationSummary,
+    HoldoutSummary,
+    OperatingPoint,
+    TargetSummary,
+)
+from featsieve.runtime.packing import Json, plain
 
 NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
@@ -40,7 +48,7 @@ class Evaluation(Plots):
     reduced: Dataset
     plan: Plan
     validation: CrossValidation | None
-    test: dict[str, Any] | None
+    test: HoldoutSummary | None
     leaks: list[Any]
     remarks: list[str]
 
@@ -53,14 +61,14 @@ class Evaluation(Plots):
         return self.validation.stability if self.validation else None
 
     @property
-    def estimate(self) -> dict[str, Any] | None:
+    def estimate(self) -> EstimateSummary | None:
         if self.validation is None:
             return None
         return {
             "metric": self.plan.metric.name,
-            "model": self.plan.model.__struct_config__.tag,
-            "selected": self.validation.selected._asdict(),
-            "all_features": self.validation.all_features._asdict(),
+            "model": self.plan.model_name,
+            "selected": self.validation.selected.to_dict(),
+            "all_features": self.validation.all_features.to_dict(),
         }
 
     @property
@@ -75,19 +83,19 @@ class Evaluation(Plots):
     def notes(self) -> list[str]:
         return [*self.warnings, *self.remarks]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> EvaluationSummary:
         """Plain JSON, with the keys of `featsieve select --json`."""
         return self.summary() | {"charts": self._chart_data()}
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> EvaluationSummary:
         """`to_dict()` without the numbers behind the charts."""
         saved, groups = self.selector.saved_, self.reduced.groups
-        summary = {
+        summary: EvaluationSummary = {
             "rows": self.reduced.n_rows,
             "groups": None if groups is None else len(np.unique(groups)),
             "columns": self.selector.n_features_in_,
             "method": self.selector._method_name,
-            "model": self.plan.model.__struct_config__.tag,
+            "model": self.plan.model_name,
             "target": self._target(),
             "selected": self.selected,
             "selected_blocks": saved.selection.kept_blocks,
@@ -95,15 +103,15 @@ class Evaluation(Plots):
             "estimate": self.estimate,
             "test": self.test,
             "stability": self.stability,
-            "validation": self.validation and self.validation.to_dict(),
+            "validation": self.validation.to_dict() if self.validation else None,
             "operating_point": self._operating_point(),
-            "coefficients": saved.predictor and coefficients(saved.predictor, saved.selection),
+            "coefficients": coefficients(saved.predictor, saved.selection),
             "leaks": self.leaks,
             "warnings": self.warnings,
             "notes": self.notes,
             "seed": self.plan.seed,
         }
-        return dict(plain(summary))
+        return cast(EvaluationSummary, plain(summary))
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
@@ -111,7 +119,7 @@ class Evaluation(Plots):
         page = selection_page(summary, self.selector.explain(), self.selector._view(summary))
         write_text(page, path)
 
-    def _chart_data(self) -> dict[str, Any]:
+    def _chart_data(self) -> Json:
         saved, validation = self.selector.saved_, self.validation
         found = selection_charts(saved, self.selector._chart_details())
         found["distributions"] = distributions(self.reduced, saved.selection)
@@ -125,7 +133,7 @@ class Evaluation(Plots):
         summary = self.to_dict()
         return evaluation_charts(summary, self.selector._view(summary))
 
-    def _target(self) -> dict[str, Any]:
+    def _target(self) -> TargetSummary:
         data = self.reduced
         if data.classes is None:
             return {"task": "regression", "classes": None, "positive": None}
@@ -136,17 +144,15 @@ class Evaluation(Plots):
             "positive": labels[1] if len(labels) == 2 else None,
         }
 
-    def _operating_point(self) -> dict[str, Any] | None:
+    def _operating_point(self) -> OperatingPoint | None:
         predictor, validation = self.selector.saved_.predictor, self.validation
         if self.reduced.n_classes != 2 or predictor is None or predictor.calibration is None:
             return None
-        point = {
+        return {
             "threshold": predictor.calibration.threshold,
             "wanted_sensitivity": self.plan.sensitivity,
+            **(validation.decision_rates() if validation else DecisionRates()),
         }
-        if validation is None:
-            return point
-        return point | validation.operating_point()
 
     def __repr__(self) -> str:
         return "\n".join(describe_selection(self.summary()) + self.warnings)

@@ -5,7 +5,16 @@ from typing import NamedTuple
 from featsieve.errors import counted
 from featsieve.report.drawing import short
 from featsieve.report.wording import UNSEEN, metric_label, number, stability_meaning, what_was_kept
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import (
+    ComparisonSummary,
+    EstimateSummary,
+    EvaluationSummary,
+    SelectionSummary,
+    ValidationSummary,
+    decision_rates,
+    holdout_interval,
+)
+from featsieve.validation.intervals import IntervalSummary
 from featsieve.validation.metrics import METRICS
 
 MODELS = {
@@ -39,17 +48,17 @@ class Answer(NamedTuple):
     tiles: list[Tile]
 
 
-def selection_answer(summary: Json) -> Answer:
+def selection_answer(summary: EvaluationSummary) -> Answer:
     sentences = [_verdict(summary)]
     tiles = [Tile("Columns kept", f"{len(summary['required']):,}", f"of {summary['columns']:,}")]
-    if estimate := summary["estimate"]:
+    if (estimate := summary["estimate"]) and (validation := summary["validation"]):
         label = metric_label(estimate["metric"])
         tiles.append(_tile(f"{label}, kept columns", estimate["selected"]))
         tiles.append(_tile(f"{label}, all columns", estimate["all_features"]))
-        sentences += _estimate_sentences(summary)
+        sentences += _estimate_sentences(estimate, validation, bool(summary["selected"]))
     if test := summary["test"]:
         label = metric_label(test["metric"])
-        tiles.append(_tile(f"{label}, test set", test | {"mean": test["score"]}))
+        tiles.append(_tile(f"{label}, test set", holdout_interval(test)))
         sentences.append(f"The holdout test set, used once, gives {number(test['score'])}.")
     if (stability := summary["stability"]) is not None:
         tiles.append(Tile("Stability", f"{stability:.2f}", "1 if all folds choose alike"))
@@ -57,15 +66,16 @@ def selection_answer(summary: Json) -> Answer:
     return Answer(kept_headline(summary), sentences, tiles)
 
 
-def kept_headline(summary: Json) -> str:
-    kept, name = what_was_kept(summary), summary.get("target", {}).get("name")
+def kept_headline(summary: SelectionSummary) -> str:
+    kept = what_was_kept(summary)
+    name = summary["target"].get("name") if "target" in summary else None
     pause = "," if ", " in kept else ""
     return f"Kept {kept}" + ("" if name is None else f"{pause} to predict “{short(name, 80)}”")
 
 
-def _verdict(summary: Json) -> str:
-    validation = summary["validation"]
-    if not validation:
+def _verdict(summary: EvaluationSummary) -> str:
+    estimate, validation = summary["estimate"], summary["validation"]
+    if not (estimate and validation):
         return "No cross-validation was run, so these rows do not say how well the kept columns do."
     if not summary["selected"]:
         return "No column earned a place."
@@ -75,16 +85,17 @@ def _verdict(summary: Json) -> str:
     way = "higher" if gain["mean"] > 0 else "lower"
     if not gain["low"] <= 0 <= gain["high"]:
         return f"This selection scores clearly {way} than all columns together."
-    lead = summary["estimate"]["selected"]["mean"] - validation["chance"]
+    lead = estimate["selected"]["mean"] - validation["chance"]
     if max(-gain["low"], gain["high"]) <= NEGLIGIBLE * lead:
         return "This selection scores about the same as all columns together."
     return "These rows do not show whether this selection or all columns together do better."
 
 
-def _estimate_sentences(summary: Json) -> list[str]:
-    estimate, validation = summary["estimate"], summary["validation"]
+def _estimate_sentences(
+    estimate: EstimateSummary, validation: ValidationSummary, keeps_any: bool
+) -> list[str]:
     metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
-    made = "the kept columns" if summary["selected"] else "what each fold kept"
+    made = "the kept columns" if keeps_any else "what each fold kept"
     scores = (
         f"On {UNSEEN[validation['split_by']]}, {MODELS[estimate['model']]} scores "
         f"{number(estimate['selected']['mean'])} with {made} and "
@@ -95,9 +106,9 @@ def _estimate_sentences(summary: Json) -> list[str]:
     return [scores, sureness] if gain["low"] < gain["high"] else [scores]
 
 
-def rate_tiles(summary: Json) -> list[Tile]:
+def rate_tiles(summary: EvaluationSummary) -> list[Tile]:
     """The quality of the decisions at the chosen threshold."""
-    point, positive = summary["operating_point"] or {}, short(summary["target"]["positive"])
+    rates, positive = decision_rates(summary), short(summary["target"]["positive"])
     return [
         Tile(
             name.capitalize(),
@@ -105,11 +116,11 @@ def rate_tiles(summary: Json) -> list[Tile]:
             f"{meaning.format(positive)} ({_between(rate, '.0%')})",
         )
         for name, meaning in RATES.items()
-        if (rate := point.get(name))
+        if (rate := rates.get(name))
     ]
 
 
-def comparison_answer(summary: Json) -> Answer:
+def comparison_answer(summary: ComparisonSummary) -> Answer:
     best, tied = summary["methods"][0], summary["tied_with_best"]
     label, chance = metric_label(summary["metric"]), number(summary["chance"], "z.2f")
     headline = f"{best['name']} scored highest of {counted(len(summary['methods']), 'method')}"
@@ -136,7 +147,7 @@ def comparison_answer(summary: Json) -> Answer:
     return Answer(headline, sentences, tiles)
 
 
-def _comparison_verdict(summary: Json) -> str:
+def _comparison_verdict(summary: ComparisonSummary) -> str:
     n_others, n_tied = len(summary["methods"]) - 1, len(summary["tied_with_best"])
     if not n_others:
         return "It was the only one tried."
@@ -147,10 +158,10 @@ def _comparison_verdict(summary: Json) -> str:
     return f"It is clearly ahead of {n_others - n_tied} of the other {n_others}."
 
 
-def _tile(label: str, interval: Json) -> Tile:
+def _tile(label: str, interval: IntervalSummary) -> Tile:
     return Tile(label, number(interval["mean"]), f"95% interval {_between(interval, 'z.3f')}")
 
 
-def _between(interval: Json, form: str) -> str:
+def _between(interval: IntervalSummary, form: str) -> str:
     ends = number(interval["low"], form), number(interval["high"], form)
     return "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}".join(ends)

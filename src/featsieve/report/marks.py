@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, short
-from featsieve.runtime.packing import Json
+from featsieve.validation.intervals import IntervalSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,9 +59,9 @@ def bars(
     name_lines(ax, names)
 
 
-def intervals(ax: Axes, spans: Mapping[str, Json], colours: Sequence[str]) -> None:
+def intervals(ax: Axes, spans: Mapping[str, IntervalSummary], colours: Sequence[str]) -> None:
     """A dot at each "mean", on a line from "low" to "high"."""
-    lows, means, highs = ([s[key] for s in spans.values()] for key in ("low", "mean", "high"))
+    lows, means, highs = np.transpose([(s["low"], s["mean"], s["high"]) for s in spans.values()])
     lines = range(len(spans))
     ax.hlines(lines, lows, highs, colors=colours, linewidth=2.2, capstyle="round")
     ax.scatter(means, lines, s=46, c=colours, edgecolors="white", zorder=3)
@@ -103,7 +103,7 @@ def band(ax: Axes, x: Any, mean: Any, spread: Any) -> None:
     ax.grid(axis="y", color=GRID_COLOUR)
 
 
-def size_axis(ax: Axes, sizes: Sequence[int], label: str) -> None:
+def size_axis(ax: Axes, sizes: Sequence[float], label: str) -> None:
     """A logarithmic x axis with round counts."""
     low, high = max(min(sizes), 1), max(sizes)
     steps = (1, 2, 5) if high <= 200 * low else (1,)

@@ -3,6 +3,7 @@
 import math
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -20,11 +21,17 @@ from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
 from featsieve.report.view import View
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import (
+    ComparisonSummary,
+    EvaluationSummary,
+    SelectorSummary,
+)
 from featsieve.runtime.versions import library_versions
 
 
-def selection_page(summary: Json, features: pd.DataFrame, view: View | None = None) -> str:
+def selection_page(
+    summary: EvaluationSummary, features: pd.DataFrame, view: View | None = None
+) -> str:
     """From the summary of `evaluate`, the table of `explain()` and the method's own view."""
     return _page(
         "selection.html",
@@ -39,7 +46,7 @@ def selection_page(summary: Json, features: pd.DataFrame, view: View | None = No
     )
 
 
-def comparison_page(summary: Json) -> str:
+def comparison_page(summary: ComparisonSummary) -> str:
     return _page(
         "comparison.html",
         summary,
@@ -49,20 +56,20 @@ def comparison_page(summary: Json) -> str:
     )
 
 
-def selector_card(summary: Json) -> str:
+def selector_card(summary: SelectorSummary) -> str:
     headline = f"{answer.kept_headline(summary)}, by {summary['method']}"
     return _render("card.html", summary, answer=answer.Answer(headline, [], []))
 
 
-def selection_card(summary: Json) -> str:
+def selection_card(summary: EvaluationSummary) -> str:
     return _render("card.html", summary, answer=answer.selection_answer(summary))
 
 
-def comparison_card(summary: Json) -> str:
+def comparison_card(summary: ComparisonSummary) -> str:
     return _render("card.html", summary, answer=answer.comparison_answer(summary))
 
 
-def _page(template: str, summary: Json, **parts: Any) -> str:
+def _page(template: str, summary: EvaluationSummary | ComparisonSummary, **parts: Any) -> str:
     """The browser is told to run this one script and to load nothing."""
     script, charts = _asset("search.js"), list[Chart]()
 
@@ -81,11 +88,11 @@ def _page(template: str, summary: Json, **parts: Any) -> str:
     )
 
 
-def _render(template: str, summary: Json, **parts: Any) -> str:
+def _render(template: str, summary: Mapping[str, Any], **parts: Any) -> str:
     warnings = summary.get("warnings", [])
     notes = [note for note in summary["notes"] if note not in warnings]
     page = _environment().get_template(template)
-    return page.render(summary=summary, warnings=warnings, notes=notes, **parts)
+    return str(page.render(summary=summary, warnings=warnings, notes=notes, **parts))
 
 
 @cache

@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import escape
 
 from featsieve.report.drawing import short
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import ComparisonSummary
 
 MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 300_000
 MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000
@@ -59,7 +59,7 @@ def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchT
     return _bounded(list(cells), list(zip(*cells.values(), strict=True)), len(features), filters)
 
 
-def agreement_table(summary: Json) -> SearchTable:
+def agreement_table(summary: ComparisonSummary) -> SearchTable:
     """Which methods of a comparison keep each column."""
     names = [method["name"] for method in summary["methods"]]
     rows = [

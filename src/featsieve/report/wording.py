@@ -3,15 +3,24 @@
 from itertools import accumulate
 
 from featsieve.errors import counted
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import (
+    ComparisonSummary,
+    EstimateSummary,
+    EvaluationSummary,
+    SelectionSummary,
+    ValidationSummary,
+    decision_rates,
+    holdout_interval,
+)
+from featsieve.validation.intervals import IntervalSummary
 from featsieve.validation.metrics import METRICS
 
 MOST_NAMES, MOST_CHARACTERS = 30, 400
 UNSEEN = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
 
 
-def span(interval: Json, key: str = "mean", form: str = ".3f") -> str:
-    return f"{interval[key]:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
+def span(interval: IntervalSummary, form: str = ".3f") -> str:
+    return f"{interval['mean']:{form}} ({interval['low']:{form}} to {interval['high']:{form}})"
 
 
 def number(value: float, form: str = "z.3f") -> str:
@@ -27,27 +36,30 @@ def metric_label(name: str) -> str:
     return label[0].upper() + label[1:]
 
 
-def describe_selection(summary: Json) -> list[str]:
+def describe_selection(summary: EvaluationSummary) -> list[str]:
     """The answer as a few lines: what was kept, how well it does, and how sure that is."""
     basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
     basis += f" of {counted(summary['groups'], 'group')}" if summary["groups"] else ""
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
     if selected := [str(name) for name in summary["selected_blocks"] or summary["selected"]]:
         lines.append(f"Best first: {_first_names(selected)}")
-    if summary["estimate"]:
-        lines += _estimate(summary)
-    if summary["operating_point"]:
-        lines.append(_operating_point(summary))
+    if summary["estimate"] and summary["validation"]:
+        lines += _estimate(summary["estimate"], summary["validation"])
+    if point := summary["operating_point"]:
+        rule = decision_rule(str(summary["target"]["positive"]), point["threshold"])
+        rates = decision_rates(summary).items()
+        shown = ", ".join(f"{name.replace('_', ' ')} {rate['mean']:.0%}" for name, rate in rates)
+        lines.append(f"{rule}: {shown}." if shown else f"{rule}.")
     if test := summary["test"]:
         lines.append(
-            f"On the holdout test set: {METRICS[test['metric']].label} {span(test, 'score')}."
+            f"On the holdout test set: {METRICS[test['metric']].label} {span(holdout_interval(test))}."
         )
     if (stability := summary["stability"]) is not None:
         lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")
     return lines
 
 
-def describe_comparison(summary: Json) -> list[str]:
+def describe_comparison(summary: ComparisonSummary) -> list[str]:
     label = METRICS[summary["metric"]].label
     lines = [f"{label} on unseen rows, with 95% intervals ({summary['model']} model):"]
     width = max(len(name) for name in ["all columns", *(m["name"] for m in summary["methods"])])
@@ -74,7 +86,7 @@ def _first_names(names: list[str]) -> str:
     return ", ".join(shown) + more
 
 
-def what_was_kept(summary: Json) -> str:
+def what_was_kept(summary: SelectionSummary) -> str:
     """Such as "9 of 30 columns", "2 blocks, with 40 of 90 columns"."""
     columns = f"{len(summary['required']):,} of {counted(summary['columns'], 'column')}"
     if blocks := summary["selected_blocks"]:
@@ -84,8 +96,7 @@ def what_was_kept(summary: Json) -> str:
     return f"{counted(len(summary['selected']), 'feature')}, made from {columns}"
 
 
-def _estimate(summary: Json) -> list[str]:
-    estimate, validation = summary["estimate"], summary["validation"]
+def _estimate(estimate: EstimateSummary, validation: ValidationSummary) -> list[str]:
     metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
     difference = span(gain, form="+.3f")
     if gain["low"] > 0 or gain["high"] < 0:
@@ -109,17 +120,6 @@ def decision_rule(positive: str, threshold: float) -> str:
     return f"Predicts {positive!r} from a probability of {threshold:.3g}"
 
 
-def _operating_point(summary: Json) -> str:
-    point = summary["operating_point"]
-    rule = decision_rule(summary["target"]["positive"], point["threshold"])
-    rates = [
-        f"{name.replace('_', ' ')} {point[name]['mean']:.0%}"
-        for name in ("sensitivity", "specificity", "precision", "average_precision")
-        if point.get(name)
-    ]
-    return f"{rule}: {', '.join(rates)}." if rates else f"{rule}."
-
-
 def stability_meaning(index: float) -> str:
     if index >= 0.75:
         return "other rows give much the same columns"
@@ -128,7 +128,7 @@ def stability_meaning(index: float) -> str:
     return "which columns are kept owes much to the rows at hand"
 
 
-def describe_coefficients(summary: Json) -> list[str]:
+def describe_coefficients(summary: EvaluationSummary) -> list[str]:
     lines = []
     for label, weights in (summary["coefficients"] or {}).items():
         effect = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy.special import stdtrit
@@ -26,10 +26,21 @@ CASES_PER_NUMBER = 0.2
 THRESHOLD_SHARE = 0.1
 
 
+class IntervalSummary(TypedDict):
+    """An estimate and the ends of its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
 class Interval(NamedTuple):
     mean: float
     low: float
     high: float
+
+    def to_dict(self) -> IntervalSummary:
+        return {"mean": self.mean, "low": self.low, "high": self.high}
 
 
 class Estimate(NamedTuple):

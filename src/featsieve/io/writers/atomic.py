@@ -33,7 +33,7 @@ def write_batches(frames: Iterable[pd.DataFrame], path: str | Path) -> None:
         write_frames(frames, staged, table_suffix(path), is_packed=_is_packed(path))
 
 
-def write_text(text: str, path: str | Path) -> None:
+def write_text(text: str, path: str | os.PathLike[str]) -> None:
     with _staged_file(Path(path)) as staged:
         staged.write_text(text, encoding="utf-8", newline="")
 

@@ -13,6 +13,9 @@ from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE
 from featsieve.report.view import View
 from featsieve.report.wording import metric_label
+from featsieve.results.summary import (
+    SelectionSummary,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -37,7 +40,7 @@ def thinned_history(history: list[Json], best: int) -> list[Json]:
     ]
 
 
-def view(details: Json, summary: Json) -> View:
+def view(details: Json, summary: SelectionSummary) -> View:
     rounds, best = details["history"], details["best_round"]
     chosen = next(this for this in rounds if this["round"] == best)
     introduction = (

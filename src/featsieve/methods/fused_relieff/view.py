@@ -12,6 +12,9 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, INK, MARKERS
 from featsieve.report.view import Listing, View
+from featsieve.results.summary import (
+    SelectionSummary,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ FATES = {
 }
 
 
-def view(details: Json, summary: Json) -> View:
+def view(details: Json, summary: SelectionSummary) -> View:
     groups, reach = details["groups"], f"a distance correlation of {details['threshold']:g}"
     if not groups:
         return View(f"No two columns reach {reach}, so ReliefF ranked them as they are.", {})

@@ -11,6 +11,9 @@ from featsieve.report.chart_data.histograms import LARGEST
 from featsieve.report.drawing import Chart, short, with_plain_text
 from featsieve.report.marks import INK
 from featsieve.report.view import View
+from featsieve.results.summary import (
+    SelectionSummary,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -30,7 +33,7 @@ KIND_TITLES = {
 }
 
 
-def view(details: Json, summary: Json) -> View:
+def view(details: Json, summary: SelectionSummary) -> View:
     """The best direction of each of the best blocks, then their second best, and so on."""
     by_block = [
         [(block, n) for n, one in enumerate(block["directions"]) if _is_drawable(one["span"])]

@@ -11,6 +11,9 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE, SKY
 from featsieve.report.view import View
+from featsieve.results.summary import (
+    SelectionSummary,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ FATES = {
 }
 
 
-def view(details: Json, summary: Json) -> View:
+def view(details: Json, summary: SelectionSummary) -> View:
     n_usable, n_relevant, n_distinct = (stage["columns"] for stage in details["stages"])
     introduction = (
         "The maximal information coefficient (MIC) measures a link of any shape. Of "
@@ -78,10 +81,11 @@ def _draw_gini(columns: list[Json], selected: set[str], ax: Axes) -> None:
     ax.set_xlabel("Gini importance")
 
 
-def _balance_charts(details: Json, summary: Json) -> dict[str, Chart]:
+def _balance_charts(details: Json, summary: SelectionSummary) -> dict[str, Chart]:
     """Only where RM-SMOTE ran: before the filters, or in the model."""
-    counts = summary.get("target", {}).get("classes")
-    if not counts or (details["balance"] != "first" and summary["model"] != "balanced-svm"):
+    if "target" not in summary or not (counts := summary["target"]["classes"]):
+        return {}
+    if details["balance"] != "first" and summary["model"] != "balanced-svm":
         return {}
     caption = (
         "RM-SMOTE fills each class up to the largest with made-up rows. It does so within training "

@@ -5,14 +5,14 @@ from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
 from featsieve.report.view import View
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import EvaluationSummary, SelectionSummary
 
 
-def selector_charts(summary: Json, view: View | None) -> dict[str, Chart]:
+def selector_charts(summary: SelectionSummary, view: View | None) -> dict[str, Chart]:
     return ranking_charts(summary) | curve_charts(summary) | (view.charts if view else {})
 
 
-def evaluation_charts(summary: Json, view: View | None) -> dict[str, Chart]:
+def evaluation_charts(summary: EvaluationSummary, view: View | None) -> dict[str, Chart]:
     return (
         selector_charts(summary, view)
         | score_charts(summary)

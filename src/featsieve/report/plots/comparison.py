@@ -10,13 +10,15 @@ from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, MARKERS, ORANGE
 from featsieve.report.plots.selection import scores_chart
 from featsieve.report.wording import metric_label
-from featsieve.runtime.packing import Json
+from featsieve.results.summary import (
+    ComparisonSummary,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def comparison_charts(summary: Json) -> dict[str, Chart]:
+def comparison_charts(summary: ComparisonSummary) -> dict[str, Chart]:
     methods = summary["methods"]
     spans = {method["name"]: method["score"] for method in methods}
     colours = [*[BLUE] * len(spans), GREY]
@@ -39,7 +41,7 @@ def comparison_charts(summary: Json) -> dict[str, Chart]:
     return charts
 
 
-def _draw_differences(summary: Json, ax: Axes) -> None:
+def _draw_differences(summary: ComparisonSummary, ax: Axes) -> None:
     spans = {method["name"]: method["difference_from_best"] for method in summary["methods"][1:]}
     tied = summary["tied_with_best"]
     marks.intervals(ax, spans, [BLUE if name in tied else ORANGE for name in spans])
@@ -49,7 +51,7 @@ def _draw_differences(summary: Json, ax: Axes) -> None:
     marks.upright(ax, 0, "equal")
 
 
-def _draw_curves(curves: dict[str, Json], metric: str, ax: Axes) -> None:
+def _draw_curves(curves: dict[str, dict[str, list[float]]], metric: str, ax: Axes) -> None:
     for at, (name, curve) in enumerate(curves.items()):
         look = f"{MARKERS[at % len(MARKERS)]}-"
         label = f" {short(name, 16)}"  # a legend leaves out a label that starts with "_"

@@ -11,6 +11,9 @@ from featsieve.arrays import Floats
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short
+from featsieve.results.summary import (
+    EvaluationSummary,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ LETTERS_ACROSS, LONGEST_LEVEL = 36, 17
 MOST_LABELLED_STRIPS = 4
 
 
-def distribution_charts(summary: Json) -> dict[str, Chart]:
+def distribution_charts(summary: EvaluationSummary) -> dict[str, Chart]:
     charts = {}
     for found in summary["charts"]["distributions"]:
         draw, n_lines = _draw_histograms, len(found["strips"])

@@ -11,6 +11,10 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, INK, RED
 from featsieve.report.wording import number
+from featsieve.results.summary import (
+    EvaluationSummary,
+    decision_rates,
+)
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:
@@ -23,18 +27,17 @@ MOST_LABELLED_CLASSES = 8
 LETTERS_ACROSS = 32
 
 
-def prediction_charts(summary: Json) -> dict[str, Chart]:
+def prediction_charts(summary: EvaluationSummary) -> dict[str, Chart]:
     charts = summary["charts"]
     if "predictions" in charts:
         return _numeric_charts(charts["predictions"], charts["errors"])
     return _class_charts(summary) if "roc" in charts else {}
 
 
-def _class_charts(summary: Json) -> dict[str, Chart]:
-    charts, point = summary["charts"], summary["operating_point"] or {}
-    positive = summary["target"]["positive"]
-    rate = {key: point[key]["mean"] for key in point if isinstance(point[key], dict)}
-    on_roc = (1 - rate["specificity"], rate["sensitivity"]) if rate else None
+def _class_charts(summary: EvaluationSummary) -> dict[str, Chart]:
+    charts, positive = summary["charts"], summary["target"]["positive"]
+    rate = {name: interval["mean"] for name, interval in decision_rates(summary).items()}
+    on_roc = (1 - rate["specificity"], rate["sensitivity"]) if "sensitivity" in rate else None
     on_precision = (rate["sensitivity"], rate["precision"]) if "precision" in rate else None
     if positive is not None:
         lines = f"For finding “{short(positive)}”: the mean of the folds, and their range."

@@ -9,7 +9,13 @@ from featsieve.report import marks
 from featsieve.report.drawing import Chart
 from featsieve.report.marks import BLUE, GREY
 from featsieve.report.wording import metric_label, number
+from featsieve.results.summary import (
+    EvaluationSummary,
+    SelectionSummary,
+    holdout_interval,
+)
 from featsieve.runtime.packing import Json
+from featsieve.validation.intervals import IntervalSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +23,7 @@ if TYPE_CHECKING:
 MOST_BARS = 20
 
 
-def ranking_charts(summary: Json) -> dict[str, Chart]:
+def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
     rows = summary["charts"]["ranking"][:MOST_BARS]
     if not rows:
         return {}
@@ -38,11 +44,14 @@ def _draw_ranking(rows: list[Json], ax: Axes) -> None:
     ax.set_xlabel("Score, and share of folds that chose it" if has_folds else "Score")
 
 
-def curve_charts(summary: Json) -> dict[str, Chart]:
+def curve_charts(summary: SelectionSummary) -> dict[str, Chart]:
     """The outer folds' curve, or without one the inner curve that chose the count."""
-    charts, validation = summary["charts"], summary.get("validation")
-    if validation and validation["curve"]:
-        curve, label = validation["curve"], metric_label(summary["estimate"]["metric"])
+    charts = summary["charts"]
+    validation, estimate = None, None
+    if "estimate" in summary:
+        validation, estimate = summary["validation"], summary["estimate"]
+    if validation and estimate and validation["curve"]:
+        curve, label = validation["curve"], metric_label(estimate["metric"])
         caption = (
             "On unseen rows, with a small, quick forest, so the level can differ from the estimate "
             "above. The band is the spread between folds."
@@ -64,20 +73,22 @@ def _draw_curve(curve: Json, label: str, n_kept: int, unit: str, ax: Axes) -> No
         marks.upright(ax, n_kept, f"{n_kept:,} kept")
 
 
-def score_charts(summary: Json) -> dict[str, Chart]:
+def score_charts(summary: EvaluationSummary) -> dict[str, Chart]:
     estimate, validation, test = summary["estimate"], summary["validation"], summary["test"]
-    if not estimate:
+    if not (estimate and validation):
         return {}
     spans = {"Kept columns": estimate["selected"], "All columns": estimate["all_features"]}
     if validation["per_subject"]:
         spans["Kept, per subject"] = validation["per_subject"]
     if test:
-        spans["Kept, test set"] = test | {"mean": test["score"]}
+        spans["Kept, test set"] = holdout_interval(test)
     colours = [GREY if name == "All columns" else BLUE for name in spans]
     return {"scores": scores_chart(spans, colours, estimate["metric"], validation["chance"])}
 
 
-def scores_chart(spans: dict[str, Json], colours: list[str], metric: str, chance: float) -> Chart:
+def scores_chart(
+    spans: dict[str, IntervalSummary], colours: list[str], metric: str, chance: float
+) -> Chart:
     def draw(ax: Axes) -> None:
         marks.intervals(ax, spans, colours)
         for line, span in enumerate(spans.values()):

@@ -1,0 +1,160 @@
+"""The keys of the summaries that results give as plain JSON, and that the report reads."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired, TypedDict, final
+
+from featsieve.runtime.packing import Json
+from featsieve.validation.intervals import IntervalSummary
+
+
+class TargetSummary(TypedDict):
+    """`classes` has the number of rows of each. `name` is known only for a file."""
+
+    task: Literal["classification", "regression"]
+    classes: dict[str, int] | None
+    positive: str | None
+    name: NotRequired[str | None]
+
+
+class EstimateSummary(TypedDict):
+    """The cross-validated score of `model` on the selected features, and on all."""
+
+    metric: str
+    model: str
+    selected: IntervalSummary
+    all_features: IntervalSummary
+
+
+class HoldoutSummary(TypedDict):
+    """The score on a separate test set, with its 95% interval."""
+
+    metric: str
+    score: float
+    low: float
+    high: float
+
+
+class ValidationSummary(TypedDict):
+    """The outer folds. `chance` is the score of a model that has no column."""
+
+    folds: int
+    split_by: Literal["rows", "groups", "time"]
+    fold_scores: list[float]
+    fold_sizes: list[int]
+    chance: float
+    beats_chance: bool
+    gain_over_all_features: IntervalSummary
+    per_subject: IntervalSummary | None
+    curve: dict[str, list[float]] | None
+
+
+class DecisionRates(TypedDict, total=False):
+    sensitivity: IntervalSummary | None
+    specificity: IntervalSummary | None
+    precision: IntervalSummary | None
+    average_precision: IntervalSummary
+
+
+class OperatingPoint(DecisionRates):
+    """The probability from which the positive class is predicted. The rates need outer folds."""
+
+    threshold: float
+    wanted_sensitivity: float | None
+
+
+class _Kept(TypedDict):
+    columns: int
+    method: str
+    selected: list[Any]
+    selected_blocks: list[str] | None
+    required: list[Any]
+    notes: list[str]
+    charts: NotRequired[Json]
+
+
+class _Study(TypedDict):
+    """The keys that are not required say how a report can be reproduced."""
+
+    rows: int
+    model: str
+    target: TargetSummary
+    leaks: list[Any]
+    warnings: list[str]
+    seed: int
+    selectors: NotRequired[list[str]]
+    file: NotRequired[str]
+    command: NotRequired[str]
+    versions: NotRequired[dict[str, str]]
+
+
+@final
+class SelectorSummary(_Kept):
+    """What a fitted selector shows of itself."""
+
+
+@final
+class EvaluationSummary(_Kept, _Study):
+    """What `Evaluation.to_dict` returns. `annotations` name the file's own facts on each column."""
+
+    groups: int | None
+    estimate: EstimateSummary | None
+    test: HoldoutSummary | None
+    stability: float | None
+    validation: ValidationSummary | None
+    operating_point: OperatingPoint | None
+    coefficients: dict[str, dict[str, float]] | None
+    annotations: NotRequired[list[str]]
+
+
+SelectionSummary = SelectorSummary | EvaluationSummary
+
+
+class MethodSummary(TypedDict):
+    """One method of a comparison. `seconds` is the median time of a fit."""
+
+    name: str
+    score: IntervalSummary
+    difference_from_best: IntervalSummary
+    seconds: float
+    curve: dict[str, list[float]] | None
+    selected: list[Any]
+    required: list[Any]
+    stability: float | None
+
+
+class Difference(IntervalSummary):
+    """The score of `first` minus that of `second`."""
+
+    first: str
+    second: str
+
+
+class Agreement(TypedDict):
+    column: Any
+    methods: list[str]
+
+
+class ComparisonSummary(_Study):
+    """What `Comparison.to_dict` returns. `methods` are best first."""
+
+    columns: int
+    metric: str
+    all_features: IntervalSummary
+    chance: float
+    folds: int
+    best: str
+    tied_with_best: list[str]
+    methods: list[MethodSummary]
+    differences: list[Difference]
+    agreement: list[Agreement]
+    notes: list[str]
+
+
+def holdout_interval(test: HoldoutSummary) -> IntervalSummary:
+    return {"mean": test["score"], "low": test["low"], "high": test["high"]}
+
+
+def decision_rates(summary: EvaluationSummary) -> dict[str, IntervalSummary]:
+    """The rates that are known at the operating point, by name."""
+    point: Mapping[str, Any] = summary["operating_point"] or {}
+    return {name: point[name] for name in DecisionRates.__annotations__ if point.get(name)}
