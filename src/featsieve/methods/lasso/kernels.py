@@ -8,9 +8,8 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.runtime.jit import inner_vector_kernel, kernel, vector_kernel
 
-MOST_SWEEPS = 600
-# Sweeps between Anderson extrapolations (Bertrand and Massias 2021).
-MEMORY = 5
+# Sweeps end when they have cost about as much as solving the normal equations would.
+FEWEST_SWEEPS, BLAS_ADVANTAGE = 30, 4
 # A term is worked on if its slope is this close to the penalty, much as in the strong rule.
 NEARLY_IN = 0.9
 TILE = 16
@@ -103,91 +102,36 @@ def descend(
     l1: float,
     l2: float,
     tolerance: float,
-) -> None:
-    """Minimise one output's model over its working set. Updates `gradient` and `coefficients`."""
+) -> bool:
+    """Minimise one output's model over its working set, and return whether that converged.
+
+    `gradient` and `coefficients` are updated in place.
+    """
     terms, n_terms = np.empty(len(penalised), np.intp), 0
     for j in range(len(penalised)):
         if not penalised[j] or coefficients[j] or abs(slopes[j]) > NEARLY_IN * l1:
             terms[n_terms] = j
             n_terms += 1
-    # The state is the working set's coefficients and then the gradient, which is linear in them.
-    state = np.empty(n_terms + len(gradient))
-    history = np.empty((MEMORY + 1, len(state)))
-    own, moved = state[:n_terms], state[n_terms:]
-    diagonal, is_penalised = np.zeros(n_terms), np.empty(n_terms, np.bool_)
-    for at in range(n_terms):
-        own[at], is_penalised[at] = coefficients[terms[at]], penalised[terms[at]]
-    _copy(gradient, moved)
-    for sweep in range(MOST_SWEEPS):
-        worst = 0.0
+    diagonal, n_sweeps = np.zeros(n_terms), 0
+    while True:
+        worst, n_used, n_cells = 0.0, 0, 1
         for at in range(n_terms):
-            start, stop = starts[terms[at]], starts[terms[at] + 1]
-            lasso, ridge = l1 * is_penalised[at], l2 * is_penalised[at]
-            slope = _dot(rows[start:stop], values[start:stop], moved, 1)
-            if not own[at] and abs(slope) <= lasso:
+            j = terms[at]
+            own_rows, line = rows[starts[j] : starts[j + 1]], values[starts[j] : starts[j + 1]]
+            lasso, ridge, old = l1 * penalised[j], l2 * penalised[j], coefficients[j]
+            slope = _dot(own_rows, line, gradient, 1)
+            if not old and abs(slope) <= lasso:
                 continue
             if not diagonal[at]:
-                diagonal[at] = _dot(rows[start:stop], values[start:stop], curvature, 2)
-            pull = diagonal[at] * own[at] - slope
+                diagonal[at] = _dot(own_rows, line, curvature, 2)
+            pull = diagonal[at] * old - slope
             new = np.copysign(max(abs(pull) - lasso, 0.0), pull) / (diagonal[at] + ridge)
-            _add(rows[start:stop], values[start:stop], new - own[at], curvature, moved)
-            worst = max(worst, abs(new - own[at]) * (diagonal[at] + ridge))
-            own[at] = new
+            _add(own_rows, line, new - old, curvature, gradient)
+            coefficients[j] = new
+            worst = max(worst, abs(new - old) * (diagonal[at] + ridge))
+            n_used, n_cells = n_used + 1, n_cells + len(line)
+        n_sweeps += 1
         if worst <= tolerance:
-            break
-        _copy(state, history[sweep % (MEMORY + 1)])
-        if sweep % (MEMORY + 1) == MEMORY:
-            _extrapolate(history, is_penalised, curvature, l1, l2, state)
-    for at in range(n_terms):
-        coefficients[terms[at]] = own[at]
-    _copy(moved, gradient)
-
-
-@inner_vector_kernel
-def _copy(source: Floats, target: Floats) -> None:
-    for at in range(len(source)):
-        target[at] = source[at]
-
-
-@vector_kernel
-def _extrapolate(
-    history: Floats, penalised: Mask, curvature: Floats, l1: float, l2: float, state: Floats
-) -> None:
-    """Move to the mix of the last sweeps whose steps cancel best, if the objective falls."""
-    n_terms = len(penalised)
-    system = np.zeros((MEMORY, MEMORY + 1))
-    for a in range(MEMORY):
-        for b in range(MEMORY):
-            for j in range(n_terms):
-                step = history[a + 1, j] - history[a, j]
-                system[a, b] += step * (history[b + 1, j] - history[b, j])
-        system[a, a] *= 1 + 1e-10
-        system[a, MEMORY] = 1.0
-    for a in range(MEMORY):  # Gauss-Jordan elimination
-        for b in range(MEMORY):
-            factor = (a != b) * system[b, a] / system[a, a]
-            for c in range(MEMORY + 1):
-                system[b, c] -= factor * system[a, c]
-    jump, total = np.zeros(len(state)), 0.0
-    for a in range(MEMORY):
-        share = system[a, MEMORY] / system[a, a]
-        total += share
-        for j in range(len(state)):
-            jump[j] += share * (history[a + 1, j] - state[j])
-    length = 1 / total
-    for _ in range(2):
-        change, to_first_zero = 0.0, 1.0
-        for j in range(n_terms):
-            old, new = state[j], state[j] + length * jump[j]
-            if penalised[j]:
-                change += l1 * (abs(new) - abs(old)) + l2 / 2 * (new - old) * (new + old)
-                if old * new < 0:
-                    to_first_zero = min(to_first_zero, old / (old - new))
-        for i in range(len(curvature)):
-            step = length * jump[n_terms + i]
-            change += step * (state[n_terms + i] + step / 2) / curvature[i]
-        if change < 0:
-            for j in range(len(state)):
-                state[j] += length * jump[j]
-            return
-        length *= to_first_zero
+            return True
+        if n_sweeps > FEWEST_SWEEPS + (n_used + float(n_used) ** 3 / n_cells) / BLAS_ADVANTAGE:
+            return False

@@ -10,7 +10,7 @@ from featsieve.methods.lasso.losses import Loss, SquaredLoss, loss_for
 from featsieve.methods.lasso.matrix import DesignMatrix, Terms, needs_encoding
 from featsieve.methods.lasso.solver import Solver, compressed
 
-STEP, N_STEPS = 0.8, 42  # down to 1/10,000 of the largest penalty
+STEP, N_STEPS = 0.8, 52  # down to 1/100,000 of the largest penalty
 PATH_TOLERANCE = 0.02
 # Slopes this small are what is left when the forced columns fit the target exactly.
 LEAST_SLOPE = 1e-6

@@ -7,13 +7,12 @@ from msgspec import Meta
 
 from featsieve.arrays import Floats, argsort_descending
 from featsieve.core.base import Selector
-from featsieve.core.count import within_one_error
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.raw import as_text
 from featsieve.methods.lasso.path import Path, ridge_ratio, with_standard_target
-from featsieve.methods.lasso.tuning import held_out_losses, scorable_folds
+from featsieve.methods.lasso.tuning import held_out_losses, scorable_folds, within_one_error
 
 GIVEN_TOLERANCE, TUNED_TOLERANCE = 1e-6, 1e-3
 TOO_FEW_ROWS = "There are too few rows to cross-validate the penalty. Give alpha, or a count."
@@ -83,7 +82,7 @@ class LassoSelector(Selector):
         if not folds:
             return Ranking(path.scores(), count=0, notes=[TOO_FEW_ROWS])
         losses = held_out_losses(data, folds, path.penalties, path.solver.ridge)
-        l1 = path.penalties[int(np.argmax(within_one_error(-losses)))]
+        l1 = path.penalties[within_one_error(losses)]
         curve = {
             "alphas": [_alpha(tried, path, spread) for tried in path.penalties[: len(losses)]],
             "losses": (losses.mean(axis=1) / (losses[0].mean() or 1.0)).tolist(),

@@ -9,13 +9,15 @@ from featsieve.methods.lasso.losses import Loss, SquaredLoss
 from featsieve.methods.lasso.matrix import DesignMatrix
 from featsieve.runtime.parallel import raise_if_stopped
 
-MOST_NEWTON_STEPS = 300
+MOST_NEWTON_STEPS, MOST_ROUNDS = 300, 5
 # Above any slope, since terms and numeric targets are standardised.
 PROHIBITIVE = 1e6
 LEAST_TOLERANCE = 1e-9
 # Each quadratic model is solved until this share of the violation is left.
 INNER_SHARE = 0.03
 SUFFICIENT_DECREASE, MOST_HALVINGS, ROUNDING = 0.25, 30, 1e-14
+# Added to diagonals: the levels of a category add up to the intercept, and columns can be copies.
+JITTER = 1e-12
 TALL, MOST_COMPRESSED_TERMS = 2, 2_000
 
 
@@ -54,8 +56,12 @@ class Solver:
     def _newton_step(self, l1: float, l2: float, tolerance: float) -> bool:
         value, gradient, curvature = self.expansion
         coefficients, moved = self.coefficients.copy(), gradient.copy()
-        for output in zip(self.slopes, curvature, moved, coefficients, strict=True):
-            kernels.descend(*self.matrix.arrays, self.penalised, *output, l1, l2, tolerance)
+        for k, slopes in enumerate(self.slopes):
+            model = curvature[k], moved[k], coefficients[k], l1, l2
+            for _ in range(MOST_ROUNDS):
+                if kernels.descend(*self.matrix.arrays, self.penalised, slopes, *model, tolerance):
+                    break
+                self._solve_on_support(*model)
         step = (moved - gradient) / curvature
         before = kernels.penalty(self.coefficients, self.penalised, l1, l2)
         for _ in range(MOST_HALVINGS):
@@ -70,6 +76,36 @@ class Solver:
             step, coefficients = step / 2, (coefficients + self.coefficients) / 2
         return False
 
+    def _solve_on_support(
+        self, curvature: Floats, gradient: Floats, coefficients: Floats, l1: float, l2: float
+    ) -> None:
+        """Solve the normal equations of the nonzero terms, dropping each that would change sign.
+
+        Coordinate descent crawls among columns that are nearly collinear, such as a spectrum's.
+        """
+        raise_if_stopped()
+        support = np.flatnonzero((coefficients != 0) | ~self.penalised)
+        lines, penalised = self.matrix.values[support], self.penalised[support]
+        hessian = (lines * curvature) @ lines.T
+        hessian = hessian if isinstance(hessian, np.ndarray) else hessian.toarray()
+        hessian += np.diag(l2 * penalised + JITTER * hessian.diagonal().max())
+        own, signs = coefficients[support], np.sign(coefficients[support]) * penalised
+        slopes = lines @ gradient + l1 * signs + l2 * own * penalised
+        free = np.arange(len(support))
+        while len(free):
+            step = -np.linalg.solve(hessian[free][:, free], slopes[free])
+            shrinking = np.flatnonzero(step * signs[free] < 0)
+            room = -own[free[shrinking]] / step[shrinking]
+            length = room.min(initial=1.0)
+            own[free] += length * step
+            if length == 1:
+                break
+            slopes *= 1 - length
+            dropped = shrinking[room.argmin()]
+            own[free[dropped]], free = 0.0, np.delete(free, dropped)
+        gradient += curvature * ((own - coefficients[support]) @ lines)
+        coefficients[support] = own
+
 
 def compressed(matrix: DesignMatrix, loss: Loss) -> tuple[DesignMatrix, Loss]:
     """Least squares on a tall table, restated with a row per term. Any other is left as it is."""
@@ -77,9 +113,10 @@ def compressed(matrix: DesignMatrix, loss: Loss) -> tuple[DesignMatrix, Loss]:
     is_tall = n_terms <= min(n_rows / TALL, MOST_COMPRESSED_TERMS)
     if not (is_tall and isinstance(loss, SquaredLoss) and isinstance(matrix.values, np.ndarray)):
         return matrix, loss
-    weighted = matrix.values * np.sqrt(loss.weights[0])
-    # The levels of a category add up to the intercept, so the Gram matrix can be singular.
-    factor: Floats = np.linalg.cholesky(weighted @ weighted.T + 1e-11 * np.eye(n_terms))
+    relative = loss.weights[0] / loss.weights.max()
+    weighted = matrix.values * np.sqrt(relative) if relative.min() < 1 else matrix.values
+    gram = weighted @ weighted.T * loss.weights.max()
+    factor: Floats = np.linalg.cholesky(gram + JITTER * n_terms * np.eye(n_terms))
     products = matrix.slopes(loss.targets * loss.weights)
     targets = solve_triangular(factor, products.T, lower=True, check_finite=False).T
     return DesignMatrix(factor), SquaredLoss(np.ascontiguousarray(targets), np.ones(n_terms))

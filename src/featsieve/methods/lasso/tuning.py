@@ -68,6 +68,20 @@ def held_out_losses(
     return np.array(losses)
 
 
+def within_one_error(losses: Floats) -> int:
+    """The first row of `losses` whose mean is within one standard error of the lowest.
+
+    The error is that of the ratio to the first row, so folds that are harder for any model, as
+    groups and periods are, do not widen it.
+    """
+    means, n_folds = losses.mean(axis=1), losses.shape[1]
+    best = int(np.argmin(means))
+    if not best or n_folds < 2:
+        return best
+    residuals = losses[best] - losses[0] * means[best] / means[0]
+    return int(np.argmax(means <= means[best] + residuals.std(ddof=1) / np.sqrt(n_folds)))
+
+
 def _prepare(data: Dataset, encoded: Mask, ridge: float, fold: Fold) -> Trial:
     train, test = data.split(*fold)
     if data.n_classes:
