@@ -5,6 +5,24 @@ theme:
 markdown_extensions:
   - tables
   - fenced_code
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            # Shared parameters join the docstrings on import, so the source alone lacks them.
+            force_inspection: true
+            docstring_style: numpy
+            docstring_options: {warn_unknown_params: false}
+            docstring_section_style: list
+            filters: ["!^_", "!_$"]
+            inherited_members: [available_plots, plot]
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_toc_entry: false
+            show_source: false
 validation:
   anchors: warn
 nav:
@@ -34,6 +52,7 @@ nav:
   - Reference:
       - Commands: reference/commands.md
       - Python: reference/python.md
+      - Statistics: reference/stats.md
       - selection.json: reference/selection-json.md
   - Benchmarks: benchmarks.md
   - Architecture: architecture.md
