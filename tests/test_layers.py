@@ -9,7 +9,7 @@ import pytest
 import featsieve
 
 LAYERS = [
-    {"errors", "arrays"},
+    {"errors", "arrays", "docstrings"},
     {"runtime"},
     {"data"},
     {"validation", "io"},

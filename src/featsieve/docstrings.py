@@ -7,19 +7,21 @@ from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
+ENTRY = re.compile(r"^(([^\s:][^\n:]*).*(?:\n+ .*)*)", re.MULTILINE)
 SECTION_ORDER = ("", "Parameters", "Returns", "Attributes")
 
 
 def sections(documented: Any) -> dict[str, str]:
     """The text under each heading of a docstring. What precedes the first is under ""."""
-    parts = re.split(r"^(\w[\w ]*)\n-{3,}\n", inspect.cleandoc(documented.__doc__ or ""), flags=re.M)
+    parts = HEADING.split(inspect.cleandoc(documented.__doc__ or ""))
     return {name: text.strip() for name, text in zip(["", *parts[1::2]], parts[::2], strict=True)}
 
 
 def entries(documented: Any, section: str) -> dict[str, str]:
     """Each name's entry in a section: its `name : type` line and the indented description."""
-    found = re.findall(r"^\S.*(?:\n+ .*)*", sections(documented).get(section, ""), flags=re.M)
-    return {name: entry for entry in found for name in re.findall(r"\w+", re.split("[:\n]", entry)[0])}
+    found = ENTRY.findall(sections(documented).get(section, ""))
+    return {name: entry for entry, names in found for name in re.findall(r"\w+", names)}
 
 
 def inherit_docs(cls: type) -> None:
@@ -53,7 +55,8 @@ def simplify_signature(cls: Any) -> None:
 def _first_entries(sources: Iterable[Any], section: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for source in sources:
-        found |= {name: text for name, text in entries(source, section).items() if name not in found}
+        for name, text in entries(source, section).items():
+            found.setdefault(name, text)
     return found
 
 

@@ -7,11 +7,30 @@ MOST_LISTED = 6
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message gives the cause and the remedy."""
+    """Input that cannot be used. It is a `ValueError` whose message gives the cause and remedy.
+
+    Examples
+    --------
+    >>> from featsieve import InputError, ReliefF
+    >>> try:
+    ...     ReliefF(n_neighbors=0).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    ... except InputError as error:
+    ...     print(error)
+    n_neighbors cannot be 0. Give a whole number (at least 1).
+    """
 
 
 class GuessWarning(UserWarning):
-    """A column or a value was left out on a guess. The message says how to override it."""
+    """A column or a value was left out on a guess. The message says how to override it.
+
+    Examples
+    --------
+    Make every such guess an error:
+
+    >>> import warnings
+    >>> from featsieve import GuessWarning
+    >>> warnings.simplefilter("error", GuessWarning)
+    """
 
 
 def unknown_column(name: object, available: Iterable[object]) -> InputError:

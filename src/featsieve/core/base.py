@@ -34,6 +34,7 @@ from featsieve.data.kinds import COLUMN_LISTS, Declared
 from featsieve.data.problem import Problem, prepare_problem
 from featsieve.data.raw import as_container
 from featsieve.data.rows import Rows
+from featsieve.docstrings import inherit_docs, simplify_signature
 from featsieve.errors import GuessWarning, InputError, counted
 from featsieve.results.saved import Saved, write_saved
 from featsieve.results.selection import Selection
@@ -47,8 +48,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose annotated fields are its keyword-only parameters."""
 
     def __init_subclass__(cls, **options: Any) -> None:
+        has_own_init = "__init__" in vars(cls)
         # Without new fields it keeps its parent's `__init__`, which may be written by hand.
         dataclass(cls, init=bool(get_annotations(cls)), kw_only=True, eq=False, repr=False)
+        inherit_docs(cls)
+        if get_annotations(cls) and not has_own_init:
+            simplify_signature(cls)
         super().__init_subclass__(**options)
 
     @classmethod
@@ -78,22 +83,78 @@ def _has_model(selector: Selector) -> bool:
 
 
 class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
-    """Base class of all selectors.
+    """Base class of all feature selectors, which are scikit-learn transformers.
 
-    Columns are given by name, glob pattern, position or boolean mask.
+    A selector works in pipelines and grid searches, with `set_output` and metadata routing. It
+    takes missing values and categories as they are: nothing needs imputing or one-hot encoding.
+    A new method subclasses it, annotates its parameters, and returns a `Ranking` from `_rank`.
 
     Parameters
     ----------
-    n_features_to_select : a count, a fraction of the usable columns, or "auto".
-    task : "classification" or "regression". Guessed from the target by default.
-    force : columns that are always kept.
-    blocks : a name for each set of columns that is kept or dropped whole.
-    numeric, categorical, count, text, identifier : columns whose kind is not to be guessed.
-    not_missing : codes, such as -999, that are values and not to be taken for missing.
-    n_jobs : number of threads. All cores by default.
-    client : a Dask `Client`, or a scheduler's address, to send the work to.
-    device : "cpu" (the default) or "gpu". A method that cannot use a GPU refuses it.
-    random_state : seed of everything random.
+    n_features_to_select : int, float or "auto", default="auto"
+        How many columns to keep: a count, a fraction of the usable ones, or "auto" for the
+        method's own rule or else cross-validation.
+    task : {"classification", "regression"}, optional
+        Guessed from the target by default.
+    force : columns, optional
+        Always kept. Wherever a parameter takes columns, give a name, a glob pattern, a position,
+        a list of those, or a boolean mask.
+    blocks : dict of name to columns, optional
+        Sets of columns that are kept or dropped together.
+    numeric : columns, optional
+        Treated as numbers, whatever would be guessed.
+    categorical : columns, optional
+        Treated as unordered categories, even if they hold numbers.
+    count : columns, optional
+        Treated as term counts, as in a bag of words.
+    text : columns, optional
+        Free text, to be turned into term counts. Undeclared sentences are set aside.
+    identifier : columns, optional
+        Set aside as identifiers. One whose values repeat also groups the rows.
+    not_missing : value or list, optional
+        Codes, such as -999, that are real values and not to be read as missing.
+    n_jobs : int, optional
+        The number of threads. All cores by default.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address, to send the work to.
+    device : {"cpu", "gpu"}, optional
+        The CPU by default. A method that cannot use a GPU refuses it.
+    random_state : int, RandomState, Generator or None, default=0
+        The seed of everything random.
+
+    Attributes
+    ----------
+    selected_ : list
+        The names of the selected features, best first.
+    required_ : list
+        The input columns that `transform` needs, best first. They differ from `selected_` where
+        features are made from text or by fusion.
+    scores_ : ndarray of shape (n_features_in_,)
+        The feature importance of each input column; higher is better. A column that was set aside
+        has 0, and a text or fused column has the score of its best output.
+    ranking_ : ndarray of shape (n_features_in_,)
+        The rank of each input column; 1 is best.
+    output_scores_ : ndarray
+        The score of each column that `transform` returns.
+    notes_ : list of str
+        Every guess that was made, and everything that was left out.
+    details_ : dict
+        The method's own findings, as plain JSON.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if all are strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import Ranking, Selector
+    >>> class HighestVariance(Selector):
+    ...     def _rank(self, data, count):
+    ...         return Ranking(data.table.dense().var(axis=0))
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> HighestVariance(n_features_to_select=1).fit(X, y).selected_
+    ['petal length (cm)']
     """
 
     n_features_to_select: HowMany = "auto"
@@ -131,9 +192,24 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     ) -> Self:
         """Select columns of `X` for the target `y`.
 
-        `groups`, `sample_weight` and `time` are one value per row, or the name of a column of `X`.
-        An identifier column whose values repeat is the default group; `groups=False` turns that
-        off. With `time` (or "row", for row order), folds train on the past.
+        Parameters
+        ----------
+        X : array, sparse matrix, or pandas or polars frame
+            A row per sample. It may hold missing values, categories and text.
+        y : array-like
+            The class or the number to predict, for each row.
+        groups : array-like, column name or False, optional
+            Rows of one group, such as a subject, are never on both sides of a split. By default
+            an identifier that repeats, or related rows found in the data; False turns that off.
+        sample_weight : array-like or column name, optional
+            Scales each row's contribution. Zero removes the row.
+        time : array-like, column name or "row", optional
+            Makes every fold train on the past. "row" means the order of the rows.
+
+        Returns
+        -------
+        self : Selector
+            The fitted selector.
         """
         with self.resources():
             check_gpu_use([self])
@@ -259,7 +335,11 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         return np.isin(np.arange(len(self.scores_)), self.selection_.required)
 
     def transform(self, X: Any) -> Any:
-        """The kept features of `X`, in the same kind of container. A frame's go by name."""
+        """Reduce `X` to the selected features, in the same kind of container.
+
+        Kept columns come untouched and in input order, then terms and fused columns. A frame needs
+        only the required columns, in any order.
+        """
         selection, X = self.selection_, as_container(X)
         located = selection.locate(X, type(self).__name__)
         sources = selection.passed_through[selection.transform_order]

@@ -17,27 +17,48 @@ MOST_LISTED = 300
 
 @dataclass(frozen=True)
 class Ranking:
-    """A method's verdict on the features of the data set that it was given.
+    """The scores that a method's `_rank` returns, and what else it has found.
 
     The features are the data set's columns, followed by the outputs of `encoders` in order.
     Columns that an encoder reads are represented by its outputs and are never chosen themselves.
+
+    Parameters
+    ----------
+    scores : ndarray
+        One per feature. Finite, higher is better, and 0 means no relevance.
+    order : ndarray of int, optional
+        Best first, less any that must never be kept. By default by score, rejected ones last.
+    count : int, optional
+        The method's own answer to "auto". By default the count is cross-validated.
+    rejected : dict of int to str, optional
+        Why features were ruled out. They are kept only to make up a fixed count.
+    replaced_by : dict of int to int, optional
+        For a feature that was dropped as redundant, the one that replaces it.
+    encoders : sequence of Encoder, optional
+        Each makes new features from some of the columns.
+    facts : dict of str to ndarray, optional
+        Further columns for `explain()`, with one value per feature.
+    details : dict, optional
+        Plain JSON for `details_` and the method's view in the report. Columns go by name.
+    notes : sequence of str, optional
+        Sentences for `notes_`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve import Ranking
+    >>> Ranking(np.array([0.7, 0.0, 0.2]), count=2, rejected={1: "no link to the target"}).count
+    2
     """
 
     scores: Floats
-    """Finite, higher is better, and 0 means no relevance."""
     order: Ints | None = None
-    """Best first, less any that must never be kept. By default by score, rejected ones last."""
     count: int | None = None
-    """The method's own answer to `"auto"`. None asks for the shared cross-validated rule."""
     rejected: Mapping[int, str] = field(default_factory=dict)
-    """Why features were ruled out. They are kept only to make up a fixed count."""
     replaced_by: Mapping[int, int] = field(default_factory=dict)
-    """For a feature that left as redundant, the one that stands for it."""
     encoders: Sequence[Encoder] = ()
     facts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Further columns for `explain()`, with one value per feature."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Plain JSON for the method's own view in the report. Columns go by name."""
     notes: Sequence[str] = ()
 
 

@@ -7,12 +7,38 @@ F_TEST, MIC = "the F-test", "MIC"
 
 @dataclass(frozen=True)
 class Traits:
-    """The `traits` of a selector's class, which the common tests check.
+    """What a method declares about itself, as the `traits` of its class. A subclass inherits it.
 
     Every method takes classes, categories, missing values, weights and groups. The flags say the
-    rest. `name` is the value of `--method`, and `model` the default model. `screen` is the score
-    that shortlists the columns of a table too large for memory; any but the F-test and MIC is the
-    method's own.
+    rest, and the common tests check them.
+
+    Parameters
+    ----------
+    name : str, optional
+        The value of `--method`.
+    summary : str, optional
+        Its line in `featsieve methods`.
+    numeric_target : bool, default=True
+        Whether it does regression too.
+    stays_sparse : bool, default=False
+        Whether it keeps a sparse table sparse.
+    finds_interactions : bool, default=False
+        Whether it finds columns that matter only together.
+    scores_blocks : bool, default=False
+        Whether it scores and counts blocks, and not columns.
+    uses_gpu : bool, default=False
+        Whether it takes `device="gpu"`.
+    model : str, default="forest"
+        The default model of `evaluate`.
+    screen : str, optional
+        The score that shortlists the columns of a table too large for memory. Any but the F-test,
+        which is the default, and MIC is the method's own.
+
+    Examples
+    --------
+    >>> from featsieve import ReliefF
+    >>> ReliefF.traits.name, ReliefF.traits.finds_interactions
+    ('relieff', True)
     """
 
     name: str = ""

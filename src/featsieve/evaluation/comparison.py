@@ -21,10 +21,17 @@ from featsieve.data.dependence.search import merge_groups
 from featsieve.data.kinds import COLUMN_LISTS
 from featsieve.data.rows import Rows
 from featsieve.data.table import Table
+from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError, listed
 from featsieve.evaluation import cautions
 from featsieve.evaluation.cross_validation import CrossValidation
-from featsieve.evaluation.estimate import make_plan, outer_folds, run_study, study_resources
+from featsieve.evaluation.estimate import (
+    evaluate,
+    make_plan,
+    outer_folds,
+    run_study,
+    study_resources,
+)
 from featsieve.evaluation.outer import References
 from featsieve.evaluation.result import Evaluation
 from featsieve.io.writers.atomic import write_text
@@ -47,7 +54,30 @@ MOST_AGREEMENT_ROWS = 200
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Plots):
-    """`evaluations` and their `validations` go by name, best first."""
+    """The result of `compare`. Print it for a summary, or call `to_html` for the report.
+
+    Attributes
+    ----------
+    evaluations : dict of str to Evaluation
+        By the selector's name, best first.
+    best : str
+        The name with the highest score. That score is optimistic, since it was picked.
+    tied_with_best : list of str
+        The names whose difference from the best has an interval that includes zero.
+    warnings : list of str
+        The notes that change what the result means.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import MRMR, ReliefF, compare
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> selectors = [ReliefF(n_features_to_select=2), MRMR(n_features_to_select=2)]
+    >>> comparison = compare(selectors, X, y, model="logistic")
+    >>> difference = comparison.difference("relieff", "mrmr")
+    >>> bool(difference.low <= 0 <= difference.high)
+    True
+    """
 
     evaluations: dict[str, Evaluation]
     validations: dict[str, CrossValidation]
@@ -156,6 +186,7 @@ class Comparison(Plots):
         return comparison_card(self.to_dict())
 
 
+@shares_parameters(evaluate)
 def compare(
     selectors: Any,
     X: Any,
@@ -175,10 +206,30 @@ def compare(
     client: Any = None,
     device: str | None = None,
 ) -> Comparison:
-    """Evaluate each of `selectors`, a list or a dict by name, on the same outer folds.
+    """Evaluate several selectors on the same outer folds, so that their differences are paired.
 
-    An item is one of featsieve's selectors, a method's name, or any scikit-learn selector. All are
-    judged by the same `model`, by default the forest. The other parameters are those of `evaluate`.
+    Parameters
+    ----------
+    selectors : list, or dict by name
+        Each is one of featsieve's selectors, a method's name, or any scikit-learn selector.
+    model : {"forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+        The one model that scores them all. By default the forest.
+    n_folds : int, default=5
+        Outer folds.
+
+    Returns
+    -------
+    comparison : Comparison
+        Each selector's evaluation, and the differences between them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import Univariate, compare
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> sizes = {f"best {n}": Univariate(n_features_to_select=n) for n in (1, 2)}
+    >>> compare(sizes, X, y, model="logistic").evaluations["best 1"].selected
+    ['petal length (cm)']
     """
     named, rows = _named(selectors, task), Rows(groups, sample_weight, time)
     evaluations, validations = {}, {}

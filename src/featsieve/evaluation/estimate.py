@@ -20,6 +20,7 @@ from featsieve.core.verdicts import describe_choice
 from featsieve.data.dataset import Dataset
 from featsieve.data.problem import Problem
 from featsieve.data.rows import Rows
+from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError
 from featsieve.evaluation import cautions
 from featsieve.evaluation.column_screen import Shortlists
@@ -39,6 +40,7 @@ from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.metrics import metric_for
 
 
+@shares_parameters(Selector.fit)
 def evaluate(
     selector: Any,
     X: Any,
@@ -61,25 +63,62 @@ def evaluate(
     device: str | None = None,
     shortlists: Shortlists | None = None,
 ) -> Evaluation:
-    """Estimate how well a model does on the columns that `selector` keeps, and on all columns.
+    """Estimate by nested cross-validation how well the selected columns predict, and all columns.
 
-    The selection is redone on the training rows of each fold. Selector and model are then fitted
-    on all rows, as the result's `selector`, which can transform, predict and be saved.
+    The selection is redone on the training rows of each outer fold. Selector and model are then
+    fitted on all rows, as the result's `selector`, which can transform, predict and be saved.
 
     Parameters
     ----------
-    selector : one of featsieve's or any scikit-learn selector. It is left as it is.
-    groups, sample_weight, time : as in `Selector.fit`.
-    task : "classification" or "regression", in place of the selector's own or the guess.
-    model : "forest", "svm", "balanced-svm", "logistic" or "xgboost". By default the method's own.
-    metric : by default "roc_auc", or "r2" for a numeric target.
-    positive : the positive class, or a list of classes to merge into it.
-    sensitivity : the share of positives to find. By default errors are balanced between classes.
-    test : a holdout set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
-    n_folds : outer folds. 0 skips the estimate.
-    repeats : of the folds. By default 1 from 400 rows, 2 from 150 rows (or groups), else 3.
-    n_jobs, client, device : as in `Selector`, and by default the selector's own.
-    shortlists : from a screen of a larger table: its folds, and the columns that each may use.
+    selector : selector
+        One of featsieve's, any of scikit-learn's, or a pipeline that ends in one. It is left as it
+        is. Those of other libraries get categories as codes, and missing values imputed from the
+        training rows. Their `cv` is replaced by folds that respect groups and time, and weights are
+        refused if they take none.
+    task : {"classification", "regression"}, optional
+        Overrides the selector's own, or the guess.
+    model : {"forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+        What predicts from the selected columns. By default the method's own, usually the forest.
+    metric : str, optional
+        "roc_auc" (the default), "average_precision", "balanced_accuracy" or "accuracy". For a
+        numeric target, "r2" (the default) or "neg_mean_absolute_error".
+    positive : label or list, optional
+        The positive class, or the classes to merge into it. By default 1, true or yes, or else the
+        rarer class.
+    sensitivity : float, optional
+        The share of positives to find. By default the threshold balances the classes' errors.
+    test : tuple, optional
+        A holdout test set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
+    n_folds : int, default=5
+        Outer folds. 0 fits the model without an estimate.
+    repeats : int, optional
+        Of the folds. By default 1 from 400 rows, 2 from 150 rows (or groups), and else 3.
+    random_state : int, RandomState, Generator or None, default=0
+        The seed of the folds and the models.
+    n_jobs : int, optional
+        The number of threads. By default the selector's.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address. By default the selector's.
+    device : {"cpu", "gpu"}, optional
+        By default the selector's.
+    shortlists : Shortlists, optional
+        From the screen of a table larger than memory: its folds, and the columns that each may use.
+
+    Returns
+    -------
+    result : Evaluation
+        The estimate, the selection and the fitted model.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import ReliefF, evaluate
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> result = evaluate(ReliefF(n_features_to_select=2), X, y, model="logistic")
+    >>> result.selected
+    ['petal width (cm)', 'petal length (cm)']
+    >>> result.estimate["selected"]["low"] > 0.9
+    True
     """
     selector = as_selector(selector, task)
     model = model or selector.traits.model

@@ -42,7 +42,40 @@ NOTHING_BEATS_CHANCE = (
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Plots):
-    """`selector` is fitted on all rows and has the model. `reduced` is the data that it keeps."""
+    """The result of `evaluate`. Print it for a summary, or call `to_html` for the report.
+
+    Attributes
+    ----------
+    selector : Selector
+        A copy fitted on all rows. It has the model, so it also has `predict`, and for classes
+        `predict_proba` and `classes_`.
+    selected : list
+        The names of the selected features, best first.
+    estimate : dict or None
+        The `metric`, the `model`, and the outer folds' scores with the `selected` columns and with
+        `all_features`. Each score has a `mean`, and the `low` and `high` of a 95% interval.
+    stability : float or None
+        1 if all outer folds select the same columns, and 0 if they agree only by chance.
+    test : dict or None
+        The holdout test set's `metric`, `score`, `low` and `high`.
+    leaks : list
+        The columns that predict suspiciously well, which may be target leakage.
+    warnings : list of str
+        The notes that change what the result means.
+    notes : list of str
+        The warnings, then every guess that was made.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import ReliefF, evaluate
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> result = evaluate(ReliefF(n_features_to_select=2), X, y, model="logistic")
+    >>> result.estimate["metric"], result.stability
+    ('roc_auc', 1.0)
+    >>> result.selector.predict(X[::50])
+    array([0, 1, 2])
+    """
 
     selector: Selector
     reduced: Dataset

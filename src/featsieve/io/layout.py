@@ -24,26 +24,9 @@ class Seen(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Layout(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The reading options. Whatever is left at its default is guessed from the file.
+    """The reading options, which `read_table` describes. Those left at their default are guessed.
 
-    Attributes:
-        sheet: A workbook's sheet, by name or by number from 1; or the file inside a zip archive.
-        header: The row that holds the column names, counted from 1, or "none".
-        transpose: The file has a row for each feature and a column for each sample.
-        names: With `transpose`, the column that names the features.
-        labels: Another file, or another sheet of the workbook, that holds the target.
-        key: The identifier on which `labels` is joined: a name, or "DATA_NAME=LABELS_NAME".
-        ignore: Names or glob patterns of columns to leave out.
-        sep: The separator of delimited text. A space stands for any run of spaces.
-        encoding: The encoding of a text file.
-        decimal: The decimal mark.
-        day_first: Whether 01/02/2024 is in February.
-        missing: More spellings of a missing value, such as "-999".
-        not_missing: Spellings that are values, although they usually mean a missing value.
-        exact_labels: Keep labels apart that differ only in case or punctuation.
-        numeric: Columns to read as numbers, however many cells are something else.
-        categorical: Columns in which a cell that is not a number is a value, never a slip.
-        seen: Set on the layout that is saved with a selection.
+    `seen` is set on the layout that is saved with a selection.
     """
 
     sheet: str | int | None = None

@@ -28,20 +28,63 @@ LIST_OPTIONS = ("ignore", "missing", "not_missing", "numeric", "categorical")
 
 
 def read_table(path: str | Path, *, target: str | None = None, **options: Any) -> pd.DataFrame:
-    """Read a table as `featsieve select` does, with the target among its columns.
+    r"""Read a file as `featsieve select` does. Whatever no option says is guessed from the file.
 
-    The file may be delimited text, a workbook, Parquet, Feather, SPSS, Stata, SAS, ARFF, svmlight,
-    .mat or a GEO series matrix; packed or not; or "-" for standard input. Its guesses are listed
-    in the frame's `attrs["notes"]`, the blocks named above its header in `attrs["blocks"]`, and
-    any weights of its rows in `attrs["sample_weight"]`. Selectors set its identifiers aside.
+    Parameters
+    ----------
+    path : str or path
+        Delimited text, a workbook, Parquet, Feather, SPSS, Stata, SAS, ARFF, svmlight, .mat or a
+        GEO series matrix, compressed or not; or "-" for standard input.
+    target : str, optional
+        The target's name, or "last". It helps to find the sheet and the header, keeps a class
+        called "NA", and says which column to take from `labels`.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by number from 1; or the file inside a zip archive.
+    header : int or "none", optional
+        The row that holds the column names, counted from 1.
+    transpose : bool, optional
+        Whether the file has a row for each feature and a column for each sample.
+    names : str, optional
+        With `transpose`, the column that names the features.
+    labels : str or path, optional
+        Another file, or another sheet of the workbook, that holds the target.
+    key : str, optional
+        The identifier on which `labels` is joined: a name, or "DATA_NAME=LABELS_NAME".
+    ignore : str or list, optional
+        Names or glob patterns of columns to leave out.
+    sep : str, optional
+        The separator of delimited text. A space stands for any run of spaces.
+    encoding : str, optional
+        The encoding of a text file.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February.
+    missing : str or list, optional
+        More spellings of a missing value, such as "-999".
+    not_missing : str or list, optional
+        Spellings that are real values, although they usually mean a missing one.
+    exact_labels : bool, optional
+        Whether to keep labels apart that differ only in case or punctuation.
+    numeric : str or list, optional
+        Columns to read as numbers, however many cells are something else.
+    categorical : str or list, optional
+        Columns in which a cell that is not a number is a value, never a typing error.
 
-    Args:
-        path: The file.
-        target: The target's name, or "last". It helps to find the sheet and the header, keeps a
-            class called "NA", and says which column to take from `labels`.
-        **options: `sheet`, `header` (a row number from 1, or "none"), `transpose`, `names`,
-            `labels`, `key`, `ignore`, `sep`, `encoding`, `decimal`, `day_first`, `missing`,
-            `not_missing`, `exact_labels`, `numeric` and `categorical`: see `Layout`.
+    Returns
+    -------
+    frame : DataFrame
+        With the target among its columns. `attrs["notes"]` lists the guesses, `attrs["blocks"]` the
+        blocks named above the header, and `attrs["sample_weight"]` any weights of the rows.
+        Selectors set its identifiers aside.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from featsieve import read_table
+    >>> _ = Path("visits.csv").write_text("dose;outcome\n1,5;ill\n?;well\n2,25;ill\n")
+    >>> read_table("visits.csv")["dose"].tolist()
+    [1.5, nan, 2.25]
     """
     layout = _layout(options)
     source = read_source(path, layout, target=target, named=[WEIGHT])

@@ -26,21 +26,41 @@ N_SHUFFLES = 16
 
 
 class Boruta(Selector):
-    """Find all relevant columns, redundant ones too. "auto" keeps those that are confirmed.
+    """All-relevant selection: keep every column that a random forest prefers to shuffled copies.
 
-    `explain()` gives each column's `verdict`: confirmed, tentative or rejected.
+    Redundant columns are kept too. "auto" keeps those that are confirmed, and `explain()` gives
+    each column's `verdict`: confirmed, tentative or rejected.
 
     Parameters
     ----------
-    alpha : level of the tests that confirm and reject.
-    max_iter : the most rounds. Columns that are undecided after them are tentative.
-    keep_tentative : let "auto" keep those too.
-    shadows : shuffle the "remaining" columns in each round, or "all", which is slower and confirms
-        less noise on wide tables.
-    n_estimators : trees per round. By default 10 x the root of the forest's width, at least 100.
-    min_samples_leaf : by default a hundredth of the rows, at least 2.
+    alpha : float, default=0.05
+        The level of the tests that confirm and reject, below 0.5. At 0.05 nothing can be decided
+        in under 8 rounds.
+    max_iter : int, default=100
+        The most rounds. Columns that are undecided after them are tentative.
+    keep_tentative : bool, default=False
+        Whether "auto" keeps tentative columns too.
+    shadows : {"remaining", "all"}, default="remaining"
+        Which columns get a shuffled copy in each round. "all" includes the rejected ones, which
+        is slower and confirms less noise on wide tables.
+    n_estimators : int, optional
+        Trees per round. By default 10 times the square root of the number of columns and shadows,
+        and at least 100.
+    min_samples_leaf : int, optional
+        The fewest rows in a leaf. By default 1% of the rows, and at least 2.
 
-    See `Selector` for the shared parameters.
+    Attributes
+    ----------
+    n_iter_ : int
+        The number of rounds that were run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from featsieve import Boruta
+    >>> X, y = make_friedman1(300, 12, random_state=0)  # the first five columns matter
+    >>> Boruta().fit(X, y).get_support()[:5]
+    array([ True,  True,  True,  True,  True])
     """
 
     alpha: Annotated[float, Meta(gt=0, lt=0.5)] = 0.05

@@ -14,10 +14,27 @@ from featsieve.results.saved import read_saved
 
 
 def load(path: str | PathLike[str]) -> Selector:
-    """Read a selection.json, or the one in a result folder.
+    """Read a saved selection as a fitted selector.
 
-    A selection made by `featsieve select` or `evaluate` can also `predict`. A parameter that was
-    an object, such as an estimator, comes back as its description, so set it again to refit.
+    Parameters
+    ----------
+    path : str or path
+        A selection.json, or the result folder that holds one.
+
+    Returns
+    -------
+    selector : Selector
+        It can also `predict` if it was made by `featsieve select` or `evaluate`. A parameter that
+        was an object, such as an estimator, comes back as its description: set it again to refit.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import ReliefF, load
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> ReliefF(n_features_to_select=2).fit(X, y).save("selection.json")
+    >>> load("selection.json").selected_
+    ['petal width (cm)', 'petal length (cm)']
     """
     saved = read_saved(path)
     method = next((m for m in METHODS.values() if m.class_name == saved.selector), None)

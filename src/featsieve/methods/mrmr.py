@@ -34,19 +34,30 @@ class Measure(NamedTuple):
 
 
 class MRMR(Selector):
-    """Pick columns one by one, each relevant to the target and unlike those before it.
+    """Minimum redundancy, maximum relevance: pick columns one by one, each unlike those before.
 
     Parameters
     ----------
-    form : relevance over mean redundancy ("quotient"), or less it ("difference"), or the joint
-        information with each picked column ("jmi").
-    measure : "correlation" (the quotient's default) or "information" (that of the others).
-    n_bins : bins per numeric column for information. By default the cube root of the number of
-        rows, up to 10.
-    relevant_first : pick among the columns with a significant F-test while any are left. By default
-        on for the correlation quotient, which otherwise favours noise for being uncorrelated.
+    form : {"quotient", "difference", "jmi"}, default="quotient"
+        Relevance over mean redundancy, relevance less mean redundancy, or the joint mutual
+        information with each picked column.
+    measure : {"correlation", "information"}, optional
+        By default correlation for the quotient, and mutual information for the others.
+    n_bins : int, optional
+        Bins per numeric column for mutual information, up to 64. By default the cube root of the
+        number of rows, from 2 to 10.
+    relevant_first : bool, optional
+        Pick among the columns whose F-test passes at a false-discovery rate of 0.1, while any are
+        left. By default on for the correlation quotient, which otherwise favours noise for being
+        uncorrelated.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import MRMR
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> MRMR(n_features_to_select=2).fit(X, y).selected_
+    ['petal length (cm)', 'petal width (cm)']
     """
 
     form: Literal["quotient", "difference", "jmi"] = "quotient"

@@ -29,12 +29,22 @@ class StabilitySelection(Selector):
 
     Parameters
     ----------
-    selector : one of ours or any scikit-learn selector, which keeps its own count in each half. By
-        default the best columns by F-test, as many as let about one false column through.
-    threshold : "auto" keeps the columns that are chosen in this share of the halves.
-    n_splits : how often the rows are cut in two. Both halves are used, and groups stay whole.
+    selector : selector, optional
+        One of featsieve's or any of scikit-learn's. It keeps its own count in each half. By default
+        the best columns by F-test, as many as let about one false column through.
+    threshold : float, default=0.75
+        "auto" keeps the columns that are chosen in this share of the halves. Above 0.5.
+    n_splits : int, default=50
+        How often the rows are cut in two. Both halves are used, and groups stay whole.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> from featsieve import StabilitySelection
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> StabilitySelection(selector=SelectKBest(k=2), n_splits=10).fit(X, y).scores_
+    array([0., 0., 1., 1.])
     """
 
     selector: Any = None

@@ -52,7 +52,7 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
         lines.append(f"{rule}: {shown}." if shown else f"{rule}.")
     if test := summary["test"]:
         lines.append(
-            f"On the holdout test set: {METRICS[test['metric']].label} {span(holdout_interval(test))}."
+            f"On the holdout set: {METRICS[test['metric']].label} {span(holdout_interval(test))}."
         )
     if (stability := summary["stability"]) is not None:
         lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")

@@ -21,30 +21,43 @@ from featsieve.sampling.containers import cannot_be_drawn, in_container, labels_
 
 
 class RMSMOTE(OneToOneFeatureMixin, BaseEstimator):  # type: ignore[misc]
-    """Fill up rare classes with rows drawn from inside their k-means clusters.
+    """Oversample rare classes with synthetic rows drawn from inside their k-means clusters.
 
     Use it on training rows only, for example as a step of an imbalanced-learn pipeline.
 
     Parameters
     ----------
-    sampling_strategy
-        "auto" fills every class up to the largest, and a number from 0 to 1 up to that share of
-        it. A dict gives the number of rows that the named classes end with.
-    n_clusters
-        Clusters per class. By default one per 10 rows, and at most 5.
-    categorical
+    sampling_strategy : "auto", float or dict, default="auto"
+        "auto" grows every class to the size of the largest, and a number from 0 to 1 to that share
+        of it. A dict gives the number of rows that the named classes end with.
+    n_clusters : int, optional
+        Clusters per class, up to half its rows. By default one per 10 rows, and at most 5.
+    categorical : columns, optional
         Names, patterns or positions of columns whose numbers are codes. Text, booleans and
         categories are always categorical.
-    random_state
+    random_state : int, RandomState, Generator or None, default=0
         The seed.
 
     Attributes
     ----------
-    sampling_strategy_
+    sampling_strategy_ : dict
         The number of rows added to each class.
-    clusters_
+    clusters_ : list
         Each cluster's `members` (row numbers), the `centre` and `reach` of its box in the columns'
         own units, and the slice of the result that was `made` from it.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if all are strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve import RMSMOTE
+    >>> X, y = np.random.default_rng(0).normal(size=(100, 3)), np.repeat([0, 1], [80, 20])
+    >>> X_balanced, y_balanced = RMSMOTE().fit_resample(X, y)
+    >>> np.bincount(y_balanced)
+    array([80, 80])
     """
 
     def __init__(

@@ -38,14 +38,27 @@ class Elimination(Selector):
 
     Parameters
     ----------
-    min_step : the fewest columns that leave in a round: a count, or a share of those left.
-    min_features_to_select : the size at which the rounds of "auto" end.
-    drop_similar : whether columns like the last one leave with it.
-    term_rule : what decides that for term counts, "mean-median" or "cosine".
-    metric : what scores a round. By default "roc_auc", or "r2" for a numeric target.
-    n_folds : inner folds, in each of which the elimination is redone.
-    tolerance : a smaller set wins if it scores within this of the best (for an error, within
-        this share of it). None means within one standard error.
+    min_step : int or float, default=0.1
+        The fewest columns to drop in a round: a count, or a share of those left, rounded up.
+    min_features_to_select : int, default=1
+        The size at which the rounds of "auto" end.
+    drop_similar : bool, default=True
+        Whether weak columns that resemble the least important one are dropped with it.
+    term_rule : {"mean-median", "cosine"}, default="mean-median"
+        How that resemblance is measured for term counts.
+    metric : str, optional
+        What scores a round. By default "roc_auc", or "r2" for a numeric target.
+    n_folds : int, default=5
+        Inner folds, in each of which the elimination is redone. They keep groups whole and
+        follow `time`.
+    tolerance : float or None, default=0.001
+        A smaller set wins if it scores within this of the best (for an error, within this share
+        of it). None means within one standard error.
+
+    Attributes
+    ----------
+    history_ : DataFrame
+        A row per round: its size and inner score, and the columns that were dropped.
     """
 
     min_step: Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, lt=1)] = 0.1

@@ -38,16 +38,30 @@ MOST_PERMUTED_COLUMNS = 60
 
 
 class RecursiveElimination(Elimination):
-    """Drop a model's least important column and its like, round by round; keep the best round.
+    """Recursive feature elimination (RFE) with any model, and a cross-validated count.
+
+    Each round drops the model's least important column, and weak columns that resemble it. The
+    best round is kept.
 
     Parameters
     ----------
-    estimator : a scikit-learn model or pipeline, or the name of a model. By default, featsieve's
-        own class-balanced extra trees.
-    importance : "own" for its `feature_importances_` or `coef_`, "permutation" for the loss of
-        score on held-out rows, or "auto" for `coef_` if it has one, and else permutation.
+    estimator : estimator or str, optional
+        A scikit-learn model or pipeline, or a model's class name. By default 100 class-balanced
+        extra trees. An unset `random_state` takes the selector's.
+    importance : {"auto", "own", "permutation"}, default="auto"
+        "own" is `feature_importances_` or the squared `coef_`, summed over levels and classes.
+        "permutation" is the loss of `metric` on held-out rows. "auto" is `coef_` if the model
+        has one, and else permutation importance.
 
-    See `Elimination` for the rounds, and `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from featsieve import RecursiveElimination
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> selector = RecursiveElimination(estimator=LogisticRegression(), n_features_to_select=2)
+    >>> list(selector.fit(X, y).transform(X))
+    ['petal length (cm)', 'petal width (cm)']
     """
 
     estimator: Any = None

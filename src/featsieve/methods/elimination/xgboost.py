@@ -28,16 +28,39 @@ LARGE_ROWS, LARGE_COLUMNS, LARGE_GAMMA = 500, 100, 3.0
 
 
 class XGBoostElimination(Elimination):
-    """Drop XGBoost's least important column and its like, round by round; keep the best round.
+    """Backward elimination by XGBoost's feature importance, with a cross-validated count.
+
+    Each round drops the least important column, and weak columns that resemble it. The best
+    round is kept.
 
     Parameters
     ----------
-    n_estimators, learning_rate, max_depth, max_bin, reg_lambda : as in XGBoost.
-    gamma : as in XGBoost. By default 3 from 500 rows and 100 columns on, and else 0.
-    xgb_params : any of XGBoost's parameters, such as `{"subsample": 0.8}`.
-    balanced : whether every class weighs the same. `scale_pos_weight` takes its place.
+    n_estimators : int, default=30
+        Boosting rounds.
+    learning_rate : float, default=0.3
+        The factor by which each tree's step is shrunk.
+    max_depth : int, default=6
+        The depth of a tree. 0 means no limit.
+    max_bin : int, default=32
+        The most bins per column.
+    reg_lambda : float, default=4.0
+        The L2 penalty on leaf values.
+    gamma : float, optional
+        The least gain of a split. By default 3 from 500 rows and 100 columns on, and else 0.
+        Pruning leaves more columns unused, which saves refits. Set 0 to look for weak pure
+        interactions in a large table.
+    xgb_params : dict, optional
+        Other parameters of XGBoost, such as `{"subsample": 0.8}`, and `importance_type`.
+    balanced : bool, default=True
+        Whether every class weighs the same. `scale_pos_weight` in `xgb_params` replaces it.
 
-    See `Elimination` for the rounds, and `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import XGBoostElimination
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> list(XGBoostElimination(n_features_to_select=2).fit_transform(X, y))
+    ['petal length (cm)', 'petal width (cm)']
     """
 
     n_estimators: Positive = 30

@@ -45,29 +45,55 @@ class Group(NamedTuple):
 
 
 class FusedReliefF(Selector):
-    """Group columns by distance correlation, fuse each group, and rank the result with ReliefF.
+    """Merge each group of redundant columns into a new one, and rank the result with ReliefF.
 
-    Forced columns and those in `blocks` are never fused.
+    Groups are found by distance correlation. Forced columns and those in `blocks` are never fused.
 
     Parameters
     ----------
-    n_features_to_select : as everywhere, but counting fused and untouched columns. 70% by default.
-    variance_threshold : numeric columns whose variance is at most this are dropped first.
-    redundancy_threshold : every pair in a group has at least this distance correlation. "auto"
-        is 0.8 up to 50 columns and falls to 0.4 at 400, but stays higher where rows are few.
-    bias_corrected : whether that is the bias-corrected statistic or the plain one.
-    fusion : "multi-task" (a sparse autoencoder tuned with a classifier), "undercomplete" (one
-        that only reconstructs), "pca", or "keep-one" (the member with the best ReliefF weight).
-    code_size : fused columns per group, and always fewer than the group has.
-    depth : hidden layers in an autoencoder's encoder, and in its decoder.
-    compress_tails : whether an autoencoder reads the tails of its inputs on a log scale.
-    sparsity, sparsity_weight : rho and beta of the multi-task loss,
-        w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy / entropy of the classes.
-    reconstruction_weight : w of that loss.
-    class_weight : "balanced" gives every class the same weight in that loss; None does not.
-    n_neighbors, n_iterations : as in `ReliefF`.
+    n_features_to_select : int, float or "auto", default=0.7
+        How many to keep of the fused and the untouched columns: a count, a fraction, or "auto".
+    variance_threshold : float, default=0.0
+        Numeric columns whose variance, in their own units, is at most this are dropped first.
+    redundancy_threshold : float or "auto", default="auto"
+        Every pair in a group has at least this distance correlation. "auto" is 0.8 up to 50
+        columns and falls with the log of the width to 0.4 at 400. With n rows it is at least
+        min(0.8, sqrt(30 / n)).
+    bias_corrected : bool, default=True
+        Whether that is the root of the bias-corrected statistic, or the plain one.
+    fusion : {"multi-task", "undercomplete", "pca", "keep-one"}, default="multi-task"
+        A sparse autoencoder tuned with a classifier, an autoencoder that only reconstructs,
+        principal components, or the member with the best ReliefF weight.
+    code_size : int, default=1
+        Fused columns per group, up to 64, and always fewer than the group has.
+    depth : int, default=2
+        Sigmoid layers in an autoencoder's encoder, and in its decoder; up to 8.
+    compress_tails : bool, default=True
+        Whether autoencoders read asinh((x - median) / (2 MAD)), which damps outliers.
+    sparsity : float, default=0.2
+        rho in the multi-task loss, w * (MSE + beta * KL(rho)) + (1 - w) * cross-entropy / H,
+        where H is the entropy of the classes.
+    sparsity_weight : float, default=0.01
+        beta in that loss.
+    reconstruction_weight : float, default=0.2
+        w in that loss.
+    class_weight : "balanced" or None, default="balanced"
+        Whether every class weighs the same in that loss.
+    n_neighbors : int, default=10
+        ReliefF's neighbours per row in each class.
+    n_iterations : int, optional
+        How many rows ReliefF draws and finds neighbours for. All by default.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import FusedReliefF
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> selector = FusedReliefF(fusion="pca", n_features_to_select=1).fit(X, y)
+    >>> selector.transform(X).shape
+    (150, 1)
+    >>> sorted(selector.required_)
+    ['petal length (cm)', 'petal width (cm)', 'sepal length (cm)']
     """
 
     n_features_to_select: HowMany = 0.7

@@ -26,21 +26,41 @@ if TYPE_CHECKING:
 
 
 class LocalLDA(Selector):
-    """Scores blocks of columns for classes that may have several modes.
+    """Score blocks of columns by linear discriminant analysis of the clusters within each class.
 
-    A column in no block is a block of its own, and `n_features_to_select` counts blocks.
+    It sees a class that has several modes, which ordinary LDA misses. It needs classes.
 
     Parameters
     ----------
-    criterion : "adjusted" is 0 at chance and at most 1 for each direction. "bounded" and "plain"
-        are the raw scores along Fisher's directions, which also reward lumpy noise.
-    n_permutations : label shuffles that set the chance level of "adjusted".
-    shrinkage : added to the diagonal of the standardised within-class covariance. By default the
-        block's width over the number of rows, or of groups.
-    eps_factor : DBSCAN's radius is this times a class's standard deviation times n ** -0.2.
-    min_samples : DBSCAN's least crowd. By default max(3, round(ln n)) for a class of n rows.
+    n_features_to_select : int, float or "auto", default="auto"
+        How many blocks to keep. A column in no block is a block of its own.
+    criterion : {"adjusted", "bounded", "plain"}, default="adjusted"
+        "adjusted" is 0 at chance and at most 1 for each direction. The others are the raw scores
+        along Fisher's directions, which also reward noise that has several modes.
+    n_permutations : int, default=20
+        Label shuffles that set the chance level of "adjusted", from 5 to 1,000.
+    shrinkage : float, optional
+        Added to the diagonal of the standardised within-class covariance. By default the block's
+        width over the number of rows, or of groups.
+    eps_factor : float, default=0.9
+        DBSCAN's radius is this times the class's standard deviation times n ** -0.2, for a class
+        of n rows.
+    min_samples : int, optional
+        The rows within that radius that make a core point. By default max(3, round(ln n)).
 
-    The other parameters are those of `Selector`.
+    Attributes
+    ----------
+    block_scores_ : dict
+        Each block's score by its name, best first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import LocalLDA
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> blocks = {"sepal": "sepal*", "petal": "petal*"}
+    >>> list(LocalLDA(blocks=blocks, n_features_to_select=1).fit(X, y).block_scores_)
+    ['petal', 'sepal']
     """
 
     criterion: Literal["adjusted", "bounded", "plain"] = "adjusted"

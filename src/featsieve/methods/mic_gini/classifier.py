@@ -22,11 +22,23 @@ from featsieve.runtime.parallel import threads
 
 
 class MICGiniSVM(ClassifierMixin, MICGini):  # type: ignore[misc]
-    """Select with `MICGini`, then fit an RBF SVM on the kept columns after RM-SMOTE.
+    """A classifier for imbalanced classes: `MICGini`, then RM-SMOTE, then a tuned RBF SVM.
 
-    It has the parameters of `MICGini`, and once fitted its `explain`, `transform` and `save`.
-    `predict_proba` is calibrated at the real class shares. `predict` lets all classes count
+    `predict_proba` is calibrated to the real class shares. `predict` lets all classes count
     equally: it takes the one that is most probable relative to its share.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import MICGiniSVM
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> MICGiniSVM(n_features_to_select=2).fit(X, y).predict(X[::50])
+    array([0, 1, 2])
     """
 
     def fit(

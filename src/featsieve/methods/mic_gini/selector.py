@@ -32,25 +32,43 @@ N_SHUFFLES = 4
 
 
 class MICGini(Selector):
-    """MIC filters followed by random-forest Gini ranking, for imbalanced classes.
+    """Filter by the maximal information coefficient (MIC), then rank by Gini importance.
 
-    `explain()` gives each column's last `stage`, what it was `replaced_by`, and its statistics.
+    It is made for imbalanced classes. `explain()` gives each column's last `stage`, what it was
+    `replaced_by`, and its statistics.
 
     Parameters
     ----------
-    significance : a column passes the relevance filter at this p-value or below. 1 passes all.
-    min_mic : it must also have this much MIC with the target, above chance if that is adjusted for.
-    alpha : its grid has up to rows ** alpha cells, and at most 250. Lower suits smooth effects.
-    redundancy_threshold : a column leaves if a more relevant one repeats it this strongly.
-        None turns that filter off.
-    max_candidates : only this many of the most relevant columns go on, or as many as are asked for.
-    balance : "last" scores real rows with class weights and leaves RM-SMOTE to the model.
-        "first" is the published order, which scores the made-up rows too.
-    n_bins : cut numbers into this many equal-count bins before they are scored.
-    adjust_for_chance : False uses raw MIC and raw Gini importance, as published.
-    n_estimators : number of trees.
+    significance : float, default=0.05
+        The largest p-value that passes the relevance filter. Raise it where many effects are
+        weak; 1 passes all.
+    min_mic : float, default=0.0
+        The least MIC with the target that passes, after any adjustment for chance.
+    alpha : float, default=0.6
+        That filter's grids have up to rows ** alpha cells, and at most 250. Lower suits smooth
+        effects.
+    redundancy_threshold : float or None, default=0.8
+        A column is dropped if its MIC with a more relevant one reaches this. None keeps all.
+    max_candidates : int, default=200
+        Only this many of the most relevant columns go on to the redundancy filter, or as many as
+        are asked for.
+    balance : {"last", "first"}, default="last"
+        "last" scores real rows with class weights and leaves RM-SMOTE to the model. "first" is the
+        published order, which oversamples the training rows before it scores them.
+    n_bins : int, optional
+        Score numbers as this many equal-frequency bins. The output keeps the values given.
+    adjust_for_chance : bool, default=True
+        False uses raw MIC and raw Gini importance, as published.
+    n_estimators : int, default=300
+        Trees in the random forest.
 
-    The other parameters are those of `Selector`.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import MICGini
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> MICGini(n_features_to_select=2).fit_transform(X, y).shape
+    (150, 2)
     """
 
     significance: Share = 0.05

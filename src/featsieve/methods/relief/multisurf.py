@@ -10,14 +10,22 @@ from featsieve.methods.relief.removal import DropFraction, rank_with_removal
 
 
 class MultiSURF(Selector):
-    """A Relief in which each row's neighbours are all rows that are unusually near to it.
+    """A Relief method in which a row's neighbours are all rows that are unusually near to it.
 
     Parameters
     ----------
-    drop_fraction : for very wide data, drop this share of the columns and weigh the rest again,
-        down to 10 columns. By default there is one round.
+    drop_fraction : float, optional
+        For very wide data, drop this share of the columns and score the rest again, down to 10
+        columns (TuRF). By default there is one round.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve import MultiSURF
+    >>> X = np.random.default_rng(0).integers(0, 2, (200, 20))
+    >>> y = X[:, 3] ^ X[:, 7]  # neither column says anything alone
+    >>> MultiSURF(n_features_to_select=2).fit(X, y).get_support(indices=True)
+    array([3, 7])
     """
 
     drop_fraction: DropFraction = None

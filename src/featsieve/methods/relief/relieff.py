@@ -17,16 +17,31 @@ from featsieve.methods.relief.removal import DropFraction, rank_with_removal
 
 
 class ReliefF(Selector):
-    """Weigh columns by how well they tell near rows of different classes apart.
+    """Score columns by how well they tell near rows of different classes apart.
+
+    It finds interactions. For a numeric target it is RReliefF.
 
     Parameters
     ----------
-    n_neighbors : neighbours per row in each class, or as many as the class has.
-    n_iterations : how many rows to draw and find neighbours for. All by default.
-    drop_fraction : for very wide data, drop this share of the columns and weigh the rest again,
-        down to 10 columns. By default there is one round.
+    n_neighbors : int, default=10
+        Neighbours per row in each class, or as many as the class has.
+    n_iterations : int, optional
+        How many rows to draw and find neighbours for. All by default. With fewer, time falls in
+        proportion and noise rises.
+    drop_fraction : float, optional
+        For very wide data, drop this share of the columns and score the rest again, down to 10
+        columns (TuRF). By default there is one round.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve import ReliefF
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> selector = ReliefF(n_features_to_select=2).fit(X, y)
+    >>> selector.selected_
+    ['petal width (cm)', 'petal length (cm)']
+    >>> selector.scores_.round(2)
+    array([0.14, 0.12, 0.36, 0.38])
     """
 
     n_neighbors: Positive = 10

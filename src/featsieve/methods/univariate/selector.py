@@ -30,16 +30,25 @@ FAR_TAIL = 4.6
 
 
 class Univariate(Selector):
-    """Score each column against the target on its own.
+    """Score each column against the target on its own, with false-discovery control.
 
     Parameters
     ----------
-    statistic : "f", "chi2", "mutual-information", "mic" or "distance-correlation".
-    fdr : the false-discovery rate. "auto" keeps the columns that pass, at 0.05 by default. With a
-        fixed count, columns are tested only if this is given.
-    n_neighbors : for mutual information, 3 by default.
+    statistic : {"f", "chi2", "mutual-information", "mic", "distance-correlation"}, default="f"
+        The score. "f" is the F-test of ANOVA, or of a linear regression.
+    fdr : float, optional
+        The false-discovery rate, from 0.001. "auto" keeps the columns that pass, at 0.05 by
+        default. With a fixed count, columns are tested only if this is given.
+    n_neighbors : int, optional
+        Neighbours for mutual information without weights, 3 by default.
 
-    See `Selector` for the shared parameters.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from featsieve import Univariate
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> Univariate(fdr=0.01).fit(X, y).selected_[:3]
+    ['bmi', 's5', 'bp']
     """
 
     statistic: Literal["f", "chi2", "mutual-information", "mic", "distance-correlation"] = "f"

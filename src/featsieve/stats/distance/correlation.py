@@ -8,6 +8,7 @@ from featsieve.arrays import Floats
 from featsieve.data.dataset import Dataset
 from featsieve.data.encoding import encode_table
 from featsieve.data.table import Kind, Table, side_by_side
+from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError, require_same_rows
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks, threads
@@ -27,10 +28,32 @@ def distance_correlation(
 ) -> float:
     """The distance correlation of two vectors, or of two samples with a row for each case.
 
-    It runs from 0 (independence, or a constant) to 1. With `bias_corrected`, the result is R*,
-    which estimates the square, needs 4 rows and can be negative. Incomplete rows are left out.
-    Text and categorical columns take the 0/1 distance. Two vectors cost O(n log n); samples with
-    more columns cost O(n²) time and O(n) memory.
+    Two vectors cost O(n log n). Samples with more columns cost O(n²) time and O(n) memory.
+
+    Parameters
+    ----------
+    x : array-like
+        A vector or a table. Text and categorical columns take the 0/1 distance.
+    y : array-like
+        Another, with the same rows. Rows with a missing value are left out.
+    bias_corrected : bool, default=False
+        Give R* (Székely and Rizzo 2014), which estimates the square, needs 4 rows and can be
+        negative.
+    n_jobs : int, optional
+        The number of threads. All cores by default.
+
+    Returns
+    -------
+    correlation : float
+        From 0, for independence or a constant, to 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve.stats import distance_correlation
+    >>> x = np.linspace(-1, 1, 101)
+    >>> round(distance_correlation(x, x**2), 2)  # Pearson's r is 0
+    0.49
     """
     with threads(n_jobs):
         left, right = encode_table(x), encode_table(y)
@@ -45,6 +68,7 @@ def distance_correlation(
     return float(_statistic(np.array([ratio]), bias_corrected)[0])
 
 
+@shares_parameters(distance_correlation)
 def distance_correlation_matrix(
     X: Any,
     *,
@@ -54,10 +78,30 @@ def distance_correlation_matrix(
     client: Any = None,
     device: str | None = None,
 ) -> Floats:
-    """The `distance_correlation` of every pair of columns, each on the rows that both know.
+    """The distance correlation of every pair of columns of `X`.
 
-    `categorical` names further columns whose numbers are only codes. `n_jobs`, `client` and
-    `device` are as for a selector.
+    Parameters
+    ----------
+    X : array, sparse matrix or frame
+        A row per sample. Each pair uses the rows in which neither is missing.
+    categorical : columns, optional
+        Names, patterns or positions of further columns whose numbers are only codes.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address, to send the work to.
+    device : {"cpu", "gpu"}, optional
+        The CPU by default.
+
+    Returns
+    -------
+    matrix : ndarray of shape (n_columns, n_columns)
+        Symmetric.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve.stats import distance_correlation_matrix
+    >>> distance_correlation_matrix(load_iris().data)[2].round(2)
+    array([0.86, 0.54, 1.  , 0.97])
     """
     with resources(n_jobs, client, device):
         table = encode_table(X, categorical)

@@ -9,12 +9,17 @@ from scipy import sparse
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.data.encoding import encode_table
 from featsieve.data.table import Table
+from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.resources import resources
 from featsieve.stats.distance.columns import marked_pairs, pair_ratios, sort_columns, tiles
-from featsieve.stats.distance.correlation import TILE_WIDTH, require_rows
+from featsieve.stats.distance.correlation import (
+    TILE_WIDTH,
+    distance_correlation_matrix,
+    require_rows,
+)
 from featsieve.stats.distance.gram import gram_on_gpu, gram_ratios
 from featsieve.stats.distance.group_screen import MARGIN, Sketch, may_reach, sketch_columns
 from featsieve.stats.distance.kernels import SortedColumns
@@ -27,6 +32,7 @@ TOLERANCE = 1e-10
 BYTES_PER_CELL = BYTES_PER_LINK = 100
 
 
+@shares_parameters(distance_correlation_matrix)
 def redundancy_groups(
     X: Any,
     threshold: float = 0.8,
@@ -37,11 +43,28 @@ def redundancy_groups(
     client: Any = None,
     device: str | None = None,
 ) -> Ints:
-    """A group number for each column, counted from 0 in order of first appearance.
+    """Cluster the columns of `X` by complete linkage on their distance correlation.
 
-    Groups are formed by complete linkage, so every pair in one has a distance correlation of at
-    least `threshold`. The bias-corrected form compares sqrt(max(R*, 0)). The groups are those of
-    the full `distance_correlation_matrix`, which is never built.
+    The groups are those of the full `distance_correlation_matrix`, which is never built.
+
+    Parameters
+    ----------
+    threshold : float, default=0.8
+        Every pair in a group has at least this distance correlation.
+    bias_corrected : bool, default=True
+        Compare sqrt(max(R*, 0)) with it, and not the plain statistic.
+
+    Returns
+    -------
+    groups : ndarray of shape (n_columns,)
+        A group number for each column, counted from 0 in order of first appearance.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve.stats import redundancy_groups
+    >>> redundancy_groups(load_iris().data, 0.9)
+    array([0, 1, 2, 2])
     """
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"The threshold is {threshold!r}. Give a number from 0 to 1, such as 0.8.")

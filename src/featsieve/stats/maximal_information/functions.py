@@ -9,6 +9,7 @@ from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats
 from featsieve.data.encoding import encode_table
 from featsieve.data.raw import as_series
 from featsieve.data.rows import group_codes
+from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError, listed, require_same_rows
 from featsieve.runtime.resources import resources
 from featsieve.stats.maximal_information.kernels import Grid
@@ -27,19 +28,40 @@ ESTIMATORS = ("mic_approx", "mic_e")
 def mic(
     x: Any, y: Any, *, alpha: float = 0.6, c: float = 15, estimator: Estimator = "mic_approx"
 ) -> float:
-    """The maximal information coefficient of two vectors, from 0 to 1.
+    """The maximal information coefficient (MIC) of two vectors, from 0 to 1.
+
+    Against two classes, MIC is at most their entropy in bits. A perfect predictor scores 1 only if
+    they are equally large: 0.72 if one has 20% of the rows, 0.47 at 10% and 0.08 at 1%.
 
     Parameters
     ----------
-    x, y
-        One value per row. Rows with a missing value are left out. Numbers are ordered; text and
-        categories are not, so each of their levels gets a bin of its own.
-    alpha
+    x : array-like
+        One value per row. Numbers are ordered; text and categories are not, so each of their
+        levels gets a bin of its own.
+    y : array-like
+        The same for the other variable. Rows in which either is missing are left out.
+    alpha : float, default=0.6
         Grids have at most max(n ** alpha, 4) cells. A value of 4 or more is that number of cells.
-    c
+    c : float, default=15
         An axis that is cut into k bins has at most c * k candidate cuts.
-    estimator
-        "mic_approx" (Reshef et al. 2011) or "mic_e" (Reshef et al. 2016).
+    estimator : {"mic_approx", "mic_e"}, default="mic_approx"
+        That of Reshef et al. 2011, or of Reshef et al. 2016. With "mic_e" the order of the two
+        variables can matter.
+
+    Returns
+    -------
+    mic : float
+        Near 1 for any noiseless function between continuous variables, and 0 for a constant.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve.stats import mic
+    >>> x = np.linspace(0, 1, 1000)
+    >>> round(mic(x, np.sin(10 * np.pi * x) + x), 2)
+    1.0
+    >>> [round(mic(x, x < share), 2) for share in (0.5, 0.2, 0.1, 0.01)]
+    [1.0, 0.72, 0.47, 0.08]
     """
     grid = _grid(alpha, c, estimator)
     (first, first_unordered), (second, second_unordered) = _vector(x, "x"), _vector(y, "y")
@@ -48,6 +70,7 @@ def mic(
     return float(score_pairs(both.columns, both, [[0, 1]], grid)[0])
 
 
+@shares_parameters(mic)
 def mic_scores(
     X: Any,
     y: Any,
@@ -58,11 +81,38 @@ def mic_scores(
     n_jobs: int | None = None,
     client: Any = None,
 ) -> Floats:
-    """`mic` of each column of `X` with `y`. To compare unlike columns, use `mic_test`."""
+    """The maximal information coefficient of each column of `X` with `y`.
+
+    Imbalanced classes lower its ceiling: see `mic`. To compare unlike columns, use `mic_test`.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame
+        A row per sample. Text and categories are unordered.
+    y : array-like
+        The target. Each column is scored on the rows in which neither is missing.
+    n_jobs : int, optional
+        The number of threads. All cores by default.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address, to send the work to.
+
+    Returns
+    -------
+    scores : ndarray of shape (n_columns,)
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve.stats import mic_scores
+    >>> mic_scores(*load_iris(return_X_y=True)).round(2)
+    array([0.64, 0.41, 0.92, 0.92])
+    """
     with resources(n_jobs, client):
         return observed(_question(X, y, _grid(alpha, c, estimator)))
 
 
+@shares_parameters(mic_scores)
 def mic_matrix(
     X: Any,
     *,
@@ -72,9 +122,20 @@ def mic_matrix(
     n_jobs: int | None = None,
     client: Any = None,
 ) -> Floats:
-    """`mic` of each pair of columns of `X`, as a symmetric matrix.
+    """The maximal information coefficient of each pair of columns of `X`.
 
-    The diagonal is each column's MIC with itself, which is under 1 where ties allow no even split.
+    Returns
+    -------
+    matrix : ndarray of shape (n_columns, n_columns)
+        Symmetric. The diagonal is each column's MIC with itself, which is under 1 where ties allow
+        no even split.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve.stats import mic_matrix
+    >>> mic_matrix(load_iris().data)[2].round(2)
+    array([0.77, 0.44, 1.  , 0.92])
     """
     grid = _grid(alpha, c, estimator)
     with resources(n_jobs, client):
@@ -82,6 +143,7 @@ def mic_matrix(
         return score_matrix(as_targets(table.column_major(), table.nominal), grid)
 
 
+@shares_parameters(mic_scores)
 def mic_test(
     X: Any,
     y: Any,
@@ -95,11 +157,29 @@ def mic_test(
     n_jobs: int | None = None,
     client: Any = None,
 ) -> MICTest:
-    """Compare the MIC of each column of `X` (or of one vector) with that under permutations of `y`.
+    """A permutation test of the MIC between `y` and each column of `X`, or one vector.
 
-    Returns arrays `mic`, `null` (the mean over permutations), `adjusted`, which is
-    (mic - null) / (1 - null), and `p_value`, which is not corrected for the number of columns.
-    With `groups`, one label per row, whole groups are permuted.
+    Parameters
+    ----------
+    groups : array-like, optional
+        A label per row, such as its subject. Whole groups are then permuted.
+    n_permutations : int, default=199
+        How often `y` is permuted.
+    random_state : int or None, default=0
+        The seed of the permutations.
+
+    Returns
+    -------
+    test : named tuple of arrays
+        Per column: `mic`, `null` (the mean over permutations), `adjusted`, which is
+        (mic - null) / (1 - null), and `p_value`, which is not corrected for the number of columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featsieve.stats import mic_test
+    >>> mic_test(*load_iris(return_X_y=True)).p_value
+    array([0.005, 0.005, 0.005, 0.005])
     """
     if not isinstance(n_permutations, Integral) or n_permutations < 1:
         raise InputError(f"n_permutations is {n_permutations!r}. Give a whole number from 1 up.")
