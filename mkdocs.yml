@@ -5,6 +5,7 @@ theme:
 markdown_extensions:
   - tables
   - fenced_code
+exclude_docs: "*.py*"
 plugins:
   - search
   - mkdocstrings:
@@ -16,7 +17,8 @@ plugins:
             docstring_style: numpy
             docstring_options: {warn_unknown_params: false}
             docstring_section_style: list
-            filters: ["!^_", "!_$"]
+            extensions: [docs/hide_attributes.py]
+            filters: ["!^_", "!^(choose|resources|with_fixed_seed)$"]
             inherited_members: [available_plots, plot]
             merge_init_into_class: true
             separate_signature: true

@@ -23,9 +23,9 @@ def argsort_descending(values: np.ndarray) -> Ints:
 
 
 def argsort_missing_last(lines: Floats) -> Ints:
-    """The order that sorts each line of finite values, with gaps last. Ties are in any order."""
-    gaps = np.isnan(lines)  # NumPy's vectorised sort is only used without NaN
-    return np.argsort(np.where(gaps, np.inf, lines) if gaps.any() else lines)
+    """The order that sorts each line of finite values, with NaN last. Ties are in any order."""
+    missing = np.isnan(lines)  # NumPy's vectorised sort is only used without NaN
+    return np.argsort(np.where(missing, np.inf, lines) if missing.any() else lines)
 
 
 def starts_of(sizes: np.ndarray) -> Ints:

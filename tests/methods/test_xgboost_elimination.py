@@ -97,10 +97,12 @@ def test_column_sampling_refits_every_round():
 
 def test_counts_are_recognised_and_sparse_input_gives_the_same_history():
     X, y = counts()
-    dense, thin = (quick(2, min_step=0.2).fit(table, y) for table in (X, sparse.csr_array(X)))
+    dense, from_sparse = (
+        quick(2, min_step=0.2).fit(table, y) for table in (X, sparse.csr_array(X))
+    )
     assert set(dense.selected_) == {"x0", "x1"}
     assert set(dense.history_["rule"].dropna()) == {"mean-median"}
-    pd.testing.assert_frame_equal(dense.history_, thin.history_)
+    pd.testing.assert_frame_equal(dense.history_, from_sparse.history_)
 
 
 def test_a_category_is_split_as_a_set_and_a_missing_value_can_be_the_signal():

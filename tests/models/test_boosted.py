@@ -56,9 +56,11 @@ def test_sparse_and_dense_predict_alike_and_tell_missing_values_from_zeros():
     X = rng.choice([0, 0, 0, 0, 0, 0, 0, -1, 2, NAN], (400, 6))
     X[:, 5] = rng.normal(size=400)
     y = np.isnan(X[:, 0]) | (X[:, 1] < 0)
-    dense, thin = dataset(X, y), dataset(sparse.csr_array(X), y)
+    dense, stored_sparse = dataset(X, y), dataset(sparse.csr_array(X), y)
     predicted = Boosted.fit(dense, 0).predict(dense.table)
-    np.testing.assert_array_equal(Boosted.fit(thin, 0).predict(thin.table), predicted)
+    np.testing.assert_array_equal(
+        Boosted.fit(stored_sparse, 0).predict(stored_sparse.table), predicted
+    )
     np.testing.assert_array_equal(predicted.argmax(axis=1), y)
 
 

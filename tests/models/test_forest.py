@@ -67,14 +67,14 @@ def test_sparse_and_dense_columns_grow_the_same_trees(
     y = X[:, 20] + X[:, 39] + rng.normal(size=600)
     y = np.argsort(np.argsort(y)) * n_classes // 600 if n_classes else y
     weights = rng.uniform(0.1, 3, 600)
-    dense, thin = (
+    dense, from_sparse = (
         ForestTrainer.of(dataset(values, y, weights=weights)).grow(
             n_trees=5, n_tried=20, random_splits=random_splits
         )
         for values in (X, sparse.csr_array(X))
     )
-    np.testing.assert_allclose(dense.importances, thin.importances, atol=1e-12)
-    np.testing.assert_array_equal(Forest.of(dense).threshold, Forest.of(thin).threshold)
+    np.testing.assert_allclose(dense.importances, from_sparse.importances, atol=1e-12)
+    np.testing.assert_array_equal(Forest.of(dense).threshold, Forest.of(from_sparse).threshold)
 
 
 def test_one_wild_target_leaves_the_rest_their_precision():

@@ -75,11 +75,11 @@ def test_the_balanced_svm_predicts_new_rows_alike_on_any_threads(n_classes):
 def test_sparse_matches_dense_and_survives_saving(kind):
     X, y = rings(200)
     X[np.abs(X) < np.abs(X).mean(axis=0)] = 0
-    dense, thin = dataset(X, y), dataset(sparse.csr_array(X), y)
-    content = msgspec.json.encode(kind.fit(thin, 0), enc_hook=pack)
+    dense, stored_sparse = dataset(X, y), dataset(sparse.csr_array(X), y)
+    content = msgspec.json.encode(kind.fit(stored_sparse, 0), enc_hook=pack)
     loaded = msgspec.json.decode(content, type=kind, dec_hook=unpack)
     expected = kind.fit(dense, 0).predict(dense.table)
-    for table in (dense.table, thin.table):
+    for table in (dense.table, stored_sparse.table):
         np.testing.assert_allclose(loaded.predict(table), expected, atol=5e-3)
 
 

@@ -1,4 +1,4 @@
-"""Count the levels of categories, and spell them out as indicators."""
+"""Count the levels of categories, and one-hot encode them."""
 
 import numpy as np
 from scipy import sparse

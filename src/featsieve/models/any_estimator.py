@@ -66,7 +66,7 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 class EstimatorFitter:
-    """Gives the model filled, standardised numbers, and an indicator per level of a category."""
+    """Gives the model imputed, standardised numbers, and one-hot encoded categories."""
 
     def __init__(self, estimator: Any, train: Dataset) -> None:
         self._estimator, self._train = estimator, train

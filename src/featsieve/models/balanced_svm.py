@@ -27,7 +27,7 @@ from featsieve.validation.metrics import metric_for
 
 MOST_TUNING_ROWS = 1200
 TUNING_FOLDS = 3
-# Made-up rows are dense, so a sparse table that would grow past this is balanced by weights.
+# Synthetic rows are dense, so a sparse table that would grow past this is balanced by weights.
 MOST_OVERSAMPLED_CELLS = 20_000_000
 # The smoothest come first, and win a tie.
 SETTINGS = tuple(

@@ -18,7 +18,7 @@ from featsieve.validation.folds import subsample
 
 Points: TypeAlias = Floats | sparse.csr_array
 
-# Fitting is quadratic in rows. Common classes are thinned first, and made-up rows count.
+# Fitting is quadratic in rows. Common classes are subsampled first; synthetic rows count.
 MOST_ROWS = 4000
 # Far enough out for the kernel to be zero, and near enough for squares not to overflow.
 FARTHEST = 1e100

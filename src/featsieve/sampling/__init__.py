@@ -1,1 +1,1 @@
-"""Make up rows for rare classes."""
+"""Oversample rare classes with synthetic rows."""

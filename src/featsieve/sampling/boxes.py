@@ -20,7 +20,7 @@ MOST_DISCRETE_LEVELS = 10
 
 
 class Cluster(NamedTuple):
-    """Real rows of one class, and the made-up rows drawn within `reach` of their `centre`."""
+    """Real rows of one class, and the synthetic rows drawn within `reach` of their `centre`."""
 
     members: Ints
     centre: Floats
@@ -29,9 +29,9 @@ class Cluster(NamedTuple):
 
 
 class Oversampled(NamedTuple):
-    """The real rows followed by the made-up ones, and for every row a real one of its cluster.
+    """The real rows followed by the synthetic ones, and for every row a real one of its cluster.
 
-    `donors` has a line per made-up row: the real row that each copied column's value came from.
+    `donors` has a line per synthetic row: the real row that each copied column's value came from.
     """
 
     values: Floats
@@ -73,7 +73,7 @@ def oversample(
 
 
 def balanced(data: Dataset, seed: int) -> Dataset:
-    """`data` with each class filled up to the largest. A made-up row takes after a real one in
+    """`data` with each class filled up to the largest. A synthetic row takes after a real one in
     weight, group and time.
     """
     counts = np.bincount(data.y)
@@ -127,7 +127,7 @@ def _with_indicators(scaled: Floats, codes: Floats, categorical: Mask) -> Floats
 
 
 def _draw(table: Table, clusters: list[Cluster], values: Floats, rng: np.random.Generator) -> None:
-    """Fill the made-up rows of `values`: whole numbers stay whole, and few levels stay the same."""
+    """Draw the synthetic rows of `values`. Whole numbers stay whole, and few levels the same."""
     low, high = frozen(table.profile.low), frozen(table.profile.high)
     levels = np.empty((table.n_columns, MOST_DISCRETE_LEVELS))
     n_levels = np.zeros(table.n_columns, np.intp)

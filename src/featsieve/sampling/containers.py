@@ -1,4 +1,4 @@
-"""Give the made-up rows back in the user's own container, with its types."""
+"""Give the synthetic rows back in the user's own container, with its types."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def _extended_foreign_frame(X: Any, made: Oversampled, copied: Mask) -> Any:
 
 
 def _extended_frame(X: pd.DataFrame, made: Oversampled, copied: Mask) -> pd.DataFrame:
-    """Made-up rows have no labels of their own, so the index is numbered anew."""
+    """Synthetic rows have no labels of their own, so the index is numbered anew."""
     dtypes = X.dtypes.tolist()
     if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and not copied.any():
         return pd.DataFrame(made.values, columns=X.columns, copy=False).astype(dtypes[0])

@@ -1,4 +1,4 @@
-"""Cluster a class, and draw made-up rows on the values that each column allows."""
+"""Cluster a class, and draw synthetic rows on the values that each column allows."""
 
 import math
 

@@ -79,7 +79,7 @@ class RMSMOTE(OneToOneFeatureMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """The given rows followed by the made-up ones, in the same containers and dtypes."""
+        """The given rows followed by the synthetic ones, in the same containers and dtypes."""
         n_clusters = self.n_clusters
         if n_clusters is not None and (not isinstance(n_clusters, Integral) or n_clusters < 1):
             raise InputError(f"n_clusters is {n_clusters!r}. Give a whole number from 1 up.")

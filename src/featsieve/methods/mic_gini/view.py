@@ -88,7 +88,7 @@ def _balance_charts(details: Json, summary: SelectionSummary) -> dict[str, Chart
     if details["balance"] != "first" and summary["model"] != "balanced-svm":
         return {}
     caption = (
-        "RM-SMOTE fills each class up to the largest with made-up rows. It does so within training "
+        "RM-SMOTE grows each class to the largest with synthetic rows. It does so within training "
         "rows, and every score is measured on real ones."
     )
     smallest = sorted(counts.items(), key=lambda item: item[1])
@@ -101,6 +101,6 @@ def _draw_balance(counts: dict[str, int], ax: Axes) -> None:
     real, lines, full = list(counts.values()), range(len(counts)), max(counts.values())
     marks.bars(ax, list(counts), [full] * len(real), [f"{n:,} → {full:,}" for n in real], "none")
     ax.barh(lines, real, 0.68, color=BLUE, label="real")
-    ax.barh(lines, [full - n for n in real], 0.68, real, color=SKY, alpha=0.55, label="made up")
+    ax.barh(lines, [full - n for n in real], 0.68, real, color=SKY, alpha=0.55, label="synthetic")
     ax.set(xlabel="Rows", ylim=(len(real) - 0.4, -1.7))
     marks.legend(ax, "upper left", columns=2)
