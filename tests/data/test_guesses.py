@@ -182,7 +182,7 @@ def test_long_codes_are_no_text_and_decimal_codes_stay_apart():
 def test_a_counter_may_skip(data_dir):
     frame = read_table(data_dir / "imbalanced/oil-spill.csv")
     problem = prepare_problem(frame.iloc[:, :-1], frame.iloc[:, -1], Rows("x0"), Declared())
-    assert problem.guess.kinds.tolist() == ["identifier"] + ["numeric"] * 48
+    assert problem.schema.kinds.tolist() == ["identifier"] + ["numeric"] * 48
     assert problem.data.units.max() + 1 == 9
 
 

@@ -43,3 +43,18 @@ def test_a_version_1_file_is_saved_as_the_current_version_and_predicts_alike(tmp
         json.loads((tmp_path / "selection.json").read_bytes())["format_version"] == FORMAT_VERSION
     )
     np.testing.assert_array_equal(load(tmp_path).predict_proba(rows), old.predict_proba(rows))
+
+
+def test_the_reasons_of_a_version_1_file_keep_their_text_and_get_codes():
+    path = SAVED / "version-1/mic-gini.json"
+    inputs = json.loads(path.read_bytes())["selection"]["inputs"]
+    explained = load(path).explain().set_index("column")
+    for position, text in inputs["reasons"].items():
+        assert explained.loc[inputs["names"][int(position)], "reason"] == text
+    codes = {
+        text.split(" (")[0]: code for text, code in explained[["reason", "reason_code"]].values
+    }
+    assert codes["redundant"] == "redundant"
+    assert codes["no MIC beyond chance"] == "ruled_out"
+    assert codes["kept to make up the count, though no MIC beyond chance"] == "make_up_the_count"
+    assert set(explained.loc[explained["kind"] == "identifier", "reason_code"]) == {"identifier"}

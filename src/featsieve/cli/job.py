@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace as replace_fields
 
 from featsieve.cli.study_options import parsed_value
-from featsieve.data.identifier_names import names_identifier
-from featsieve.data.kinds import COLUMN_LISTS, DECLARABLE, Declared, guess_kinds
+from featsieve.data.inference.identifier_names import names_identifier
+from featsieve.data.inference.kinds import guess_kinds
+from featsieve.data.kinds import COLUMN_LISTS, DECLARABLE, Declared
 from featsieve.data.raw import read_container
 from featsieve.errors import InputError, counted, listed, unknown_column
 from featsieve.io.inference.names import matching

@@ -15,7 +15,7 @@ from featsieve.cli.job import Job, ScreenedFile, labelled_rows
 from featsieve.core.base import Selector
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_parameters
-from featsieve.data.identifier_names import names_identifier
+from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.kinds import COLUMN_LISTS
 from featsieve.data.patterns import index_of, match_in
 from featsieve.data.rows import Rows
@@ -78,7 +78,9 @@ def _screened_job(
     problem = restricted(selector, X.columns)._prepare_data(
         X, y, rows, list(options["positive"]) or None
     )
-    group = str(X.columns[problem.roles["group"]]) if "group" in problem.roles else None
+    group = (
+        str(X.columns[problem.schema.roles["group"]]) if "group" in problem.schema.roles else None
+    )
     if group in candidates:
         candidates.remove(group)
         spared[group] = None

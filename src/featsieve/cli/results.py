@@ -110,7 +110,10 @@ def _features(job: Job, selector: Selector) -> pd.DataFrame:
             unread = pd.Index(names).difference(features["column"].tolist(), sort=False)
             more = pd.DataFrame({"column": unread, "kept": False})
             features = pd.concat([features.astype({"rank": "Int64"}), more], ignore_index=True)
-            features.loc[features["column"].isin(names), "reason"] = reason
+            features.loc[features["column"].isin(names), ["reason", "reason_code"]] = (
+                reason,
+                reason.replace(" ", "_"),
+            )
     if source.annotations is not None:
         features = features.merge(
             source.annotations,

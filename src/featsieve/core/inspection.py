@@ -23,11 +23,11 @@ def inspect_table(
     raw, summary, notes = problem.raw, dict[str, Any](), []
     missing = raw.profile.n_missing.astype(int)
     missing[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
-    is_plain = ~problem.encoded.is_term
-    missing[problem.encoded.positions[is_plain]] = problem.data.table.profile.n_missing[is_plain]
+    is_plain = ~problem.is_term
+    missing[problem.positions[is_plain]] = problem.data.table.profile.n_missing[is_plain]
     if y is not None:
         cells = as_series(y, "y")
-        read = read_target(cells.dropna(), task, problem.guess.not_missing)
+        read = read_target(cells.dropna(), task, problem.schema.not_missing)
         labels, notes = read.cells[~read.unlabelled], read.notes
         if labels.nunique() == 1:
             notes = ["The target has only one class, so nothing can be selected.", *notes]

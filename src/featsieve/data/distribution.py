@@ -15,8 +15,22 @@ MOST_LEVELS = 100
 # Cohen's h between the shares of a range: 50% against 8%, or 23% against none.
 PLAIN_CHANGE = 1.0
 
+Distribution = tuple[tuple[float, ...], tuple[int, ...]]
 
-def training_sample(table: Table, columns: Ints) -> Floats:
+
+def distributions(table: Table, columns: Ints, n_levels: Sequence[int]) -> dict[int, Distribution]:
+    """The deciles of each number with the counts between them, and the counts of each category."""
+    lines = _training_sample(table, columns)
+    cuts = _deciles(lines)
+    pairs = zip(cuts.tolist(), _counts_between(lines, cuts).tolist(), strict=True)
+    found = [(tuple(own), tuple(counts)) for own, counts in pairs]
+    for at in np.flatnonzero(table.categorical[columns]).tolist():
+        is_listed = 0 < n_levels[at] <= MOST_LEVELS
+        found[at] = (), tuple(bin_counts(lines[at], (), n_levels[at]).tolist() if is_listed else ())
+    return dict(zip(columns.tolist(), found, strict=True))
+
+
+def _training_sample(table: Table, columns: Ints) -> Floats:
     """A sorted line of values per column, with missing values last."""
     size = min(max(SAMPLED_CELLS // max(len(columns), 1), FEWEST_ROWS), MOST_ROWS, table.n_rows)
     rows = np.sort(np.random.default_rng(0).choice(table.n_rows, size, replace=False))
@@ -25,7 +39,7 @@ def training_sample(table: Table, columns: Ints) -> Floats:
     return np.sort(np.ascontiguousarray(table.dense()[np.ix_(rows, columns)].T))
 
 
-def deciles(lines: Floats) -> Floats:
+def _deciles(lines: Floats) -> Floats:
     """Each a hair above a value, so that rounding cannot move tied values to the next bin."""
     last = (np.count_nonzero(~np.isnan(lines), axis=1) - 1).clip(0)
     places = last[:, None] * np.arange(N_BINS + 1) // N_BINS
@@ -34,7 +48,7 @@ def deciles(lines: Floats) -> Floats:
     return np.asarray(np.maximum.accumulate(inner + np.minimum(np.abs(inner) / 1e6, spread), 1))
 
 
-def counts_between(lines: Floats, cuts: Floats) -> Ints:
+def _counts_between(lines: Floats, cuts: Floats) -> Ints:
     """`bin_counts` for many lines of numbers at once."""
     ends = np.column_stack([cuts, np.full(len(cuts), np.inf)])
     below = [np.count_nonzero(lines <= end[:, None], axis=1) for end in ends.T]

@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints, Mask, Objects
+from featsieve.arrays import Floats, Ints, Objects
 from featsieve.data import cells, kinds
-from featsieve.data.distribution import (
-    MOST_LEVELS,
-    bin_counts,
-    counts_between,
-    deciles,
-    training_sample,
-)
 from featsieve.data.patterns import match_columns
+from featsieve.data.profile import Profile
 from featsieve.data.raw import RawTable, as_series, read_container
 from featsieve.data.readings import AS_GIVEN, Reading
+from featsieve.data.schema import Schema
 from featsieve.data.table import Kind, Table, side_by_side
 from featsieve.errors import InputError, listed
 
@@ -50,82 +43,47 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     counts: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Encoded:
-    """A table, and for each of its columns the input position and term that it comes from."""
-
-    table: Table
-    positions: Ints
-    terms: Objects
-    levels: dict[int, tuple[str, ...]]
-    offsets: dict[int, int]
-    readings: Mapping[int, Reading] = field(default_factory=dict)
-    infinite: list[object] = field(default_factory=list)  # the columns that held infinity
-
-    @cached_property
-    def is_term(self) -> Mask:
-        return self.terms.astype(bool)
-
-    def describe(self, columns: Ints) -> tuple[Column, ...]:
-        profile, described = self.table.profile, []
-        summaries = self._distributions(columns[~self.is_term[columns]])
-        for column, position in zip(columns, self.positions[columns].tolist(), strict=True):
-            term, seen = self.terms[column], profile.n_missing[column] < self.table.n_rows
-            described.append(
-                Column(
-                    position,
-                    kinds.TEXT if term else Kind(self.table.kinds[column]).name.lower(),
-                    self.levels.get(position, ()),
-                    self.offsets.get(position, 0),
-                    term,
-                    float(profile.low[column]) if seen else None,
-                    float(profile.high[column]) if seen else None,
-                    float(profile.n_missing[column] / self.table.n_rows),
-                    self.readings.get(position, AS_GIVEN),
-                    *summaries.get(column, ()),
-                )
-            )
-        return tuple(described)
-
-    def _distributions(self, columns: Ints) -> dict[int, tuple[Any, Any]]:
-        """Each column's deciles and counts."""
-        lines = training_sample(self.table, columns)
-        cuts = deciles(lines)
-        pairs = zip(
-            map(tuple, cuts.tolist()), map(tuple, counts_between(lines, cuts).tolist()), strict=True
-        )
-        summaries: dict[int, tuple[Any, Any]] = dict(zip(columns.tolist(), pairs, strict=True))
-        for at in np.flatnonzero(self.table.categorical[columns]):
-            n_levels = len(self.levels[self.positions[columns[at]]])
-            counts = (
-                bin_counts(lines[at], (), n_levels).tolist() if 0 < n_levels <= MOST_LEVELS else ()
-            )
-            summaries[columns[at]] = (), tuple(counts)
-        return summaries
+def describe_column(
+    table: Table, at: int, schema: Schema, position: int, term: str, *distribution: Any
+) -> Column:
+    """The recipe of the table's column `at`, which `encode` made from the input's `position`."""
+    profile = table.profile
+    seen = profile.n_missing[at] < table.n_rows
+    return Column(
+        position,
+        kinds.TEXT if term else Kind(table.kinds[at]).name.lower(),
+        schema.levels.get(position, ()),
+        schema.offsets.get(position, 0),
+        term,
+        float(profile.low[at]) if seen else None,
+        float(profile.high[at]) if seen else None,
+        float(profile.n_missing[at] / table.n_rows),
+        schema.readings.get(position, AS_GIVEN),
+        *distribution,
+    )
 
 
-def encode(
-    raw: RawTable, input_kinds: Objects, positions: Ints, readings: Mapping[int, Reading]
-) -> Encoded:
-    """Encode the input columns at `positions`, in that order, with the terms of text last."""
+def encode(raw: RawTable, schema: Schema, positions: Ints) -> tuple[Table, Ints, Objects]:
+    """Encode the input columns at `positions`, in that order, with the terms of text last.
+
+    Also returns the input position and the term that each column of the table comes from.
+    """
     codes = np.zeros(len(positions), np.int8)
-    special = np.flatnonzero((input_kinds != kinds.NUMERIC)[positions])
-    codes[special] = [_CODES.get(kind, -1) for kind in input_kinds[positions[special]]]
+    special = np.flatnonzero((schema.kinds != kinds.NUMERIC)[positions])
+    codes[special] = [_CODES.get(kind, -1) for kind in schema.kinds[positions[special]]]
     is_text = codes < 0
     plain, codes = positions[~is_text], codes[~is_text]
-    levels: dict[int, tuple[str, ...]] = dict.fromkeys(
-        plain[codes == Kind.CATEGORICAL].tolist(), ()
-    )
-    offsets = {
+    schema.levels = dict.fromkeys(plain[codes == Kind.CATEGORICAL].tolist(), ())
+    schema.offsets = {
         position: cells.learn_offset(column)
         for position, column in raw.others.items()
-        if input_kinds[position] == kinds.NUMERIC and column.dtype.kind in "iu"
+        if schema.kinds[position] == kinds.NUMERIC and column.dtype.kind in "iu"
     }
-    values = _plain_values(raw, plain, levels, offsets, readings)
+    values = _plain_values(raw, plain, schema.levels, schema.offsets, schema.readings)
     tables = [Table(values, codes, raw.names[plain])]
     if values is raw.numbers:
         tables[0].set_profile(raw.profile)
-    infinite = _infinite_columns(tables[0])
+    infinite = _infinite_columns(tables[0].profile)
     tables[0] = _capped(tables[0], {at: _finite_ends(tables[0].column(at)) for at in infinite})
     sources, terms = [plain], [np.full(len(plain), "", object)]
     for position in positions[is_text].tolist():
@@ -134,16 +92,11 @@ def encode(
         terms.append(np.array(vocabulary, object)[common])
         sources.append(np.full(len(common), position))
         tables.append(_term_table(counts[:, common], raw.names[position], terms[-1].tolist()))
-    table, held_infinity = side_by_side(tables), raw.names[plain[infinite]].tolist()
-    return Encoded(
-        table,
-        np.concatenate(sources),
-        np.concatenate(terms),
-        levels,
-        offsets,
-        readings,
-        held_infinity,
-    )
+    if held := raw.names[plain[infinite]].tolist():
+        schema.notes.append(
+            f"Read infinity in {listed(held)} as the column's highest or lowest value."
+        )
+    return side_by_side(tables), np.concatenate(sources), np.concatenate(terms)
 
 
 def encode_as(raw: RawTable, columns: Sequence[Column]) -> Table:
@@ -156,7 +109,9 @@ def encode_as(raw: RawTable, columns: Sequence[Column]) -> Table:
     values = _plain_values(raw, positions, levels, offsets, readings, are_new=True)
     codes = np.array([_CODES[column.kind] for column in plain], np.int8)
     table = Table(values, codes, raw.names[positions])
-    ends = {at: (plain[at].low or 0.0, plain[at].high or 0.0) for at in _infinite_columns(table)}
+    ends = {
+        at: (plain[at].low or 0.0, plain[at].high or 0.0) for at in _infinite_columns(table.profile)
+    }
     tables = [_capped(table, ends)]
     vocabularies: dict[int, list[str]] = {}
     for column in columns[len(plain) :]:
@@ -177,16 +132,14 @@ def encode_table(X: Any, categorical: Any = None) -> Table:
         if not (column.dtype.kind in "iu" or cells.is_dated(column)):
             input_kinds[position] = kinds.CATEGORICAL
     input_kinds[match_columns(categorical, raw.names)] = kinds.CATEGORICAL
-    encoded = encode(raw, input_kinds, np.arange(len(raw.names)), {})
-    if encoded.infinite:
-        raise InputError(
-            f"There is infinity in {listed(encoded.infinite)}. Empty or cap those cells."
-        )
-    return encoded.table
+    infinite = _infinite_columns(raw.profile)
+    if held := [raw.names[at] for at in infinite if input_kinds[at] == kinds.NUMERIC]:
+        raise InputError(f"There is infinity in {listed(held)}. Empty or cap those cells.")
+    return encode(raw, Schema(raw.names, input_kinds), np.arange(len(raw.names)))[0]
 
 
-def _infinite_columns(table: Table) -> list[int]:
-    infinite = (table.profile.high == np.inf) | (table.profile.low == -np.inf)
+def _infinite_columns(profile: Profile) -> list[int]:
+    infinite = (profile.high == np.inf) | (profile.low == -np.inf)
     return list(np.flatnonzero(infinite).tolist())
 
 

@@ -3,48 +3,74 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from featsieve.arrays import Ints
+from featsieve.arrays import Ints, Mask, Objects
 from featsieve.data import kinds
 from featsieve.data.dataset import Dataset
 from featsieve.data.dependence.keys import Key, keys_of
 from featsieve.data.dependence.search import find_dependence
-from featsieve.data.encoding import Encoded, encode
-from featsieve.data.kinds import Declared, Guess, counter_runs, guess_kinds
-from featsieve.data.odd_values import guess_odd_values, missing_notes, reading_notes
-from featsieve.data.patterns import index_of, match_columns, match_in
+from featsieve.data.distribution import distributions
+from featsieve.data.encoding import Column, describe_column, encode
+from featsieve.data.inference.identifiers import counter_runs
+from featsieve.data.inference.schema import infer_schema
+from featsieve.data.kinds import Declared
+from featsieve.data.patterns import index_of, match_in
 from featsieve.data.raw import RawTable, as_text, read_container
 from featsieve.data.rows import (
     Rows,
     group_codes,
     is_name,
     per_row,
-    role_positions,
     time_codes,
     weights_of,
 )
+from featsieve.data.schema import Schema
 from featsieve.data.target import encode_target, read_target
 from featsieve.errors import InputError, counted, listed
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A data set with its way back to the input. `roles` maps "group" and the like to positions."""
+    """A data set with its way back to the input.
+
+    Each of its columns comes from one of the input's `positions`, and for text is one of `terms`.
+    """
 
     data: Dataset
     raw: RawTable
-    encoded: Encoded
-    guess: Guess
-    roles: dict[str, int]
-    notes: list[str]
+    schema: Schema
+    positions: Ints
+    terms: Objects
     labels: Any = None  # the target as it was given
-    warnings: list[str] = field(default_factory=list)  # what was left out on a guess
     has_found_groups: bool = False  # no column or argument names them
+
+    @property
+    def notes(self) -> list[str]:
+        return self.schema.notes
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.schema.warnings
+
+    @cached_property
+    def is_term(self) -> Mask:
+        return self.terms.astype(bool)
+
+    def describe(self, columns: Ints) -> tuple[Column, ...]:
+        """The recipes by which new rows give these columns of the data set."""
+        table, schema, plain = self.data.table, self.schema, columns[~self.is_term[columns]]
+        n_levels = [len(schema.levels.get(at, ())) for at in self.positions[plain].tolist()]
+        seen = distributions(table, plain, n_levels)
+        return tuple(
+            describe_column(table, at, schema, position, self.terms[at], *seen.get(at, ()))
+            for at, position in zip(columns.tolist(), self.positions[columns].tolist(), strict=True)
+        )
 
 
 def prepare_problem(
@@ -60,57 +86,50 @@ def prepare_problem(
     problem = describe_table(X, rows, declared, blocks)
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
-    data, labels, notes = problem.data, per_row(y, "y", X), problem.notes
-    labels, problem.guess.target_reading, unlabelled, left_out = read_target(
-        labels, task, problem.guess.not_missing
+    data, schema = problem.data, problem.schema
+    labels, schema.target_reading, unlabelled, left_out = read_target(
+        per_row(y, "y", X), task, schema.not_missing
     )
-    notes += left_out
-    problem.warnings.extend(left_out)
+    schema.notes += left_out
+    schema.warnings += left_out
     if n_weightless := np.count_nonzero(data.weights == 0):
-        notes.append(f"Left out {counted(int(n_weightless), 'row')} of weight zero.")
+        schema.notes.append(f"Left out {counted(int(n_weightless), 'row')} of weight zero.")
     kept = np.flatnonzero(data.weights * ~unlabelled)
     if len(kept) < data.n_rows:
         data, labels = data.take(kept), labels.iloc[kept]
     target = encode_target(labels, task, positive)
     data = replace(data, y=target.y, classes=target.classes)
-    problem = replace(problem, data=data, labels=labels, notes=target.notes + notes)
+    schema.notes[:0] = target.notes
+    problem = replace(problem, data=data, labels=labels)
     return problem if rows.groups is not None else with_dependence(problem, X, kept)
 
 
 def with_dependence(problem: Problem, X: Any, kept: Ints) -> Problem:
     """Group the rows that are not independent. `kept` are the input's rows that the data hold."""
-    raw, guess, encoded = problem.raw, problem.guess, problem.encoded
+    raw, schema, positions = problem.raw, problem.schema, problem.positions
     given = [key._replace(codes=key.codes[kept]) for key in _outside_keys(problem, X)]
-    is_stated = np.isin(encoded.positions, list(guess.stated)) | problem.data.forced
-    free = ~is_stated & ~encoded.is_term & (problem.data.blocks < 0)
-    dated = [raw.cells(at) for at in np.flatnonzero(guess.kinds == kinds.DATETIME).tolist()]
+    is_stated = np.isin(positions, list(schema.stated)) | problem.data.forced
+    free = ~is_stated & ~problem.is_term & (problem.data.blocks < 0)
+    dated = [raw.cells(at) for at in np.flatnonzero(schema.kinds == kinds.DATETIME).tolist()]
     dates = next((time_codes(cells)[kept] for cells in dated if cells.notna().all()), None)
-    found = find_dependence(problem.data, given, free, encoded.positions, dates)
-    problem = replace(
-        problem,
-        data=found.data,
-        notes=problem.notes + found.notes,
-        has_found_groups=bool(found.notes) and "group" not in problem.roles,
-    )
+    found = find_dependence(problem.data, given, free, positions, dates)
+    schema.notes += found.notes
+    has_found_groups = bool(found.notes) and "group" not in schema.roles
+    problem = replace(problem, data=found.data, has_found_groups=has_found_groups)
     if found.identifier is None:
         return problem
-    position = int(encoded.positions[found.identifier])
-    guess.kinds[position] = kinds.IDENTIFIER
-    guess.set_aside[position] = (
-        "the group column; to use it, declare it numeric or categorical (--numeric, --categorical)"
+    position = int(positions[found.identifier])
+    schema.kinds[position] = kinds.IDENTIFIER
+    remedy = "; to use it, declare it numeric or categorical (--numeric, --categorical)"
+    schema.assign_role("group", position, remedy)
+    schema.warnings += schema.set_aside_notes(but=schema.set_aside.keys() - {position})
+    others = np.flatnonzero(positions != position)
+    return replace(
+        problem,
+        data=found.data.select(others),
+        positions=positions[others],
+        terms=problem.terms[others],
     )
-    problem.warnings.append(
-        f"Set aside {listed([raw.names[position]])}: {guess.set_aside[position]}."
-    )
-    others = np.flatnonzero(encoded.positions != position)
-    encoded = replace(
-        encoded,
-        table=encoded.table.select(others),
-        positions=encoded.positions[others],
-        terms=encoded.terms[others],
-    )
-    roles = problem.roles | {"group": position}
-    return replace(problem, data=found.data.select(others), encoded=encoded, roles=roles)
 
 
 def _outside_keys(problem: Problem, X: Any) -> Iterator[Key]:
@@ -119,7 +138,7 @@ def _outside_keys(problem: Problem, X: Any) -> Iterator[Key]:
         for level, name in enumerate(X.index.names):
             label = "the index" if name is None else f"the index {str(name)!r}"
             yield from keys_of(X.index.get_level_values(level).to_numpy(), label, None, True)
-    for at in sorted(problem.guess.counters - set(problem.roles.values())):
+    for at in sorted(problem.schema.counters - set(problem.schema.roles.values())):
         name = listed([problem.raw.names[at]])
         yield from keys_of(problem.raw.cells(at).to_numpy(), name, None, True)
 
@@ -129,62 +148,42 @@ def describe_table(
 ) -> Problem:
     """All that can be said without a target, which is left at zero."""
     raw = read_container(X)
-    guess = guess_kinds(raw, declared)
-    roles = role_positions(raw, rows, guess)
+    schema = infer_schema(raw, declared, rows)
+    roles = schema.roles
     given = {role: raw.cells(position) for role, position in roles.items()}
     for role, values in rows.by_role().items():
         if not (values is None or values is False or is_name(values)):
             given[role] = per_row(values, role, X)
-    groups = counter_runs(raw, guess, roles["group"]) if "group" in roles else None
+    groups = counter_runs(raw, schema, roles["group"]) if "group" in roles else None
     if groups is None and "group" in given:
         groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
-    named = [at for role, at in roles.items() if is_name(rows.by_role()[role])]
-    warnings = guess.set_aside_notes(raw, but=[*guess.stated, *named])
-    guess.set_aside |= {position: f"the {role} column" for role, position in roles.items()}
-    guess_odd_values(raw, guess)
-    encoded = encode(raw, guess.kinds, _feature_positions(raw, guess), guess.readings)
-    missing = missing_notes(raw, guess)
-    guess.notes += missing + reading_notes(raw, guess, encoded.infinite)
+    table, positions, terms = encode(raw, schema, _feature_positions(raw, schema))
     data = Dataset(
-        encoded.table,
+        table,
         np.zeros(raw.n_rows),
         None,
         weights_of(given["weight"]) if "weight" in given else np.ones(raw.n_rows),
-        blocks=_block_numbers(raw, blocks or {})[encoded.positions],
-        forced=_forced(raw, guess, declared)[encoded.positions],
-        is_term=encoded.is_term,
+        blocks=_block_numbers(raw, blocks or {})[positions],
+        forced=np.isin(positions, schema.forced),
+        is_term=terms.astype(bool),
         block_names=tuple(map(str, blocks or ())),
         groups=groups,
         times=time_codes(given["time"]) if "time" in given else times,
     )
-    return Problem(data, raw, encoded, guess, roles, guess.notes, warnings=warnings + missing)
+    return Problem(data, raw, schema, positions, terms)
 
 
-def _feature_positions(raw: RawTable, guess: Guess) -> Ints:
+def _feature_positions(raw: RawTable, schema: Schema) -> Ints:
     """Named columns are sorted, so that no result depends on their order in the input."""
     usable = np.ones(len(raw.names), bool)
-    usable[list(guess.set_aside)] = False
+    usable[list(schema.set_aside)] = False
     order = np.arange(len(raw.names))
     if raw.named and not all(isinstance(name, int) for name in raw.names):
         order = np.argsort(np.array(as_text(raw.names)), kind="stable")
     elif raw.named:
         order = np.argsort(raw.names)
     return order[usable[order]]
-
-
-def _forced(raw: RawTable, guess: Guess, declared: Declared) -> np.ndarray:
-    forced = np.zeros(len(raw.names), bool)
-    for position in match_columns(declared.force, raw.names):
-        name = listed([raw.names[position]])
-        if position in guess.set_aside:
-            raise InputError(
-                f"{name} cannot be forced: it is set aside ({guess.set_aside[position]})."
-            )
-        if guess.kinds[position] == kinds.TEXT:
-            raise InputError(f"{name} is text, whose terms are chosen one by one. Do not force it.")
-        forced[position] = True
-    return forced
 
 
 def _block_numbers(raw: RawTable, blocks: Mapping[Any, Any]) -> Ints:

@@ -11,9 +11,7 @@ import pandas as pd
 
 from featsieve.arrays import Floats, Ints
 from featsieve.data.cells import distinct, numbers_of
-from featsieve.data.kinds import Guess
-from featsieve.data.patterns import match_columns
-from featsieve.data.raw import RawTable, as_series
+from featsieve.data.raw import as_series
 from featsieve.errors import InputError, counted, listed
 
 ROW_ORDER = "row"
@@ -67,26 +65,6 @@ def _counts_rows(index: pd.Index[Any]) -> bool:
 
 def is_name(value: Any) -> bool:
     return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
-
-
-def role_positions(raw: RawTable, rows: Rows, guess: Guess) -> dict[str, int]:
-    roles = {}
-    for role, name in rows.by_role().items():
-        if not is_name(name) or ((role, name) == ("time", ROW_ORDER) and name not in raw.names):
-            continue
-        found = match_columns(name, raw.names)
-        if len(found) > 1:
-            matches = listed(raw.names[found].tolist())
-            raise InputError(f"The {role} {name!r} matches {matches}. Name one column.")
-        roles[role] = found[0]
-    if rows.groups is None and guess.repeating_identifiers:
-        position = roles["group"] = guess.repeating_identifiers[0]
-        guess.notes.append(
-            f"{listed([raw.names[position]])} is an identifier whose values repeat, so rows that "
-            "share one are kept together in every split; otherwise the estimate would be "
-            "inflated. To turn this off, use --no-group (groups=False)."
-        )
-    return roles
 
 
 def weights_of(cells: pd.Series[Any]) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
-from featsieve.data.identifier_names import names_identifier
+from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.numbers import Mark, MissingSpellings, bare, is_number, split_bound, to_number
 from featsieve.errors import InputError, listed
 

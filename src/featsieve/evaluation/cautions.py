@@ -80,7 +80,7 @@ def time_notes(problem: Problem) -> list[str]:
         return []
     notes = []
     remedy = "If the model is to predict later rows, train on the past and test on the future with"
-    if dates := problem.raw.names[problem.guess.kinds == DATETIME].tolist():
+    if dates := problem.raw.names[problem.schema.kinds == DATETIME].tolist():
         notes.append(f"{listed(dates)} holds dates. {remedy} --time {dates[0]}.")
     if _drifts(problem.data):
         notes.append(f"The target's rate drifts along the rows. {remedy} --time row.")

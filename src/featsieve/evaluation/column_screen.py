@@ -148,8 +148,8 @@ class Screen(NamedTuple):
         scores = np.empty((2, len(row_sets), len(names)))
         scores[0], scores[1] = -np.inf, 1.0
         for at, found in enumerate(_scores(selector, data, row_sets) if data.n_columns else ()):
-            scores[:, at, block.encoded.positions] = found
-        carried = block.raw.names[np.isin(block.guess.kinds, [IDENTIFIER, DATETIME])].tolist()
+            scores[:, at, block.positions] = found
+        carried = block.raw.names[np.isin(block.schema.kinds, [IDENTIFIER, DATETIME])].tolist()
         return _Block(scores, carried, frame.iloc[self.rows[sampled]].copy())
 
     def _kept_in_sample(self, sample: pd.DataFrame, sampled: Ints) -> list[Ints]:
@@ -159,7 +159,7 @@ class Screen(NamedTuple):
         row_sets = [np.flatnonzero(np.isin(sampled, rows)) for rows in self._row_sets]
         label = "Searching a sample of rows"
         kept = map_tasks(_kept, row_sets, selector, data, label=label, divisible=True, at_once=1)
-        return [whole.encoded.positions[columns] for columns in kept]
+        return [whole.positions[columns] for columns in kept]
 
     def _described(self, frame: pd.DataFrame) -> tuple[Selector, Problem]:
         selector = restricted(self.selector, frame.columns)

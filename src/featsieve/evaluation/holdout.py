@@ -16,8 +16,9 @@ from featsieve.data.containers import pick_columns
 from featsieve.data.dataset import Dataset
 from featsieve.data.dependence.copies import hash_parts
 from featsieve.data.encoding import encode_as
-from featsieve.data.identifier_names import names_subject
-from featsieve.data.kinds import IDENTIFIER, counter_runs
+from featsieve.data.inference.identifier_names import names_subject
+from featsieve.data.inference.identifiers import counter_runs
+from featsieve.data.kinds import IDENTIFIER
 from featsieve.data.problem import Problem
 from featsieve.data.raw import (
     RawTable,
@@ -51,20 +52,24 @@ class Holdout:
         if not isinstance(test, tuple | list) or len(test) not in (2, 3):
             raise InputError("test must be (X, y), or (X, y, groups).")
         X = as_container(test[0])
-        unlabelled = problem.guess.target_reading.is_missing(per_row(test[1], "the test target", X))
+        unlabelled = problem.schema.target_reading.is_missing(
+            per_row(test[1], "the test target", X)
+        )
         if unlabelled.any():
             test = [_safe_indexing(part, np.flatnonzero(~unlabelled)) for part in (X, *test[1:])]
             X = test[0]
         y = _targets(per_row(test[1], "the test target", X), problem)
         names = container_names(X)
         places = {} if names is None else {str(name): at for at, name in enumerate(names)}
-        identifiers = np.flatnonzero(problem.guess.kinds == IDENTIFIER).tolist()
+        identifiers = np.flatnonzero(problem.schema.kinds == IDENTIFIER).tolist()
         own = {
             position: as_series(pick_columns(X, [places[name]]), name)
-            for position in [*problem.roles.values(), *identifiers]
+            for position in [*problem.schema.roles.values(), *identifiers]
             if (name := str(problem.raw.names[position])) in places
         }
-        group, weight = (own.get(problem.roles.get(role, -1)) for role in ("group", "weight"))
+        group, weight = (
+            own.get(problem.schema.roles.get(role, -1)) for role in ("group", "weight")
+        )
         if len(test) == 3:
             group = per_row(test[2], "the test groups", X)
         if not _check_groups(problem, groups, group):
@@ -98,7 +103,7 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
             "The test target has missing values. Leave those rows out, or fill in their labels."
         )
     if problem.data.classes is None:
-        y = problem.guess.target_reading.numbers(cells, "the test target")
+        y = problem.schema.target_reading.numbers(cells, "the test target")
     else:
         codes, labels = distinct(problem.labels)
         found = level_codes(cells, [level_name(label) for label in labels])
@@ -115,10 +120,10 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
 
 def _check_groups(problem: Problem, given: Any, in_test: Any) -> bool:
     """Refuse groups that both sets have. False if the groups' values name no subjects."""
-    position = problem.roles.get("group")
+    position = problem.schema.roles.get("group")
     if problem.data.groups is None or problem.has_found_groups:
         return True
-    if position is not None and counter_runs(problem.raw, problem.guess, position) is not None:
+    if position is not None and counter_runs(problem.raw, problem.schema, position) is not None:
         return False
     if in_test is None:
         raise InputError(
@@ -137,24 +142,24 @@ def _tells_subjects_apart(problem: Problem, position: int, in_test: Any) -> bool
     if names_subject(str(problem.raw.names[position])):
         return True
     training = problem.raw.cells(position)
-    restarts = position in problem.guess.counters and training.iloc[0] == in_test.iloc[0]
+    restarts = position in problem.schema.counters and training.iloc[0] == in_test.iloc[0]
     return not (restarts or training.nunique() < 0.9 * training.count())
 
 
 def _refuse_repeated_rows(problem: Problem, test: RawTable) -> None:
     """Refuse a test set that has training rows far more often than they have each other."""
     places = {name: at for at, name in enumerate(as_text(test.names))}
-    names = as_text(problem.raw.names[problem.encoded.positions])
-    shared = np.flatnonzero([name in places for name in names] & ~problem.encoded.is_term)
+    names = as_text(problem.raw.names[problem.positions])
+    shared = np.flatnonzero([name in places for name in names] & ~problem.is_term)
     if not len(shared):
         return
     columns = [
         replace(column, position=places[names[at]])
-        for at, column in zip(shared, problem.encoded.describe(shared), strict=True)
+        for at, column in zip(shared, problem.describe(shared), strict=True)
     ]
     known, new = (
         hash_parts(table).sum(axis=0)
-        for table in (problem.encoded.table.select(shared), encode_as(test, columns))
+        for table in (problem.data.table.select(shared), encode_as(test, columns))
     )
     found, counts = np.isin(new, known), np.unique(known, return_counts=True)[1]
     by_chance = counts[counts > 1].sum() / len(known)

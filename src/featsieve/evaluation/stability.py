@@ -43,5 +43,5 @@ def stability_of(problem: Problem, required: Sequence[Ints], usable: Ints) -> fl
 
 def fold_shares(problem: Problem, required: Sequence[Ints]) -> Floats:
     """For each input column, the share of folds that needed it."""
-    inputs = [np.unique(problem.encoded.positions[columns]) for columns in required]
+    inputs = [np.unique(problem.positions[columns]) for columns in required]
     return np.bincount(np.concatenate(inputs), minlength=len(problem.raw.names)) / len(required)

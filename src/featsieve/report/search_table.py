@@ -17,8 +17,6 @@ MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000
 MARKUP_PER_CELL = 10
 LONGEST_CELL = 200
 MOST_FILTERS, MOST_ANNOTATIONS = 6, 2
-# What follows these in a reason is particular to one column.
-PARTICULARS = r"(?s)(?: of | into |(?<=with block) |(?: the)? \d|[;:]| \().*"
 
 Rows = Sequence[Sequence[str]]
 
@@ -41,21 +39,24 @@ def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchT
     """
     shown = features.head(MOST_PACKED_ROWS)
     copies = shown["interchangeable_with"].fillna("").str.replace("; ", ", ")
+    labels = features["reason_code"].str.replace("_", " ")
+    # A filter searches for its label, so each reason must show that.
+    pairs = zip(labels.tolist(), shown["reason"].tolist(), strict=False)
+    reasons = pd.Series(
+        [why if label in why else f"{label}: {why}" for label, why in pairs], shown.index
+    )
     cells = {
         "Rank": _formatted(shown["rank"], ",.0f"),
         "Column": _clipped(shown["column"]),
         "Verdict": shown["kept"].map({True: "kept", False: "dropped"}).tolist(),
-        "Why": _clipped(
-            shown["reason"] + ("; interchangeable with " + copies).where(copies != "", "")
-        ),
+        "Why": _clipped(reasons + ("; interchangeable with " + copies).where(copies != "", "")),
         "Score": _formatted(shown["score"], "z.3g"),
         "Folds": _formatted(shown["chosen_in_folds"], ".0%"),
         "Kind": shown["kind"].fillna("").tolist(),
     }
     cells |= {name: _clipped(shown[name].fillna("")) for name in annotations[:MOST_ANNOTATIONS]}
     cells = {name: column for name, column in cells.items() if any(column)}
-    reasons = features["reason"].str.replace(PARTICULARS, "", regex=True).value_counts()
-    filters = {str(why): int(n) for why, n in reasons.head(MOST_FILTERS).items()}
+    filters = {str(why): int(n) for why, n in labels.value_counts().head(MOST_FILTERS).items()}
     return _bounded(list(cells), list(zip(*cells.values(), strict=True)), len(features), filters)
 
 

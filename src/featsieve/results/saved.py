@@ -18,6 +18,7 @@ from featsieve.data.raw import as_text
 from featsieve.errors import InputError
 from featsieve.io.writers.atomic import write_text
 from featsieve.models.predictor import Predictor
+from featsieve.results.migration import with_reason_codes
 from featsieve.results.selection import Selection
 from featsieve.runtime.packing import pack, plain, unpack
 
@@ -105,7 +106,8 @@ def read_saved(path: str | PathLike[str]) -> Saved:
     try:
         if content.pop("sha256", None) != _digest(content):
             raise msgspec.ValidationError("its checksum does not match")
-        return msgspec.convert(content, Saved, dec_hook=unpack, str_keys=True)
+        saved = msgspec.convert(content, Saved, dec_hook=unpack, str_keys=True)
+        return msgspec.structs.replace(saved, selection=with_reason_codes(saved.selection))
     except msgspec.ValidationError as error:
         raise InputError(
             f"{path} is damaged or was edited: {error}. {remedy}, unchanged."

@@ -12,6 +12,7 @@ from featsieve.arrays import Floats, Ints, Objects
 from featsieve.data.containers import pick_columns
 from featsieve.data.encoding import Column, encode_as
 from featsieve.data.raw import RawTable, as_container, container_names, read_container
+from featsieve.data.reasons import Reason, ReasonCode
 from featsieve.data.table import Table
 from featsieve.errors import InputError, lacking_columns
 from featsieve.results.recipe import Recipe
@@ -29,6 +30,16 @@ class Inputs(msgspec.Struct, frozen=True):
     reasons: dict[int, str]
     copies: dict[int, list[int]]
     facts: dict[str, Objects]
+    reason_codes: dict[ReasonCode, Ints] = {}  # the columns that have each code
+
+
+def stored_reasons(reasons: dict[int, Reason]) -> tuple[dict[int, str], dict[ReasonCode, Ints]]:
+    """As the `reasons` and `reason_codes` of `Inputs`."""
+    by_code: dict[ReasonCode, list[int]] = {}
+    for position, reason in reasons.items():
+        by_code.setdefault(reason.code, []).append(position)
+    texts = {position: reason.text for position, reason in reasons.items()}
+    return texts, {code: np.array(positions) for code, positions in by_code.items()}
 
 
 class Selection(msgspec.Struct, frozen=True):
@@ -117,6 +128,9 @@ class Selection(msgspec.Struct, frozen=True):
         kept[required] = True
         reasons = np.where(kept, "among the best", "ranked below the cut").astype(object)
         reasons[list(inputs.reasons)] = list(inputs.reasons.values())
+        codes = np.where(kept, "among_the_best", "ranked_below_the_cut").astype(object)
+        for code, positions in inputs.reason_codes.items():
+            codes[positions] = code
         scores = inputs.scores.copy()
         scores[inputs.unscored] = np.nan
         copies = {at: map(str, inputs.names[others]) for at, others in inputs.copies.items()}
@@ -132,7 +146,7 @@ class Selection(msgspec.Struct, frozen=True):
         if (self.passed_through < 0).any():
             columns["outputs"] = self._listing(self._outputs_by_input())
         facts = pd.DataFrame(inputs.facts, index=range(len(kept))).infer_objects()
-        frame = pd.concat([pd.DataFrame(columns), facts], axis=1)
+        frame = pd.concat([pd.DataFrame(columns), facts], axis=1).assign(reason_code=codes)
         return frame.sort_values("rank", ignore_index=True)
 
     def _listing(self, by_position: dict[int, Any]) -> list[str]:

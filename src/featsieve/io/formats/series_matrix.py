@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import msgspec
 
-from featsieve.data.identifier_names import names_identifier
+from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.errors import InputError, listed
 from featsieve.io.formats.delimited import read_delimited
 from featsieve.io.inference.names import unique_names

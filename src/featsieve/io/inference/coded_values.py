@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from featsieve.data.identifier_names import names_identifier
+from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.missing_codes import codes_by_column, codes_note, suspect_columns
 from featsieve.data.numbers import numbers_among
 
