@@ -2,6 +2,7 @@ from . import stats as stats
 from .core.base import Selector as Selector
 from .core.ranking import Ranking as Ranking
 from .core.traits import Traits as Traits
+from .errors import DriftWarning as DriftWarning
 from .errors import GuessWarning as GuessWarning
 from .errors import InputError as InputError
 from .evaluation.comparison import Comparison as Comparison
@@ -24,6 +25,13 @@ from .methods.relief.multisurf import MultiSURF as MultiSURF
 from .methods.relief.relieff import ReliefF as ReliefF
 from .methods.stability import StabilitySelection as StabilitySelection
 from .methods.univariate.selector import Univariate as Univariate
+from .runtime.progress import progress_bars as progress_bars
 from .sampling.rm_smote import RMSMOTE as RMSMOTE
+from .workflows.files import apply_file as apply_file
+from .workflows.files import compare_file as compare_file
+from .workflows.files import inspect_file as inspect_file
+from .workflows.files import predict_file as predict_file
+from .workflows.files import select_file as select_file
+from .workflows.new_rows import WrittenTable as WrittenTable
 
 __version__: str

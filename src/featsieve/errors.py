@@ -1,9 +1,84 @@
-"""The error and the warning that users are meant to see."""
+"""The errors and warnings that users are meant to see, and how they name options."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+from enum import Enum, auto
 
 MOST_LISTED = 6
+
+# The options that `Selector` or `evaluate` know by another name.
+PARAMETERS = {
+    "block": "blocks",
+    "folds": "n_folds",
+    "group": "groups",
+    "id": "identifier",
+    "jobs": "n_jobs",
+    "keep": "n_features_to_select",
+    "scheduler": "client",
+    "seed": "random_state",
+    "weight": "sample_weight",
+}
+_SWITCHES = {
+    "day_first",
+    "exact_labels",
+    "no_evaluate",
+    "no_group",
+    "overwrite",
+    "strict",
+    "transpose",
+}
+_IN_LIBRARY = {"no_group": "groups=False", "ignore": "X.drop(columns=...)", "out": "path"}
+# A flag, unless it is quoted, and its value: quoted, a number, a placeholder, or a last word.
+_FLAG = re.compile(
+    r"""(?<![^\s(])--(?P<name>[a-z][a-z-]*)(?![\w`-])
+    (?:\ (?:(?P<literal>'[^']*'|\d+\b|[A-Z][A-Z_=]*\b)|(?P<word>[\w-]+(?=\.)|[.,](?!\S))))?""",
+    re.VERBOSE,
+)
+
+
+class Wording(Enum):
+    """Who reads a message. Messages are written with flags, and Python shows them as parameters."""
+
+    COMMAND = auto()
+    FILES = auto()  # `read_table` and the `*_file` functions
+    LIBRARY = auto()
+
+    def __call__(self, message: str) -> str:
+        return message if self is Wording.COMMAND else _FLAG.sub(self._parameter, message)
+
+    def _parameter(self, flag: re.Match[str]) -> str:
+        name, rest = flag["name"].replace("-", "_"), flag.string[flag.end("name") : flag.end()]
+        if self is Wording.LIBRARY:
+            if name in _IN_LIBRARY:
+                return _IN_LIBRARY[name] + rest
+            name = PARAMETERS.get(name, name)
+        if name == "month_first":
+            return f"day_first=False{rest}"
+        if name in _SWITCHES:
+            return f"{name}=True{rest}"
+        return f"{name}={flag['literal'] or (repr(flag['word']) if flag['word'] else '')}"
+
+
+_wording: ContextVar[Wording] = ContextVar("wording")
+
+
+def current_wording(default: Wording = Wording.LIBRARY) -> Wording:
+    return _wording.get(default)
+
+
+@contextmanager
+def worded_for(wording: Wording) -> Iterator[None]:
+    token = _wording.set(wording)
+    try:
+        yield
+    except InputError as error:
+        error.wording = wording
+        raise
+    finally:
+        _wording.reset(token)
 
 
 class InputError(ValueError):
@@ -18,6 +93,15 @@ class InputError(ValueError):
     ...     print(error)
     n_neighbors cannot be 0. Give a whole number (at least 1).
     """
+
+    wording = Wording.LIBRARY
+
+    def __str__(self) -> str:
+        return current_wording(self.wording)(super().__str__())
+
+
+class DriftWarning(UserWarning):
+    """New rows are unlike the training data, so predictions for them may be poor."""
 
 
 class GuessWarning(UserWarning):

@@ -66,7 +66,7 @@ def test_a_column_wise_method_gives_the_estimate_of_the_whole_table(wide, tmp_pa
 
 
 def test_the_screen_starts_by_itself_past_the_machines_limit(wide, tmp_path, monkeypatch):
-    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 1e6)
+    monkeypatch.setattr("featsieve.workflows.large_files.available_memory", lambda: 1e6)
     summary = select(wide, tmp_path, "--no-evaluate")
     assert any("false-discovery rate of 0.05 passed" in note for note in summary["notes"])
     assert sorted(summary["selected"][:3]) == ["c0", "c1", "c2"]
@@ -74,7 +74,7 @@ def test_the_screen_starts_by_itself_past_the_machines_limit(wide, tmp_path, mon
 
 
 def test_a_table_that_fits_in_the_free_memory_is_not_screened(wide, tmp_path, monkeypatch):
-    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 50 * wide.size)
+    monkeypatch.setattr("featsieve.workflows.large_files.available_memory", lambda: 50 * wide.size)
     assert not any("screened" in note for note in select(wide, tmp_path, "--no-evaluate")["notes"])
 
 
@@ -86,7 +86,7 @@ def interacting():
 
 @pytest.mark.parametrize("keep", ["auto", 2])
 def test_the_screen_passes_an_interaction_in_every_fold(interacting, keep, tmp_path, monkeypatch):
-    monkeypatch.setattr("featsieve.cli.large_files.available_memory", lambda: 4.04e6)
+    monkeypatch.setattr("featsieve.workflows.large_files.available_memory", lambda: 4.04e6)
     summary = select(interacting, tmp_path, f"--keep={keep}", "--folds=3", method="auto")
     assert sorted(summary["selected"]) == ["c7", "c93"]
     assert min(summary["validation"]["fold_scores"]) > 0.95

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from featsieve import InputError
-from featsieve.cli.main import COMMANDS, main
+from featsieve.cli.main import main
 from featsieve.io.writers.atomic import write_text
 from featsieve.io.writers.result_folder import SELECTION_FILES, result_folder
 from tests.samples import planted_frame
@@ -137,7 +137,7 @@ def test_compare_replaces_only_its_own_files():
 
 
 def single_valued_options():
-    for name in COMMANDS:
+    for name in main.commands:
         for option in main.get_command(None, name).params:
             if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
                 yield name, option.opts[0]

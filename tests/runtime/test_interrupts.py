@@ -150,13 +150,13 @@ def test_a_programs_own_handler_is_kept_and_called():
 def test_ctrl_c_while_a_progress_bar_opens_does_not_hang_the_bars_around_it():
     ended = run("""
         import faulthandler
-        from featsieve.cli.console import working
+        from featsieve import progress_bars
         from featsieve.runtime.progress import steps
 
         faulthandler.dump_traceback_later(30, exit=True)
         sys.stderr.isatty = lambda: True
         try:
-            with working(), steps("Outer", 2):
+            with progress_bars(), steps("Outer", 2):
                 ctrl_c_on("return", "__enter__", "threading.py")
                 with steps("Inner", 2):
                     signal.raise_signal(signal.SIGINT)

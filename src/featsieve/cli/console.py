@@ -1,18 +1,15 @@
 """Results go to standard output; notes and progress to standard error."""
 
-import json
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from featsieve.errors import GuessWarning
-from featsieve.runtime.progress import Advance, shown_on
+from featsieve.errors import DriftWarning, GuessWarning
 
-MOST_BARS = 3
 # Names come from files, and must not be able to drive the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
@@ -21,25 +18,21 @@ def show(lines: Iterable[str]) -> None:
     click.echo("\n".join(lines).translate(_CONTROLS))
 
 
-def as_json(summary: Mapping[str, Any]) -> str:
-    return json.dumps(summary, indent=2, allow_nan=False)
-
-
 def note(text: str, label: str = "Note") -> None:
     click.echo(f"{label}: {text}".translate(_CONTROLS), file=sys.stderr)
 
 
-def show_notes(summary: Mapping[str, Any]) -> None:
-    for text in summary["notes"]:
-        if text not in summary["warnings"]:
+def show_notes(notes: Iterable[str], warnings: Collection[str]) -> None:
+    for text in notes:
+        if text not in warnings:
             note(text)
-    for text in summary["warnings"]:
+    for text in warnings:
         note(text, "Warning")
 
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Show a bar for the outermost steps on a terminal, and say so when kernels are compiled."""
+    """Say so when kernels are compiled, and leave warnings to the notes, which say the same."""
     from numba.core import event
 
     class FirstRun(event.Listener):
@@ -55,32 +48,7 @@ def working() -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", FirstRun()), _bars(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", GuessWarning)  # The notes say the same.
-        yield
-
-
-@contextmanager
-def _bars() -> Iterator[None]:
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-
-    @contextmanager
-    def bar(label: str, total: int) -> Iterator[Advance]:
-        # No semaphore: Ctrl-C can leave its lock held, and closing an outer bar would then hang.
-        if len(progress.tasks) >= MOST_BARS:
-            yield lambda: None
-            return
-        task = progress.add_task(label, total=total)
-        try:
-            yield lambda: progress.advance(task)
-        finally:
-            progress.remove_task(task)
-
-    with progress, shown_on(bar):
+    with event.install_listener("numba:compile", FirstRun()), warnings.catch_warnings():
+        warnings.simplefilter("ignore", GuessWarning)
+        warnings.simplefilter("ignore", DriftWarning)
         yield

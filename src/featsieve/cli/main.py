@@ -6,40 +6,21 @@ import os
 import sys
 from contextlib import suppress
 from copy import copy
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
-from featsieve.errors import InputError, listed
+from featsieve.cli.commands import COMMANDS
+from featsieve.errors import InputError, Wording, listed, worded_for
 from featsieve.runtime.interrupts import interrupts_remembered
 
 INTERRUPTED = 130
 
-# Each command's module.
-COMMANDS = {
-    "demo": "demo",
-    "select": "select",
-    "apply": "apply",
-    "predict": "apply",
-    "compare": "compare",
-    "inspect": "inspect",
-    "methods": "methods",
-}
-
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(
-            import_module(f"featsieve.cli.{COMMANDS[cmd_name]}"), cmd_name
-        )
-        return command
+        return list(self.commands)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         """On Windows, click would turn a pattern for columns into the files that match it."""
@@ -57,7 +38,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            with interrupts_remembered():
+            with interrupts_remembered(), worded_for(Wording.COMMAND):
                 super().invoke(ctx)
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
@@ -92,7 +73,9 @@ def _refuse_conflicting_values(command: click.Command, args: list[str]) -> None:
 
 
 @click.group(
-    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=Commands,
+    commands=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="featsieve")
 def main() -> None:

@@ -35,7 +35,7 @@ from featsieve.data.problem import Problem, prepare_problem
 from featsieve.data.raw import as_container
 from featsieve.data.rows import Rows
 from featsieve.docstrings import inherit_docs, simplify_signature
-from featsieve.errors import GuessWarning, InputError, counted
+from featsieve.errors import DriftWarning, GuessWarning, InputError, counted, current_wording
 from featsieve.results.saved import Saved, write_saved
 from featsieve.results.selection import Selection
 from featsieve.runtime.parallel import threads
@@ -240,7 +240,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
             X, y, rows, self.declared(), task=self.task, positive=positive, blocks=self.blocks
         )
         if problem.warnings:
-            warnings.warn(" ".join(problem.warnings), GuessWarning, stacklevel=3)
+            warnings.warn(current_wording()(" ".join(problem.warnings)), GuessWarning, stacklevel=3)
         return problem
 
     def declared(self) -> Declared:
@@ -329,7 +329,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     @property
     def notes_(self) -> list[str]:
         """Every guess that was made, and everything that was left out."""
-        return self.selection_.notes
+        return list(map(current_wording(), self.selection_.notes))
 
     def _get_support_mask(self) -> Mask:
         return np.isin(np.arange(len(self.scores_)), self.selection_.required)
@@ -368,6 +368,8 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     def explain(self) -> pd.DataFrame:
         """A row per input column, best first: its score and rank, whether it is kept, and why."""
         frame = self.selection_.explain()
+        worded = {reason: current_wording()(reason) for reason in set(frame["reason"])}
+        frame["reason"] = frame["reason"].map(worded)
         shares = self.saved_.fold_shares
         by_rank = np.nan if shares is None else shares[np.argsort(self.ranking_)]
         frame.insert(6, "chosen_in_folds", by_rank)
@@ -393,7 +395,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
             watch = DriftWatch(self.selection_)
             watch.see(X)
             if findings := watch.findings():
-                warnings.warn(" ".join(findings), stacklevel=3)
+                warnings.warn(current_wording()(" ".join(findings)), DriftWarning, stacklevel=3)
             return self.saved_.predict(X)
 
     @property

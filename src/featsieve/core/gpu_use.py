@@ -20,7 +20,7 @@ def check_gpu_use(selectors: Collection[Any], model: str | None = None) -> list[
     elif len(on_cpu) == len(selectors):
         raise InputError(
             f"There is no GPU path for {listed(on_cpu)}. Use a method that has one, as "
-            "`featsieve methods` shows, or leave out --device (device=)."
+            "`featsieve methods` shows, or leave out --device."
         )
     note = f"There is no GPU path for {listed(on_cpu, 20)}, which selected on the CPU."
     return [note] if on_cpu else []

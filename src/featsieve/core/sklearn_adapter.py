@@ -17,7 +17,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import impute
 from featsieve.data.raw import as_text
 from featsieve.errors import InputError, listed
-from featsieve.models.any_estimator import seeded
+from featsieve.models.any_estimator import seeded, target_for
 from featsieve.validation.folds import make_folds
 
 
@@ -42,10 +42,11 @@ class SklearnSelectorAdapter(Selector):
         if isinstance(selector, Pipeline):
             extras = {f"{selector.steps[-1][0]}__{name}": value for name, value in extras.items()}
         table, names = impute(data.table), np.array(as_text(data.table.names), object)
+        y = target_for(selector, data)
         if table.is_sparse and get_tags(selector).input_tags.sparse:
-            selector.fit(sparse.csr_array(table.values), data.y, **extras)
+            selector.fit(sparse.csr_array(table.values), y, **extras)
         else:
-            selector.fit(pd.DataFrame(table.dense(), columns=names), data.y, **extras)
+            selector.fit(pd.DataFrame(table.dense(), columns=names), y, **extras)
         seen = _passed_on(steps[:-1], names)
         scores, kept = np.zeros(data.n_columns), np.zeros(data.n_columns, bool)
         scores[seen], kept[seen] = _scores(steps[-1]), steps[-1].get_support()

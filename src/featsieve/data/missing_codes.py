@@ -146,5 +146,5 @@ def codes_by_column(
 def codes_note(codes: list[float], names: Sequence[object]) -> str:
     return (
         f"Read {listed([level_name(code) for code in codes])} in {listed(names)} as missing: a "
-        "code, far from all other values. To keep it, use --not-missing (not_missing=)."
+        "code, far from all other values. To keep it, use --not-missing."
     )

@@ -63,7 +63,7 @@ def read_target(
     shown = listed([level_name(value) for value in distinct(cells[unlabelled])[1]], 3)
     note = (
         f"Left out {counted(int(unlabelled.sum()), 'row')} in which the target is {shown}, taken "
-        "for a missing value. To keep a code, use --not-missing (not_missing=)."
+        "for a missing value. To keep a code, use --not-missing."
     )
     return ReadTarget(read, reading, unlabelled, [note])
 

@@ -1,5 +1,7 @@
 """Point out what could make an estimate mislead: leaks, drift over the rows, tiny classes."""
 
+import shlex
+
 import numpy as np
 from scipy.special import fdtrc
 
@@ -81,7 +83,7 @@ def time_notes(problem: Problem) -> list[str]:
     notes = []
     remedy = "If the model is to predict later rows, train on the past and test on the future with"
     if dates := problem.raw.names[problem.schema.kinds == DATETIME].tolist():
-        notes.append(f"{listed(dates)} holds dates. {remedy} --time {dates[0]}.")
+        notes.append(f"{listed(dates)} holds dates. {remedy} --time {shlex.quote(str(dates[0]))}.")
     if _drifts(problem.data):
         notes.append(f"The target's rate drifts along the rows. {remedy} --time row.")
     return notes

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from os import PathLike
+from pathlib import Path
 from typing import Any, cast
 
 import joblib
@@ -34,7 +35,9 @@ from featsieve.evaluation.estimate import (
 )
 from featsieve.evaluation.outer import References
 from featsieve.evaluation.result import Evaluation
+from featsieve.evaluation.saving import GivenTable, Savable
 from featsieve.io.writers.atomic import write_text
+from featsieve.io.writers.result_folder import COMPARISON_FILES
 from featsieve.methods.loading import as_selector
 from featsieve.report.drawing import Chart
 from featsieve.report.page import comparison_card, comparison_page
@@ -45,15 +48,15 @@ from featsieve.results.summary import (
     ComparisonSummary,
     MethodSummary,
 )
-from featsieve.runtime.packing import plain
-from featsieve.runtime.progress import steps
+from featsieve.runtime.packing import Json, plain
+from featsieve.runtime.progress import bars_on_a_terminal, steps
 from featsieve.validation.intervals import Interval
 
 MOST_AGREEMENT_ROWS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Plots):
+class Comparison(Savable, Plots):
     """The result of `compare`. Print it for a summary, or call `to_html` for the report.
 
     Attributes
@@ -66,6 +69,8 @@ class Comparison(Plots):
         The names whose difference from the best has an interval that includes zero.
     warnings : list of str
         The notes that change what the result means.
+    folder : Path or None
+        Where a `*_file` function wrote its files. `save` writes them to any folder.
 
     Examples
     --------
@@ -81,6 +86,8 @@ class Comparison(Plots):
 
     evaluations: dict[str, Evaluation]
     validations: dict[str, CrossValidation]
+
+    _FILES = COMPARISON_FILES
 
     @property
     def best(self) -> str:
@@ -134,14 +141,20 @@ class Comparison(Plots):
             ],
             "agreement": self._agreement(),
             "warnings": self.warnings,
-            "notes": self.warnings + self._remarks(),
+            "notes": self._worded(self.warnings + self._remarks()),
         }
         return cast(ComparisonSummary, plain(summary))
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
+        write_text(self._page(self.to_dict()), path)
+
+    def _page(self, summary: Json) -> str:
         selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
-        write_text(comparison_page(self.to_dict() | {"selectors": selectors}), path)
+        return comparison_page(summary | {"selectors": selectors})
+
+    def _write_files(self, summary: Json, folder: Path) -> None:
+        write_text(self._page(summary), folder / "report.html")
 
     def _charts(self) -> dict[str, Chart]:
         return comparison_charts(self.to_dict())
@@ -237,6 +250,7 @@ def compare(
     first = next(iter(named.values()))
     with (
         study_resources(named.values(), n_jobs, client, device),
+        bars_on_a_terminal(),
         steps("Methods", len(named)) as advance,
     ):
         notes = check_gpu_use(named.values(), model)
@@ -260,7 +274,8 @@ def compare(
             evaluation = run_study(selector, problem, plan, folds, notes, references=known)
             if evaluation.validation is None:
                 raise InputError(f"Methods cannot be compared without folds. {' '.join(notes)}")
-            evaluations[name], validations[name] = evaluation, evaluation.validation
+            evaluations[name] = replace(evaluation, table=GivenTable(X, y))
+            validations[name] = evaluation.validation
             references = evaluation.validation.references if selector is first else references
             advance()
     ranked = sorted(named, key=lambda name: -validations[name].selected.mean)

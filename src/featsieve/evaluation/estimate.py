@@ -28,12 +28,14 @@ from featsieve.evaluation.cross_validation import CrossValidation, at_sensitivit
 from featsieve.evaluation.holdout import Holdout
 from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
 from featsieve.evaluation.result import Evaluation
+from featsieve.evaluation.saving import GivenTable
 from featsieve.evaluation.stability import fold_shares, stability_of
 from featsieve.methods.loading import as_selector
 from featsieve.models.catalogue import model_named
 from featsieve.results.saved import Saved
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
+from featsieve.runtime.progress import bars_on_a_terminal
 from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
 from featsieve.validation.folds import Fold, make_folds
@@ -122,7 +124,7 @@ def evaluate(
     """
     selector = as_selector(selector, task)
     model = model or selector.traits.model
-    with study_resources([selector], n_jobs, client, device):
+    with study_resources([selector], n_jobs, client, device), bars_on_a_terminal():
         notes = check_gpu_use([selector], model)
         problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
@@ -134,9 +136,10 @@ def evaluate(
             else outer_folds(problem.data, n_folds, repeats, plan.seed)
         )
         notes += cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
-        return run_study(
+        result = run_study(
             selector, problem, plan, folds, notes, holdout=holdout, shortlists=shortlists
         )
+    return replace(result, table=GivenTable(X, y))
 
 
 def study_resources(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from featsieve.core.base import Selector
 from featsieve.core.display import Plots
@@ -16,7 +18,9 @@ from featsieve.evaluation.cautions import leak_note
 from featsieve.evaluation.coefficients import coefficients
 from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.outer import Plan
-from featsieve.io.writers.atomic import write_text
+from featsieve.evaluation.saving import Savable
+from featsieve.io.writers.atomic import write_table, write_text
+from featsieve.io.writers.result_folder import SELECTION_FILES
 from featsieve.report.chart_data.distributions import distributions, target_cuts
 from featsieve.report.chart_data.predictions import held_out_charts
 from featsieve.report.chart_data.selection import selection_charts
@@ -41,7 +45,7 @@ NOTHING_BEATS_CHANCE = (
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Plots):
+class Evaluation(Savable, Plots):
     """The result of `evaluate`. Print it for a summary, or call `to_html` for the report.
 
     Attributes
@@ -64,6 +68,8 @@ class Evaluation(Plots):
         The notes that change what the result means.
     notes : list of str
         The warnings, then every guess that was made.
+    folder : Path or None
+        Where a `*_file` function wrote its files. `save` writes them to any folder.
 
     Examples
     --------
@@ -84,6 +90,8 @@ class Evaluation(Plots):
     test: HoldoutSummary | None
     leaks: list[Any]
     remarks: list[str]
+
+    _FILES = SELECTION_FILES
 
     @property
     def selected(self) -> list[Any]:
@@ -110,11 +118,11 @@ class Evaluation(Plots):
         found = [leak_note(self.leaks)] if self.leaks else []
         if self.validation and not self.validation.beats_chance:
             found.append(NOTHING_BEATS_CHANCE)
-        return found
+        return self._worded(found)
 
     @property
     def notes(self) -> list[str]:
-        return [*self.warnings, *self.remarks]
+        return self._worded([*self.warnings, *self.remarks])
 
     def to_dict(self) -> EvaluationSummary:
         """Plain JSON, with the keys of `featsieve select --json`."""
@@ -148,9 +156,21 @@ class Evaluation(Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        summary = self.to_dict() | {"selectors": [repr(self.selector)]}
-        page = selection_page(summary, self.selector.explain(), self.selector._view(summary))
-        write_text(page, path)
+        write_text(self._page(self.to_dict(), self.explain()), path)
+
+    def explain(self) -> pd.DataFrame:
+        """The table of features.csv: `selector.explain()`, with a file's unread columns too."""
+        return self.table.features(self.selector)
+
+    def _page(self, summary: Json, features: pd.DataFrame) -> str:
+        summary = summary | {"selectors": [repr(self.selector)]}
+        return selection_page(summary, features, self.selector._view(summary))
+
+    def _write_files(self, summary: Json, folder: Path) -> None:
+        self.selector.save(folder / "selection.json")
+        write_table(features := self.explain(), folder / "features.csv")
+        write_table(self.table.reduced(self.selector), folder / "reduced.csv")
+        write_text(self._page(summary, features), folder / "report.html")
 
     def _chart_data(self) -> Json:
         saved, validation = self.selector.saved_, self.validation

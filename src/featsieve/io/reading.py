@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from featsieve.data.raw import IDENTIFIERS, MISSING_CODES, NOT_MISSING, Uncopied
-from featsieve.errors import InputError
+from featsieve.errors import InputError, Wording, worded_for
 from featsieve.io.arranging import LAST, Arranged, add_labels, arranged, whole
 from featsieve.io.formats.dispatch import raw_batches
 from featsieve.io.inference.coded_values import empty_missing_codes
@@ -87,12 +87,13 @@ def read_table(path: str | Path, *, target: str | None = None, **options: Any) -
     [1.5, nan, 2.25]
     """
     layout = _layout(options)
-    source = read_source(path, layout, target=target, named=[WEIGHT])
+    with worded_for(Wording.FILES):
+        source = read_source(path, layout, target=target, named=[WEIGHT])
     frame = source.frame
     weights = {"sample_weight": frame.pop(source.weight).tolist()} if source.weight else {}
     codes = empty_missing_codes(frame, layout.not_missing, source.identifiers, source.notes)
     frame.attrs |= weights | {
-        "notes": source.notes,
+        "notes": list(map(Wording.FILES, source.notes)),
         "blocks": Uncopied(source.blocks),
         IDENTIFIERS: source.identifiers,
         MISSING_CODES: Uncopied(codes),

@@ -16,6 +16,7 @@ from sklearn.utils import all_estimators, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
@@ -84,14 +85,14 @@ class EstimatorFitter:
         step = f"{model.steps[-1][0]}__" if isinstance(model, Pipeline) else ""
         weights = {f"{step}sample_weight": train.weights} if train.is_weighted else {}
         try:
-            model.fit(self._values[:, outputs], train.y, **weights)
+            model.fit(self._values[:, outputs], target_for(model, train), **weights)
         except ValueError as error:
             raise InputError(
                 f"{type(model).__name__} failed on {counted(len(columns), 'column')}: "
                 f"{str(error).rstrip('.')}. Change its parameters, or if it needs more columns, "
                 "raise min_features_to_select."
             ) from error
-        predict = partial(_predict, model, design, train.n_classes)
+        predict = partial(_predict, model, design, _labels_for(model, train))
         biased = hasattr(last_step(model), "feature_importances_")
         return Fitted(predict, _importances(model, design), biased)
 
@@ -114,18 +115,35 @@ def _values_for(estimator: Any, design: Preprocessor, table: Table) -> Floats | 
     return design.apply_sparse(table).toarray() if accepts.positive_only else design.apply(table)
 
 
-def _predict(model: Any, design: Preprocessor, n_classes: int, table: Table) -> Floats:
+def target_for(estimator: Any, data: Dataset) -> np.ndarray:
+    return _labels_for(estimator, data)[data.y] if data.n_classes else data.y
+
+
+def _labels_for(estimator: Any, data: Dataset) -> np.ndarray:
+    """A classifier, at any depth, sees the user's labels, which its `class_weight` may name."""
+    parts = [p for p in (estimator, *estimator.get_params().values()) if hasattr(p, "get_params")]
+    parts = [part for part in parts if not isinstance(part, type) and is_classifier(part)]
+    # XGBoost's classifiers take only 0, 1, 2...
+    if data.classes is None or not parts or any("xgboost" in type(p).__module__ for p in parts):
+        return np.arange(data.n_classes)
+    labels = np.array(data.classes.tolist())
+    is_plain = labels.dtype.kind in "bi" or (labels.dtype.kind == "f" and (labels % 1 == 0).all())
+    return labels if is_plain else np.array([level_name(label) for label in data.classes])
+
+
+def _predict(model: Any, design: Preprocessor, labels: np.ndarray, table: Table) -> Floats:
     values = _values_for(model, design, table)
     if is_regressor(model):
         number = np.reshape(model.predict(values), (-1, 1))
-        return np.hstack([1 - number, number]) if n_classes else number
+        return np.hstack([1 - number, number]) if len(labels) else number
     if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(values), np.float64)
-    if not hasattr(model, "decision_function"):
-        return np.asarray(np.eye(n_classes)[model.predict(values)])
-    margins = model.decision_function(values)
-    margins = np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins
-    return np.asarray(softmax(margins, axis=1))
+        shares = model.predict_proba(values)
+    elif hasattr(model, "decision_function"):
+        margins = model.decision_function(values)
+        shares = softmax(np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins, axis=1)
+    else:
+        shares = np.reshape(model.predict(values), (-1, 1)) == model.classes_
+    return np.asarray(shares, np.float64) @ (np.reshape(model.classes_, (-1, 1)) == labels)
 
 
 def _importances(model: Any, design: Preprocessor) -> Floats | None:

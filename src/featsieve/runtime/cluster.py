@@ -65,7 +65,7 @@ class Cluster:
             except KilledWorker as error:
                 raise InputError(
                     "One task killed several Dask workers, most likely for lack of memory. Give "
-                    "them a higher --memory-limit, or fewer threads."
+                    "them a higher `--memory-limit`, or fewer threads."
                 ) from error
             except CancelledError:
                 raise_if_stopped()

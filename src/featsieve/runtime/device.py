@@ -78,6 +78,5 @@ def _card() -> Any:
     except RuntimeError:
         raise InputError(
             "A GPU was asked for, but JAX finds none. On a machine with an NVIDIA card, install "
-            "the extra with `pip install 'featsieve[gpu]'`. Otherwise use --device cpu "
-            "(device='cpu')."
+            "the extra with `pip install 'featsieve[gpu]'`. Otherwise use --device cpu."
         ) from None

@@ -16,8 +16,8 @@ def resources(n_jobs: int | None, client: Any = None, device: str | None = None)
     with threads(n_jobs), on_device(device), ExitStack() as stack:
         if wants_gpu() and (client is not None or has_backend()):
             raise InputError(
-                "A GPU and a Dask cluster cannot be used together. Leave out --device (device=) "
-                "or --scheduler (client=)."
+                "A GPU and a Dask cluster cannot be used together. Leave out --device "
+                "or --scheduler."
             )
         if client is not None and not in_task():
             stack.enter_context(sent_to(stack.enter_context(_connected(client))))

@@ -21,7 +21,7 @@ from featsieve.runtime.jit import frozen
 
 # Fewer sets than this in every class are the classes' own clusters, which a model should learn.
 FEWEST_SUBJECTS, FEWEST_PER_CLASS = 16, 8
-OVERRIDE = "To turn this off, use --no-group (groups=False)."
+OVERRIDE = "To turn this off, use --no-group."
 KEPT_TOGETHER = (
     f"are kept together in every split; otherwise the estimate would be inflated. {OVERRIDE}"
 )

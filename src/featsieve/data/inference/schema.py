@@ -19,7 +19,7 @@ def infer_schema(raw: RawTable, declared: Declared, rows: Rows) -> Schema:
         schema.notes.append(
             f"{listed([raw.names[position]])} is an identifier whose values repeat, so rows that "
             "share one are kept together in every split; otherwise the estimate would be "
-            "inflated. To turn this off, use --no-group (groups=False)."
+            "inflated. To turn this off, use --no-group."
         )
     for role, position in roles.items():
         schema.assign_role(role, position)

@@ -49,7 +49,7 @@ def read_arff(file: File, notes: list[str]) -> Iterator[Raw]:
     is_weighted = len(set(weights)) > 1
     if is_weighted:
         frame = pd.concat([pd.Series(weights, name=WEIGHT), frame], axis=1)
-        notes.append(f"The file gives its rows weights; --ignore {WEIGHT} leaves them out.")
+        notes.append(f"The file gives its rows weights; --ignore {WEIGHT!r} leaves them out.")
     raw = from_frame(frame, notes)
     kinds = list(zip(raw.names[is_weighted:], attributes, strict=True))
     yield replace(

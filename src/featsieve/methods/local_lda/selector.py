@@ -164,7 +164,7 @@ def _check_target(data: Dataset) -> None:
         raise InputError(
             "Local LDA needs classes, but the target is numeric. Use a method that takes a number, "
             "such as auto, relieff, xgboost or mrmr. If the values are class codes, use "
-            "--task classification (task='classification')."
+            "--task classification."
         )
     if data.n_classes > MOST_CLASSES:
         raise InputError(

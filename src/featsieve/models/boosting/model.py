@@ -45,9 +45,8 @@ class Boosted(Model, frozen=True, tag="xgboost"):
         return cls(trainer.bins, booster, data.n_classes, trainer.centre, trainer.scale)
 
     def predict(self, table: Table) -> Floats:
-        from xgboost import Booster
-
-        codes, booster = self.bins.codes(table), Booster(model_file=bytearray(self.booster, "utf8"))
+        codes = self.bins.codes(table)
+        booster = _xgboost().Booster(model_file=bytearray(self.booster, "utf8"))
         booster.set_param({"nthread": _threads_for(codes.nnz)})
         return predictions(booster, codes, self)
 
@@ -95,9 +94,7 @@ class Trainer:
 
     def train(self, columns: Ints, squared_gradients: list[Floats] | None = None) -> Booster:
         """`squared_gradients`, if given, gets their sum per output after each round."""
-        import xgboost
-
-        codes = _by_rows(self.codes[:, columns])
+        xgboost, codes = _xgboost(), _by_rows(self.codes[:, columns])
         parameters = self.parameters(codes.nnz)
         try:
             matrix = self._matrix(codes, columns, parameters)
@@ -111,7 +108,7 @@ class Trainer:
             raise InputError(f"XGBoost refused to train: {cause}. Check its parameters.") from error
         if wants_gpu():
             booster.set_param("device", "cpu")  # where the rows to predict are
-        return booster
+        return booster  # type: ignore[no-any-return]
 
     def _squared_gradients(self, predicted: Floats) -> Floats:
         labels = self.labels[:, None]
@@ -145,14 +142,23 @@ class Trainer:
         return matrix
 
 
+def _xgboost() -> Any:
+    try:
+        import xgboost
+    except ValueError as error:  # its own XGBoostError, when the compiled library does not load
+        raise InputError(
+            "XGBoost could not load its compiled library, which needs OpenMP. On macOS, run "
+            "`brew install libomp`; elsewhere, reinstall XGBoost."
+        ) from error
+    return xgboost
+
+
 def require_gpu_build() -> None:
     """A CPU build would take the device and train on the CPU all the same."""
-    import xgboost
-
-    if not xgboost.build_info()["USE_CUDA"]:
+    if not _xgboost().build_info()["USE_CUDA"]:
         raise InputError(
-            "This build of XGBoost cannot use a GPU. Replace it with `pip uninstall xgboost-cpu && "
-            "pip install xgboost`, or leave out --device (device=)."
+            "This build of XGBoost cannot use a GPU. Replace it with `pip uninstall xgboost-cpu "
+            "xgboost && pip install xgboost`, or leave out --device."
         )
 
 

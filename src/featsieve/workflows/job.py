@@ -1,35 +1,34 @@
-"""Turn a file and the command's options into the arguments of the library."""
+"""Turn a file and its options into the arguments of the library."""
 
 from __future__ import annotations
 
-import shlex
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace as replace_fields
 
-from featsieve.cli.study_options import parsed_value
+from featsieve.core.base import Selector
 from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.inference.kinds import guess_kinds
-from featsieve.data.kinds import COLUMN_LISTS, DECLARABLE, Declared
+from featsieve.data.kinds import DECLARABLE, Declared
 from featsieve.data.raw import read_container
-from featsieve.errors import InputError, counted, listed, unknown_column
+from featsieve.errors import PARAMETERS, InputError, counted, listed, unknown_column
 from featsieve.io.inference.names import matching
-from featsieve.io.layout import Layout
 from featsieve.io.raw import WEIGHT
 from featsieve.io.reading import read_source
 from featsieve.io.source import Source
 from featsieve.methods.registry import method_named
-from featsieve.runtime.versions import library_versions
+from featsieve.workflows.options import KINDS, READING, layout_of
+from featsieve.workflows.values import COLUMN, COLUMNS, Kind
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from featsieve.core.base import Selector
     from featsieve.evaluation.column_screen import Shortlists
+
+# Set for the whole job, and so kept out of the saved selection.
+RESOURCES = ("n_jobs", "client", "device")
 
 
 def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:
@@ -60,19 +59,16 @@ class Job:
     screened: ScreenedFile | None = None
 
     @classmethod
-    def read(cls, layout: Layout, options: Mapping[str, Any]) -> Job:
-        """Read DATA. An ignored identifier still keeps its subjects' rows together."""
+    def read(cls, path: str, options: Mapping[str, Any]) -> Job:
+        """An ignored identifier still keeps its subjects' rows together."""
+        layout = layout_of(options)
         may_group = not (options["group"] or options["no_group"] or layout.transpose)
         spared = [name for name in layout.ignore if may_group and names_identifier(name)]
         ignore = tuple(name for name in layout.ignore if name not in spared)
-        named = [name for option in COLUMN_LISTS for name in options.get(option, ())]
-        named += filter(None, [options["group"], options["time"], options["weight"] or WEIGHT])
-        source = read_source(
-            options["data"],
-            replace_fields(layout, ignore=ignore),
-            target=options["target"],
-            named=named,
-        )
+        named = [name for option in _options_of(COLUMNS) for name in options.get(option, ())]
+        named += filter(None, [options["weight"] or WEIGHT, *map(options.get, _options_of(COLUMN))])
+        layout = replace_fields(layout, ignore=ignore)
+        source = read_source(path, layout, target=options["target"], named=named)
         if not spared:
             return cls(source, options)
         names = cls(source, options).columns(spared)
@@ -109,7 +105,9 @@ class Job:
         return found[0]
 
     def kinds(self) -> dict[str, Any]:
-        declared = {kind: self.columns(self.options[kind]) for kind in DECLARABLE}
+        declared = {
+            kind: self.argument("id" if kind == "identifier" else kind) or [] for kind in DECLARABLE
+        }
         stated = {name for names in declared.values() for name in names}
         declared["identifier"] += [name for name in self.source.identifiers if name not in stated]
         declared["not_missing"] = list(self.source.layout.not_missing)
@@ -123,7 +121,7 @@ class Job:
     def selectors(self, methods: Sequence[str]) -> dict[str, Selector]:
         """Each method with the options that apply to it."""
         selectors = {name: self._selector(name) for name in methods}
-        for name, text in self.options["settings"]:
+        for name, value in self.options["set"].items():
             takers = [s for s in selectors.values() if name in s.get_params()]
             if not takers:
                 known = sorted(
@@ -133,51 +131,36 @@ class Job:
                     f"--set: there is no parameter {name!r}. Use one of {listed(known, 40)}."
                 )
             for selector in takers:
-                selector.set_params(**{name: parsed_value(text)})
+                selector.set_params(**{name: value})
         return selectors
 
-    def study_arguments(self) -> dict[str, Any]:
-        """What `evaluate` and `compare` share."""
-        options = self.options
-        return {
-            "groups": self.groups(),
-            "sample_weight": self.role("weight"),
-            "time": self.role("time"),
-            "model": options["model"],
-            "metric": options["metric"],
-            "positive": list(options["positive"]) or None,
-            "n_folds": options["folds"],
-            "random_state": options["seed"],
-            "n_jobs": options["jobs"],
-        }
+    def argument(self, option: str) -> Any:
+        """The option's value as the library takes it, with the columns that it names."""
+        if option == "group":
+            return self.groups()
+        if KINDS[option] is COLUMN:
+            return self.role(option)
+        value = self.options[option]
+        if KINDS[option] is COLUMNS:
+            return self.columns(value) or None
+        return list(value) or None if isinstance(value, tuple) else value
 
-    def with_context(self, summary: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
-        """Add what only the command knows: the file's notes, and how to repeat the run."""
-        summary["target"]["name"] = self.source.target
-        summary["notes"] = list(
-            dict.fromkeys([*summary["warnings"], *self.source.notes, *notes, *summary["notes"]])
-        )
-        if self.screened:
-            summary["columns"] = self.screened.shortlists.n_columns
-        summary["command"] = shlex.join(["featsieve", *sys.argv[1:]])
-        summary["versions"] = library_versions()
-        summary["file"] = Path(self.options["data"]).name
-        return summary
+    def arguments(self, parameters: Collection[str]) -> dict[str, Any]:
+        """The given options that stand for one of these `parameters`, under its name."""
+        named = {PARAMETERS.get(option, option): option for option in self.options}
+        found = {name: self.argument(named[name]) for name in parameters if name in named}
+        return {name: value for name, value in found.items() if value is not None}
 
     def _selector(self, name: str) -> Selector:
-        method, options = method_named(name), self.options
-        blocks: dict[str, list[str]] = {}
-        for block, pattern in options["block"]:
-            blocks.setdefault(block, []).extend(self.columns([pattern]))
+        method = method_named(name)
+        blocks = {block: self.columns(own) for block, own in self.options["block"].items()}
         if not blocks and method.scores_blocks:
             blocks = self.source.blocks
-        selector = method.selector_class()(
-            task=options["task"],
-            force=self.columns(options["force"]) or None,
-            blocks=blocks or None,
-            random_state=options["seed"],
-            **self.kinds(),
-        )
-        if options["keep"] is not None:
-            selector.set_params(n_features_to_select=options["keep"])
-        return selector
+        shared = self.arguments([p for p in Selector._get_param_names() if p not in RESOURCES])
+        return method.selector_class()(**shared | self.kinds() | {"blocks": blocks or None})
+
+
+def _options_of(kind: Kind) -> list[str]:
+    """The options that name columns to use."""
+    reading = {option.name for option in READING}
+    return [name for name, own in KINDS.items() if own is kind and name not in reading]

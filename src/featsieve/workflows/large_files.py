@@ -11,7 +11,6 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from featsieve.cli.job import Job, ScreenedFile, labelled_rows
 from featsieve.core.base import Selector
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_parameters
@@ -30,6 +29,8 @@ from featsieve.io.raw import Raw
 from featsieve.io.reading import read_source
 from featsieve.io.source import Source
 from featsieve.runtime.memory import available_memory
+from featsieve.workflows.job import Job, ScreenedFile, labelled_rows
+from featsieve.workflows.options import layout_of
 
 # Eight bytes, in the copies that reading, encoding and one fit hold at once.
 BYTES_PER_CELL = 8 * 6
@@ -39,8 +40,8 @@ FEWEST_SURVIVORS = 20
 MOST_PROBED = 128
 
 
-def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
-    path, limit = options["data"], options["max_memory"]
+def read_job(path: str, options: Mapping[str, Any]) -> Job:
+    layout, limit = layout_of(options), options["max_memory"]
     # Rounded, so that the note can give the --max-memory that repeats the run.
     budget = limit or float(f"{available_memory():.1e}")
     try:
@@ -49,7 +50,7 @@ def read_job(layout: Layout, options: Mapping[str, Any]) -> Job:
             return _screened_job(table, layout, options, budget)
     finally:
         close_parquet()
-    job = Job.read(layout, options)
+    job = Job.read(path, options)
     if table is None and limit is not None:
         raise InputError(
             "--max-memory applies only to a plain Parquet file, without --transpose or --labels. "
@@ -98,7 +99,7 @@ def _screened_job(
     needed = [name for name in table.stored if name in wanted]
     part = table.raw(needed)
     close_parquet()
-    source = read_source(options["data"], within(layout, needed), target=target, part=part)
+    source = read_source(table.path, within(layout, needed), target=target, part=part)
     notes += [*source.notes, *_notes(table, screened, budget)]
     passed = {*lists[0], *screened.carried}
     outcome = ScreenedFile(

@@ -7,15 +7,35 @@ import numpy as np
 
 from featsieve.core.verdicts import input_kinds, set_aside_notes
 from featsieve.data.cells import level_name
-from featsieve.data.kinds import Declared
+from featsieve.data.kinds import CATEGORICAL, NUMERIC, Declared
 from featsieve.data.problem import describe_table, with_dependence
 from featsieve.data.raw import as_series
 from featsieve.data.rows import Rows
 from featsieve.data.screening import screen
 from featsieve.data.target import encode_target, read_target
+from featsieve.errors import current_wording
+from featsieve.workflows.job import Job, labelled_rows
 
 
-def inspect_table(
+def inspect_job(job: Job) -> dict[str, Any]:
+    frame, target, options = job.source.frame, job.source.target, job.options
+    X, y, notes = frame, None, []
+    if target is not None:
+        X, y, notes = frame.drop(columns=target), frame[target], labelled_rows(job.source)[2]
+    rows = Rows(job.groups(), job.role("weight"), job.role("time"))
+    positive = list(options["positive"]) or None
+    summary = _inspect_table(X, y, Declared(**job.kinds()), rows, options["task"], positive)
+    if y is not None:
+        kind = CATEGORICAL if summary["classes"] else NUMERIC
+        column = {"name": target, "kind": kind, "missing": int(y.isna().sum())}
+        summary["columns"].insert(frame.columns.tolist().index(str(target)), column)
+        summary["target"] = target
+    summary["blocks"] = job.source.blocks
+    summary["notes"] = list(map(current_wording(), [*job.source.notes, *notes, *summary["notes"]]))
+    return summary
+
+
+def _inspect_table(
     X: Any, y: Any, declared: Declared, rows: Rows, task: str | None = None, positive: Any = None
 ) -> dict[str, Any]:
     """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""

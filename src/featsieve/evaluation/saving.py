@@ -1,0 +1,113 @@
+"""Write a result as a folder, whether its table came from memory or from a file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+from scipy import sparse
+
+from featsieve.core.base import Selector
+from featsieve.data.containers import pick_columns
+from featsieve.data.raw import as_container, as_series, as_text
+from featsieve.errors import Wording, current_wording, worded_for
+from featsieve.io.writers.atomic import write_text
+from featsieve.io.writers.result_folder import result_folder
+from featsieve.runtime.packing import Json
+
+
+@dataclass(frozen=True)
+class GivenTable:
+    """The table behind a result, as it was given. A subclass stands for a file."""
+
+    X: Any = None
+    y: Any = None
+    files: Sequence[str | None] = ()
+
+    wording: ClassVar[Wording] = Wording.LIBRARY
+
+    def describe(self, summary: Json) -> Json:
+        """The summary, with what is known of the table's origin."""
+        return summary
+
+    def features(self, selector: Selector) -> pd.DataFrame:
+        return selector.explain()
+
+    def reduced(self, selector: Selector) -> pd.DataFrame:
+        """Identifiers, the outputs best first, then the target."""
+        X, inputs = as_container(self.X), as_text(selector.selection_.inputs.names)
+        identifiers = [name for name in selector.saved_.identifiers if name in inputs]
+        carried = pick_columns(X, [inputs.index(name) for name in identifiers])
+        outputs = _frame(selector.transform(X), as_text(selector.get_feature_names_out()))
+        target = as_series(self.y, "y").reset_index(drop=True)
+        return pd.concat(
+            [
+                _frame(carried, identifiers).drop(columns=outputs.columns, errors="ignore"),
+                outputs[as_text(selector.selection_.output_names)],
+                target.rename(getattr(self.y, "name", None) or "target"),
+            ],
+            axis=1,
+        )
+
+
+def _frame(part: Any, names: list[str]) -> pd.DataFrame:
+    part = part.to_pandas() if hasattr(part, "to_pandas") else part
+    frame = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
+    return frame.set_axis(names, axis=1).reset_index(drop=True)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Savable:
+    """What `Evaluation` and `Comparison` share. A `*_file` function sets `folder` to its `out`."""
+
+    table: GivenTable = GivenTable()
+    folder: Path | None = None
+
+    _FILES: ClassVar[tuple[str, ...]]
+
+    def to_dict(self) -> Json:
+        raise NotImplementedError
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the same files as the command, all of them or none.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if need be. Other files in it are left alone.
+        overwrite : bool, default=False
+            Replace an earlier result there.
+
+        Returns
+        -------
+        Path
+            The folder, which `load`, `apply_file` and `predict_file` take after a selection.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_wine
+        >>> from featsieve import Univariate, evaluate
+        >>> result = evaluate(Univariate(), *load_wine(return_X_y=True, as_frame=True))
+        >>> (result.save("wine") / "reduced.csv").exists()
+        True
+        """
+        inputs = self.table.files
+        with result_folder(fspath(folder), self._FILES, inputs=inputs, overwrite=overwrite) as new:
+            self._write(new.staging)
+        return new.path
+
+    def _write(self, folder: Path) -> None:
+        # The report on a file shows the command that repeats it, so its notes name flags.
+        with worded_for(Wording.COMMAND if self.table.files else Wording.LIBRARY):
+            summary = self.to_dict()
+            write_text(json.dumps(summary, indent=2, allow_nan=False), folder / "summary.json")
+            self._write_files(summary, folder)
+
+    def _write_files(self, summary: Json, folder: Path) -> None:
+        raise NotImplementedError
+
+    def _worded(self, notes: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(map(current_wording(self.table.wording), notes)))

@@ -1,0 +1,152 @@
+"""Run `evaluate` or `compare` on a file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from featsieve.core.base import Selector
+from featsieve.data.kinds import IDENTIFIER
+from featsieve.errors import InputError, Wording, current_wording, worded_for
+from featsieve.evaluation.comparison import Comparison, compare
+from featsieve.evaluation.estimate import evaluate
+from featsieve.evaluation.result import Evaluation
+from featsieve.evaluation.saving import GivenTable
+from featsieve.io.layout import Layout
+from featsieve.io.source import Source
+from featsieve.io.streaming import read_like
+from featsieve.results.saved import Origin
+from featsieve.runtime.packing import Json
+from featsieve.runtime.resources import resources
+from featsieve.runtime.versions import library_versions
+from featsieve.workflows.job import Job, labelled_rows
+from featsieve.workflows.large_files import read_job
+from featsieve.workflows.options import command_line
+from featsieve.workflows.reduced import reduced_frame
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileTable(GivenTable):
+    job: Job
+    command: str
+    annotations: Sequence[str] = ()
+
+    wording = Wording.FILES
+
+    def describe(self, summary: Json) -> Json:
+        source, screened = self.job.source, self.job.screened
+        summary["target"]["name"] = source.target
+        if screened:
+            summary["columns"] = screened.shortlists.n_columns
+        if self.annotations:
+            summary["annotations"] = list(self.annotations)
+        origin = {"command": self.command, "file": Path(str(self.files[0])).name}
+        return summary | origin | {"versions": library_versions()}
+
+    def features(self, selector: Selector) -> pd.DataFrame:
+        with worded_for(current_wording(self.wording)):
+            return _features(self.job, selector)
+
+    def reduced(self, selector: Selector) -> pd.DataFrame:
+        return reduced_frame(selector.saved_, self.job.source, selector.saved_.identifiers)
+
+
+def run_command(
+    command: str, path: str, options: Mapping[str, Any], files: Sequence[str | None]
+) -> Evaluation | Comparison:
+    with resources(options["jobs"], options["scheduler"], options["device"]):
+        job = read_job(path, options) if command == "select" else Job.read(path, options)
+        absolute = [file and Path(file).absolute().as_posix() for file in files]
+        table = FileTable(files=absolute, job=job, command=command_line(command, path, options))
+        if command == "compare":
+            return replace(_compare(job), table=table)
+        result, given = _select(job), job.source.annotations
+    if given is not None:  # Some may have been renamed, where `explain` has a column of that name.
+        names = table.features(result.selector).columns.tolist()
+        table = replace(table, annotations=names[len(names) - given.shape[1] :])
+    return replace(result, table=table)
+
+
+def _select(job: Job) -> Evaluation:
+    source, options = job.source, job.options
+    X, y, notes = labelled_rows(source)
+    arguments = _arguments_of(evaluate, job)
+    if options["no_evaluate"]:
+        arguments["n_folds"] = 0
+    if options["test"]:
+        test = _read_test(options["test"], source)
+        *arguments["test"], test_notes = labelled_rows(test)
+        notes += [f"Test set: {note}" for note in test.notes + test_notes]
+    if job.screened:
+        selector, arguments["shortlists"] = job.screened.selector, job.screened.shortlists
+    else:
+        (selector,) = job.selectors([options["method"]]).values()
+    evaluation = evaluate(selector, X, y, **arguments)
+    selector = evaluation.selector
+    origin = Origin(
+        msgspec.to_builtins(source.layout), str(source.target), _identifiers(job, selector)
+    )
+    selector._set_fitted(msgspec.structs.replace(selector.saved_, origin=origin))
+    return _with_notes(evaluation, source.notes + notes)
+
+
+def _compare(job: Job) -> Comparison:
+    X, y, notes = labelled_rows(job.source)
+    result = compare(job.selectors(job.options["method"]), X, y, **_arguments_of(compare, job))
+    noted = {n: _with_notes(own, job.source.notes + notes) for n, own in result.evaluations.items()}
+    return replace(result, evaluations=noted)
+
+
+def _arguments_of(function: Callable[..., Any], job: Job) -> dict[str, Any]:
+    """The selector has the task, which --set may change, and the cluster is connected already."""
+    return job.arguments(signature(function).parameters.keys() - {"task", "client"})
+
+
+def _with_notes(evaluation: Evaluation, notes: list[str]) -> Evaluation:
+    return replace(evaluation, remarks=[*notes, *evaluation.remarks])
+
+
+def _read_test(path: str, training: Source) -> Source:
+    """With all training columns, or else with those it has: they may be all that is needed."""
+    names = list(training.frame.columns)
+    read = partial(read_like, path, training.layout, Layout(), whole=True)
+    try:
+        (test,) = read(required=names)
+    except InputError:
+        (present,) = read(required=[str(training.target)], optional=names)
+        (test,) = read(required=present.raw.names)
+    return test
+
+
+def _identifiers(job: Job, selector: Selector) -> list[str]:
+    """The columns that say which row is which, in the file's order."""
+    inputs = selector.selection_.inputs
+    roles = {job.role("group"), job.role("time")}
+    pairs = zip(inputs.names, inputs.kinds, strict=True)
+    found = [name for name, kind in pairs if kind == IDENTIFIER or name in roles]
+    return [name for name in found if name not in job.source.ignored]
+
+
+def _features(job: Job, selector: Selector) -> pd.DataFrame:
+    features, source = selector.explain(), job.source
+    screened_out = job.screened.left_out if job.screened else []
+    for reason, names in {"screened out": screened_out, "ignored": source.ignored}.items():
+        if names:
+            unread = pd.Index(names).difference(features["column"].tolist(), sort=False)
+            more = pd.DataFrame({"column": unread, "kept": False})
+            features = pd.concat([features.astype({"rank": "Int64"}), more], ignore_index=True)
+            features.loc[features["column"].isin(names), "reason"] = reason
+    if source.annotations is not None:
+        features = features.merge(
+            source.annotations,
+            "left",
+            left_on="column",
+            right_index=True,
+            suffixes=("", " (given)"),
+        )
+    return features
