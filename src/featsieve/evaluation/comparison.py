@@ -48,7 +48,7 @@ from featsieve.results.summary import (
     ComparisonSummary,
     MethodSummary,
 )
-from featsieve.runtime.packing import Json, plain
+from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import bars_on_a_terminal, steps
 from featsieve.validation.intervals import Interval
 
@@ -143,17 +143,17 @@ class Comparison(Savable, Plots):
             "warnings": self.warnings,
             "notes": self._worded(self.warnings + self._remarks()),
         }
-        return cast(ComparisonSummary, plain(summary))
+        return cast(ComparisonSummary, self.table.describe(plain(summary)))
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
         write_text(self._page(self.to_dict()), path)
 
-    def _page(self, summary: Json) -> str:
+    def _page(self, summary: ComparisonSummary) -> str:
         selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
         return comparison_page(summary | {"selectors": selectors})
 
-    def _write_files(self, summary: Json, folder: Path) -> None:
+    def _write_files(self, summary: ComparisonSummary, folder: Path) -> None:
         write_text(self._page(summary), folder / "report.html")
 
     def _charts(self) -> dict[str, Chart]:

@@ -152,7 +152,7 @@ class Evaluation(Savable, Plots):
             "notes": self.notes,
             "seed": self.plan.seed,
         }
-        return cast(EvaluationSummary, plain(summary))
+        return cast(EvaluationSummary, self.table.describe(plain(summary)))
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
@@ -162,11 +162,11 @@ class Evaluation(Savable, Plots):
         """The table of features.csv: `selector.explain()`, with a file's unread columns too."""
         return self.table.features(self.selector)
 
-    def _page(self, summary: Json, features: pd.DataFrame) -> str:
+    def _page(self, summary: EvaluationSummary, features: pd.DataFrame) -> str:
         summary = summary | {"selectors": [repr(self.selector)]}
         return selection_page(summary, features, self.selector._view(summary))
 
-    def _write_files(self, summary: Json, folder: Path) -> None:
+    def _write_files(self, summary: EvaluationSummary, folder: Path) -> None:
         self.selector.save(folder / "selection.json")
         write_table(features := self.explain(), folder / "features.csv")
         write_table(self.table.reduced(self.selector), folder / "reduced.csv")

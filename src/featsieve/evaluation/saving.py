@@ -68,7 +68,7 @@ class Savable:
 
     _FILES: ClassVar[tuple[str, ...]]
 
-    def to_dict(self) -> Json:
+    def to_dict(self) -> Any:
         raise NotImplementedError
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
@@ -106,7 +106,7 @@ class Savable:
             write_text(json.dumps(summary, indent=2, allow_nan=False), folder / "summary.json")
             self._write_files(summary, folder)
 
-    def _write_files(self, summary: Json, folder: Path) -> None:
+    def _write_files(self, summary: Any, folder: Path) -> None:
         raise NotImplementedError
 
     def _worded(self, notes: Sequence[str]) -> list[str]:
