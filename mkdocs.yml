@@ -19,7 +19,7 @@ plugins:
             docstring_section_style: list
             extensions: [docs/hide_attributes.py]
             filters: ["!^_", "!^(choose|resources|with_fixed_seed)$"]
-            inherited_members: [available_plots, plot]
+            inherited_members: [available_plots, plot, save]
             merge_init_into_class: true
             separate_signature: true
             show_bases: false

@@ -32,6 +32,5 @@ from .workflows.files import compare_file as compare_file
 from .workflows.files import inspect_file as inspect_file
 from .workflows.files import predict_file as predict_file
 from .workflows.files import select_file as select_file
-from .workflows.new_rows import WrittenTable as WrittenTable
 
 __version__: str

@@ -101,7 +101,14 @@ class InputError(ValueError):
 
 
 class DriftWarning(UserWarning):
-    """New rows are unlike the training data, so predictions for them may be poor."""
+    """New rows are unlike the training data, so predictions for them may be poor.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from featsieve import DriftWarning
+    >>> warnings.simplefilter("error", DriftWarning)
+    """
 
 
 class GuessWarning(UserWarning):

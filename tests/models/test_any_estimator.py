@@ -32,10 +32,10 @@ def test_probabilities_belong_to_their_classes_whatever_the_labels(model, labels
 
 def test_class_weights_name_the_users_labels():
     X, y = planted_frame()
-    y, model = np.where(y, "ill", "well"), LogisticRegression(class_weight={"ill": 50})
+    y, model = np.where(y, "ill", "well"), LogisticRegression(class_weight={"ill": 5})
     data = Univariate()._prepare_data(X, y, Rows()).data
     shares = EstimatorFitter(model, data).fit(np.arange(data.n_columns)).predict(data.table)
-    assert shares[:, list(data.classes).index("ill")].mean() > 0.7
+    assert shares[:, list(data.classes).index("ill")].mean() > (y == "ill").mean() + 0.1
     for selector in (
         RecursiveElimination(estimator=model, n_features_to_select=2),
         SelectFromModel(model, max_features=2, threshold=-np.inf),

@@ -24,14 +24,12 @@ def select_file(path: str | PathLike[str], **options: Any) -> Evaluation:
 
     This is `featsieve select`. A Parquet table that does not fit in memory is screened a block of
     columns at a time. Nothing is written without `out`; `out=True` makes a new folder.
+    The keywords are the command's options. A repeatable one takes a list, or a dict by name.
 
     Parameters
     ----------
     path : str or path
         The table, in any format that `read_table` reads.
-    **options
-        Those of the command, with underscores for hyphens. A repeatable one takes a list, and
-        `set` and `block` take a dict.
 
     Returns
     -------
@@ -60,8 +58,6 @@ def compare_file(path: str | PathLike[str], **options: Any) -> Comparison:
     ----------
     path : str or path
         The table, in any format that `read_table` reads.
-    **options
-        Those of the command, as for `select_file`.
 
     Returns
     -------
@@ -94,12 +90,10 @@ def apply_file(
         A selection.json, or its folder.
     path : str or path
         The new table. It needs only the required columns, in any order and any format.
-    **options
-        Those of the command, as for `select_file`.
 
     Returns
     -------
-    WrittenTable
+    named tuple
         The output's `path` and `n_rows`, and the `notes` and `warnings` on the input.
 
     Examples
@@ -128,12 +122,10 @@ def predict_file(
         A selection.json, or its folder.
     path : str or path
         The new table. It needs only the required columns, in any order and any format.
-    **options
-        Those of the command, as for `select_file`.
 
     Returns
     -------
-    WrittenTable
+    named tuple
         The output's `path` and `n_rows`, and the `notes` and `warnings` on the input.
 
     Examples
@@ -158,8 +150,6 @@ def inspect_file(path: str | PathLike[str], **options: Any) -> dict[str, Any]:
     ----------
     path : str or path
         The table, in any format that `read_table` reads.
-    **options
-        Those of the command, as for `select_file`.
 
     Returns
     -------

@@ -30,7 +30,9 @@ class WrittenTable(NamedTuple):
     Attributes
     ----------
     path : Path
+        The output file.
     n_rows : int
+        Its number of rows.
     notes : list of str
         The guesses that were made in reading the new rows.
     warnings : list of str

@@ -140,7 +140,8 @@ def _features(job: Job, selector: Selector) -> pd.DataFrame:
             unread = pd.Index(names).difference(features["column"].tolist(), sort=False)
             more = pd.DataFrame({"column": unread, "kept": False})
             features = pd.concat([features.astype({"rank": "Int64"}), more], ignore_index=True)
-            features.loc[features["column"].isin(names), "reason"] = reason
+            code = reason.replace(" ", "_")
+            features.loc[features["column"].isin(names), ["reason", "reason_code"]] = reason, code
     if source.annotations is not None:
         features = features.merge(
             source.annotations,
