@@ -15,11 +15,14 @@ class Expansion(NamedTuple):
     """A loss at a linear predictor (outputs by rows), with its derivatives in the same shape.
 
     `curvature` is the Hessian's diagonal, and is positive. A line search makes up for the rest.
+    Where `coupling` is given, a row's second derivative by outputs a and b is minus its entries'
+    product, which speeds up hard cases.
     """
 
     value: float
     gradient: Floats
     curvature: Floats
+    coupling: Floats | None = None
 
 
 class Loss(Protocol):
@@ -75,8 +78,9 @@ class MultinomialLoss:
         shares /= totals
         value = (np.log(totals) - shifted.take(self.own)) @ self.weights
         curvature = (shares * (1 - shares) + LEAST_CURVATURE) * self.weights
+        coupling = shares * np.sqrt(self.weights)
         shares.ravel()[self.own] -= 1
-        return Expansion(float(value), shares * self.weights, curvature)
+        return Expansion(float(value), shares * self.weights, curvature, coupling)
 
 
 def loss_for(data: Dataset) -> Loss:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,13 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
-from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.preprocessing import MOST_LEVELS, Preprocessor
 from featsieve.data.profile import compressed_arrays, profile_columns
 from featsieve.data.table import Table
 from featsieve.methods.lasso import kernels
 from featsieve.runtime.jit import frozen
+
+FEWEST_SPARSE_CELLS, MOST_FILLED = 500_000, 0.2
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,17 @@ class DesignMatrix:
             if 4 * len(used) < len(self.values):
                 return coefficients[:, used] @ self.values[used]
         return np.ascontiguousarray(coefficients @ self.values)
+
+
+def sparse_if_cheaper(data: Dataset) -> Dataset:
+    """Word counts and one-hot levels are mostly zero, also when they come in a dense table."""
+    table, profile = data.table, data.table.profile
+    n_terms = np.where(table.nominal, np.minimum(profile.high + 1, MOST_LEVELS), 1).sum()
+    n_filled = (table.n_rows - profile.zeros * ~table.nominal).sum()
+    n_cells = table.n_rows * n_terms
+    if table.is_sparse or n_cells < FEWEST_SPARSE_CELLS or n_filled > MOST_FILLED * n_cells:
+        return data
+    return replace(data, table=replace(table, values=sparse.csc_array(table.values)))
 
 
 def needs_encoding(table: Table) -> Mask:

@@ -11,6 +11,7 @@ from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.raw import as_text
+from featsieve.methods.lasso.matrix import sparse_if_cheaper
 from featsieve.methods.lasso.path import Path, ridge_ratio, with_standard_target
 from featsieve.methods.lasso.tuning import held_out_losses, scorable_folds, within_one_error
 
@@ -70,7 +71,7 @@ class LassoSelector(Selector):
     traits = Traits("lasso", "The columns of a sparse linear or logistic model", stays_sparse=True)
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        data, spread = with_standard_target(data)
+        data, spread = with_standard_target(sparse_if_cheaper(data))
         # A given penalty is in the target's units. Otherwise those units must not matter.
         path = Path.of(data, ridge_ratio(self.l1_ratio) * (spread if self.alpha else 1.0))
         if self.alpha:

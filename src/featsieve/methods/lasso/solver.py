@@ -7,6 +7,7 @@ from featsieve.arrays import Floats, Mask
 from featsieve.methods.lasso import kernels
 from featsieve.methods.lasso.losses import Loss, SquaredLoss
 from featsieve.methods.lasso.matrix import DesignMatrix
+from featsieve.methods.lasso.support import JITTER, minimise_within_signs, weighted_gram
 from featsieve.runtime.parallel import raise_if_stopped
 
 MOST_NEWTON_STEPS, MOST_ROUNDS = 300, 5
@@ -16,8 +17,7 @@ LEAST_TOLERANCE = 1e-9
 # Each quadratic model is solved until this share of the violation is left.
 INNER_SHARE = 0.03
 SUFFICIENT_DECREASE, MOST_HALVINGS, ROUNDING = 0.25, 30, 1e-14
-# Added to diagonals: the levels of a category add up to the intercept, and columns can be copies.
-JITTER = 1e-12
+FEWEST_DIAGONAL_STEPS, COEFFICIENTS_PER_STEP = 3, 30
 TALL, MOST_COMPRESSED_TERMS = 2, 2_000
 
 
@@ -33,7 +33,9 @@ class Solver:
         self.linear = np.zeros((loss.n_outputs, matrix.values.shape[1]))
         self.expansion = loss(self.linear)
         self.slopes = matrix.slopes(self.expansion.gradient)
+        self._previous = self.coefficients
         self.solve(PROHIBITIVE, 1e-7 / PROHIBITIVE)
+        self._previous = self.coefficients
 
     @property
     def loss_curvature(self) -> float:
@@ -44,17 +46,32 @@ class Solver:
     def solve(self, l1: float, tolerance: float) -> bool:
         """Whether every slope came within `tolerance` times `l1` of where the optimum has it."""
         l2, tolerance = l1 * self.ridge, max(tolerance * l1, LEAST_TOLERANCE)
+        n_slow = 0
+        if self.expansion.coupling is not None:
+            self._extrapolate(l1, l2)
         for _ in range(MOST_NEWTON_STEPS):
             worst = kernels.worst_violation(self.slopes, self.coefficients, self.penalised, l1, l2)
             if worst <= tolerance:
                 return True
             raise_if_stopped()
-            if not self._newton_step(l1, l2, max(tolerance / 2, INNER_SHARE * worst)):
+            n_slow += 1
+            if self._is_worth_coupling(n_slow):
+                n_slow = 0
+                self._search_line(*self._coupled_step(l1, l2), l1, l2)
+            inner = max(tolerance / 2, INNER_SHARE * worst)
+            if not self._search_line(*self._diagonal_step(l1, l2, inner), l1, l2):
                 break
         return False
 
-    def _newton_step(self, l1: float, l2: float, tolerance: float) -> bool:
-        value, gradient, curvature = self.expansion
+    def _extrapolate(self, l1: float, l2: float) -> None:
+        """Repeat the last penalty's change: diagonal steps are slow to find that direction."""
+        ahead, self._previous = 2 * self.coefficients - self._previous, self.coefficients
+        ahead[(ahead * self.coefficients <= 0) & self.penalised] = 0.0
+        self._search_line(ahead, self.matrix.linear(ahead - self.coefficients), l1, l2, 1)
+
+    def _diagonal_step(self, l1: float, l2: float, tolerance: float) -> tuple[Floats, Floats]:
+        """New coefficients, found output by output, and the change in the linear predictor."""
+        gradient, curvature = self.expansion.gradient, self.expansion.curvature
         coefficients, moved = self.coefficients.copy(), gradient.copy()
         for k, slopes in enumerate(self.slopes):
             model = curvature[k], moved[k], coefficients[k], l1, l2
@@ -62,49 +79,58 @@ class Solver:
                 if kernels.descend(*self.matrix.arrays, self.penalised, slopes, *model, tolerance):
                     break
                 self._solve_on_support(*model)
-        step = (moved - gradient) / curvature
+        return coefficients, (moved - gradient) / curvature
+
+    def _solve_on_support(
+        self, curvature: Floats, gradient: Floats, coefficients: Floats, l1: float, l2: float
+    ) -> None:
+        """Like `kernels.descend`, in place."""
+        terms = np.flatnonzero((coefficients != 0) | ~self.penalised)
+        lines, old = self.matrix.values[terms], coefficients[terms]
+        hessian = weighted_gram(lines, curvature)
+        new = minimise_within_signs(hessian, lines @ gradient, old, self.penalised[terms], l1, l2)
+        gradient += curvature * ((new - old) @ lines)
+        coefficients[terms] = new
+
+    def _is_worth_coupling(self, n_steps: int) -> bool:
+        """Whether the diagonal steps so far have cost about as much as a coupled one would."""
+        if self.expansion.coupling is None or n_steps < FEWEST_DIAGONAL_STEPS:
+            return False
+        return n_steps * COEFFICIENTS_PER_STEP > np.count_nonzero(self.coefficients)
+
+    def _coupled_step(self, l1: float, l2: float) -> tuple[Floats, Floats]:
+        """Like `_diagonal_step`, with the whole Hessian but only the nonzero coefficients."""
+        _, _, curvature, coupling = self.expansion
+        assert coupling is not None
+        support = outputs, terms = np.nonzero((self.coefficients != 0) | ~self.penalised)
+        lines = self.matrix.values[terms]
+        hessian = -weighted_gram(lines * coupling[outputs], np.ones(lines.shape[1]))
+        for k in range(len(curvature)):
+            own = np.flatnonzero(outputs == k)
+            hessian[np.ix_(own, own)] = weighted_gram(self.matrix.values[terms[own]], curvature[k])
+        new = self.coefficients.copy()
+        new[support] = minimise_within_signs(
+            hessian, self.slopes[support], new[support], self.penalised[terms], l1, l2
+        )
+        return new, self.matrix.linear(new - self.coefficients)
+
+    def _search_line(
+        self, coefficients: Floats, step: Floats, l1: float, l2: float, n_tries: int = MOST_HALVINGS
+    ) -> bool:
+        """Go as far towards these coefficients as pays, and return whether any length did."""
         before = kernels.penalty(self.coefficients, self.penalised, l1, l2)
-        for _ in range(MOST_HALVINGS):
+        for _ in range(n_tries):
             linear = self.linear + step
             expansion = self.loss(linear)
             added = kernels.penalty(coefficients, self.penalised, l1, l2) - before
-            promised = np.vdot(gradient, step) + added
-            if expansion.value - value + added <= SUFFICIENT_DECREASE * promised + ROUNDING:
+            promised = np.vdot(self.expansion.gradient, step) + added
+            change = expansion.value - self.expansion.value + added
+            if change <= SUFFICIENT_DECREASE * min(promised, 0.0) + ROUNDING:
                 self.coefficients, self.linear, self.expansion = coefficients, linear, expansion
                 self.slopes = self.matrix.slopes(expansion.gradient)
                 return True
             step, coefficients = step / 2, (coefficients + self.coefficients) / 2
         return False
-
-    def _solve_on_support(
-        self, curvature: Floats, gradient: Floats, coefficients: Floats, l1: float, l2: float
-    ) -> None:
-        """Solve the normal equations of the nonzero terms, dropping each that would change sign.
-
-        Coordinate descent crawls among columns that are nearly collinear, such as a spectrum's.
-        """
-        raise_if_stopped()
-        support = np.flatnonzero((coefficients != 0) | ~self.penalised)
-        lines, penalised = self.matrix.values[support], self.penalised[support]
-        hessian = (lines * curvature) @ lines.T
-        hessian = hessian if isinstance(hessian, np.ndarray) else hessian.toarray()
-        hessian += np.diag(l2 * penalised + JITTER * hessian.diagonal().max())
-        own, signs = coefficients[support], np.sign(coefficients[support]) * penalised
-        slopes = lines @ gradient + l1 * signs + l2 * own * penalised
-        free = np.arange(len(support))
-        while len(free):
-            step = -np.linalg.solve(hessian[free][:, free], slopes[free])
-            shrinking = np.flatnonzero(step * signs[free] < 0)
-            room = -own[free[shrinking]] / step[shrinking]
-            length = room.min(initial=1.0)
-            own[free] += length * step
-            if length == 1:
-                break
-            slopes *= 1 - length
-            dropped = shrinking[room.argmin()]
-            own[free[dropped]], free = 0.0, np.delete(free, dropped)
-        gradient += curvature * ((own - coefficients[support]) @ lines)
-        coefficients[support] = own
 
 
 def compressed(matrix: DesignMatrix, loss: Loss) -> tuple[DesignMatrix, Loss]:

@@ -15,11 +15,11 @@ from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.progress import steps
 from featsieve.validation.folds import Fold, make_folds
 
-# The path ends after `PATIENCE` steps without gain in which the model has grown. Correlated
-# columns give long stretches in which nothing enters, and those get `LONG_PATIENCE`.
+# The path ends after `PATIENCE` steps without gain that enlarge or worsen the model. Correlated
+# columns give long stretches in which nothing changes, and those get `LONG_PATIENCE`.
 PATIENCE, LONG_PATIENCE = 3, 12
 GROWTH, EXTRA_TERMS, NEARLY_ALL = 1.2, 10, 0.9
-LEAST_GAIN, NEGLIGIBLE_LOSS = 1e-4, 1e-4
+LEAST_GAIN, CLEARLY_WORSE, NEGLIGIBLE_LOSS = 1e-4, 1.03, 1e-4
 
 
 class Trial(NamedTuple):
@@ -62,7 +62,8 @@ def held_out_losses(
             if means[step] < means[best] * (1 - LEAST_GAIN):
                 best = step
             has_grown = sizes[step] >= min(GROWTH * sizes[best] + EXTRA_TERMS, NEARLY_ALL * n_terms)
-            is_past_best = step - best >= (PATIENCE if has_grown else LONG_PATIENCE)
+            overfits = has_grown or means[step] > CLEARLY_WORSE * means[best]
+            is_past_best = step - best >= (PATIENCE if overfits else LONG_PATIENCE)
             if is_past_best or means[step] < NEGLIGIBLE_LOSS * means[0]:
                 break
     return np.array(losses)
