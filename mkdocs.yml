@@ -45,6 +45,7 @@ nav:
       - MIC and Gini: methods/mic-gini.md
       - XGBoost elimination: methods/xgboost.md
       - Local LDA: methods/local-lda.md
+      - Lasso and elastic net: methods/lasso.md
       - MultiSURF: methods/multisurf.md
       - mRMR: methods/mrmr.md
       - Boruta: methods/boruta.md

@@ -73,10 +73,11 @@ class Solver:
         """New coefficients, found output by output, and the change in the linear predictor."""
         gradient, curvature = self.expansion.gradient, self.expansion.curvature
         coefficients, moved = self.coefficients.copy(), gradient.copy()
+        starts, rows, values = self.matrix.arrays
         for k, slopes in enumerate(self.slopes):
             model = curvature[k], moved[k], coefficients[k], l1, l2
             for _ in range(MOST_ROUNDS):
-                if kernels.descend(*self.matrix.arrays, self.penalised, slopes, *model, tolerance):
+                if kernels.descend(starts, rows, values, self.penalised, slopes, *model, tolerance):
                     break
                 self._solve_on_support(*model)
         return coefficients, (moved - gradient) / curvature
@@ -96,7 +97,7 @@ class Solver:
         """Whether the diagonal steps so far have cost about as much as a coupled one would."""
         if self.expansion.coupling is None or n_steps < FEWEST_DIAGONAL_STEPS:
             return False
-        return n_steps * COEFFICIENTS_PER_STEP > np.count_nonzero(self.coefficients)
+        return n_steps * COEFFICIENTS_PER_STEP > int(np.count_nonzero(self.coefficients))
 
     def _coupled_step(self, l1: float, l2: float) -> tuple[Floats, Floats]:
         """Like `_diagonal_step`, with the whole Hessian but only the nonzero coefficients."""
