@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from featsieve.core.inspection import inspect_table
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
 from featsieve import InputError, ReliefF, read_table
-from featsieve.core.inspection import inspect_table
 from featsieve.data.cells import terms_in
 from featsieve.data.encoding import encode_table
 from featsieve.data.kinds import Declared

@@ -92,12 +92,12 @@ def test_no_fold_trains_on_a_later_row_than_it_scores(inner_splits, time):
 
 def test_drift_and_dates_are_pointed_out():
     X, y = planted_frame(n_rows=400)
-    assert not any("--time" in note for note in evaluate(relief(), X, y, n_folds=0).notes)
+    assert not any("time=" in note for note in evaluate(relief(), X, y, n_folds=0).notes)
     drifting = np.random.default_rng(0).random(400) < np.linspace(0.05, 0.6, 400)
     notes = evaluate(
         relief(), X.assign(day=pd.date_range("2020", periods=400)), drifting, n_folds=0
     ).notes
-    assert sum("--time row" in note or "--time day" in note for note in notes) == 2
+    assert sum("time='row'" in note or "time='day'" in note for note in notes) == 2
 
 
 def test_perfect_folds_on_few_rows_are_repeated_and_still_uncertain():

@@ -60,7 +60,7 @@ def test_a_bound_is_its_number(read):
 
 
 def test_a_doubtful_comma_needs_the_option(read):
-    with pytest.raises(InputError, match=r"'1,234' in row 2 of 'v'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234' in row 2 of 'v'.*decimal="):
         column(read, ["1,234", "17"])
     assert column(read, ["1,234", "17"], decimal=",")[0] == [1.234, 17]
     assert column(read, ["1,234", "17"], decimal=".")[0] == [1234, 17]
@@ -130,7 +130,7 @@ def test_dates(style, read):
 
 
 def test_doubtful_dates_need_the_option(read):
-    with pytest.raises(InputError, match=r"'01/02/2024' in row 2.*--day-first"):
+    with pytest.raises(InputError, match=r"'01/02/2024' in row 2.*day_first=True"):
         column(read, ["01/02/2024", "03/04/2024"])
     assert column(read, ["01/02/2024"], day_first=True)[0] == [pd.Timestamp(2024, 2, 1)]
     assert column(read, ["01/02/2024"], day_first=False)[0] == [pd.Timestamp(2024, 1, 2)]

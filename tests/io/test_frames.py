@@ -49,7 +49,7 @@ def test_a_column_named_sample_is_an_identifier_in_any_frame():
 @pytest.mark.parametrize("key", [None, "patient"])
 def test_labels_for_a_table_that_was_not_turned_ask_for_that(key, tmp_path):
     labels = turned(tmp_path)["labels"]
-    with pytest.raises(InputError, match="--transpose"):
+    with pytest.raises(InputError, match="transpose=True"):
         read_table(tmp_path / "data.csv", target="y", labels=labels, key=key)
 
 

@@ -82,7 +82,7 @@ def test_outputs_are_checked(tmp_path):
     (link := tmp_path / "link.csv").symlink_to(data)
     with pytest.raises(InputError, match="is an input"):
         check_output(link, inputs=[data], overwrite=True)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         check_output(data, inputs=[], overwrite=False)
     with pytest.raises(InputError, match="not a folder that can be written"):
         check_output(data / "below.csv", inputs=[], overwrite=False)
@@ -98,7 +98,7 @@ def test_results_replace_only_results(tmp_path):
     run_into(folder, "first")
     (folder / "mine.txt").write_text("mine")
     (folder / "report.html").write_text("of the first run")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         run_into(folder, "second")
     with pytest.raises(InputError, match="is an input"):
         run_into(folder, "second", inputs=[folder / "report.html"], overwrite=True)

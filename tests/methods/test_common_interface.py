@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -35,9 +36,10 @@ def test_grid_search_routes_groups_and_weights(make):
     with sklearn.config_context(enable_metadata_routing=True):
         selector = make(1).set_fit_request(groups=True, sample_weight=True)
         model = LogisticRegression().set_fit_request(sample_weight=False)
-        pipeline = make_pipeline(selector, model.set_score_request(sample_weight=True))
+        pipeline = make_pipeline(selector, model)
+        scorer = get_scorer("accuracy").set_score_request(sample_weight=True)
         grid = {f"{pipeline.steps[0][0]}__n_features_to_select": [1, 2]}
-        search = GridSearchCV(pipeline, grid, cv=GroupKFold(2), error_score="raise")
+        search = GridSearchCV(pipeline, grid, scoring=scorer, cv=GroupKFold(2), error_score="raise")
         best = search.fit(X, y, **extras).best_estimator_[0]
     direct = make(best.n_features_to_select).fit(X, y, **extras)
     np.testing.assert_array_equal(best.scores_, direct.scores_)

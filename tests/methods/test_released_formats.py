@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from featsieve import load
 from featsieve.cli.main import main
+from featsieve.errors import Wording, worded_for
 from featsieve.results.saved import FORMAT_VERSION
 
 SAVED = Path(__file__).resolve().parents[1] / "saved"
@@ -48,7 +49,8 @@ def test_a_version_1_file_is_saved_as_the_current_version_and_predicts_alike(tmp
 def test_the_reasons_of_a_version_1_file_keep_their_text_and_get_codes():
     path = SAVED / "version-1/mic-gini.json"
     inputs = json.loads(path.read_bytes())["selection"]["inputs"]
-    explained = load(path).explain().set_index("column")
+    with worded_for(Wording.COMMAND):
+        explained = load(path).explain().set_index("column")
     for position, text in inputs["reasons"].items():
         assert explained.loc[inputs["names"][int(position)], "reason"] == text
     codes = {

@@ -226,7 +226,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     def _with(self, **fields: Any) -> Self:
         """A copy with other values, also of fields that a subclass's `__init__` does not take."""
         changed = copy(self)
-        vars(changed).update({"client": self.client} | fields)
+        changed.__dict__.update({"client": self.client} | fields)
         return changed
 
     def resources(self) -> AbstractContextManager[None]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
-from scipy import sparse
 
 from featsieve.core.base import Selector
 from featsieve.data.containers import pick_columns
@@ -55,7 +54,7 @@ class GivenTable:
 
 def _frame(part: Any, names: list[str]) -> pd.DataFrame:
     part = part.to_pandas() if hasattr(part, "to_pandas") else part
-    frame = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
+    frame = pd.DataFrame(part.toarray() if hasattr(part, "toarray") else part)
     return frame.set_axis(names, axis=1).reset_index(drop=True)
 
 

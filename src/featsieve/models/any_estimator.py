@@ -143,7 +143,7 @@ def _predict(model: Any, design: Preprocessor, labels: np.ndarray, table: Table)
         shares = softmax(np.outer(margins, [-0.5, 0.5]) if margins.ndim == 1 else margins, axis=1)
     else:
         shares = np.reshape(model.predict(values), (-1, 1)) == model.classes_
-    return np.asarray(shares, np.float64) @ (np.reshape(model.classes_, (-1, 1)) == labels)
+    return np.asarray(1.0 * shares @ (np.reshape(model.classes_, (-1, 1)) == labels), np.float64)
 
 
 def _importances(model: Any, design: Preprocessor) -> Floats | None:

@@ -157,7 +157,8 @@ class Job:
         if not blocks and method.scores_blocks:
             blocks = self.source.blocks
         shared = self.arguments([p for p in Selector._get_param_names() if p not in RESOURCES])
-        return method.selector_class()(**shared | self.kinds() | {"blocks": blocks or None})
+        shared |= self.kinds() | {"blocks": blocks or None}
+        return method.selector_class()(**shared)
 
 
 def _options_of(kind: Kind) -> list[str]:

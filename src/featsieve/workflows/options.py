@@ -12,6 +12,8 @@ from functools import wraps
 from inspect import Parameter, cleandoc, signature
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+from msgspec import ValidationError
+
 from featsieve.errors import InputError, Wording, current_wording, worded_for
 from featsieve.io.layout import Layout
 from featsieve.methods.registry import DEFAULT_METHOD, METHODS
@@ -19,7 +21,8 @@ from featsieve.runtime.progress import bars_on_a_terminal
 from featsieve.workflows import values
 from featsieve.workflows.values import COLUMN, COLUMNS, FILE, NAME, SWITCH, TEXTS, Kind
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Option(NamedTuple):
@@ -45,7 +48,7 @@ class Option(NamedTuple):
             return self.kind.convert(value)
         except InputError:
             raise
-        except ValueError:
+        except (ValueError, ValidationError):
             raise InputError(f"{self.flag} cannot be {value!r}. Give {self.kind.wanted}.") from None
 
     def arguments(self, value: Any) -> list[str]:

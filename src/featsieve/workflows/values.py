@@ -30,7 +30,7 @@ def _typed(value: Any, annotation: Any) -> Any:
 
 
 def whole_number(least: int, most: int = 2**31 - 1) -> Kind:
-    limits = Annotated[int, msgspec.Meta(ge=least, le=most)]  # type: ignore[valid-type]
+    limits = Annotated[int, msgspec.Meta(ge=least, le=most)]
     return Kind("N", f"a whole number from {least} to {most}", lambda value: _typed(value, limits))
 
 
@@ -83,7 +83,7 @@ def _header(value: Any) -> int | Literal["none"] | None:
 
 
 def _separator(value: Any) -> str:
-    (character,) = SEPARATOR_NAMES.get(_text(value).lower(), _text(value))
+    (character,) = list(SEPARATOR_NAMES.get(_text(value).lower(), _text(value)))
     return character
 
 

@@ -70,7 +70,7 @@ def _with_unreadable(raw: Raw, uncalculated: dict[int, list[int]], margin: int) 
     """A total below the table needs no value."""
     unreadable = {
         raw.names[j - margin]: f"has formulas without a stored value, in {at_rows(rows)}. Open the "
-        "workbook in a spreadsheet and save it, or --ignore the column."
+        "workbook in a spreadsheet and save it, or leave it out with --ignore."
         for j, positions in uncalculated.items()
         if 0 <= j - margin < len(raw.names)
         and len(rows := raw.rows[np.isin(raw.rows - 1, positions)])

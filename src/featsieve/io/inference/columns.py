@@ -189,7 +189,7 @@ class ColumnReader:
                 place = self._place(column, column.distinct[cells.index(doubtful)])
                 raise InputError(
                     f"{place} could have the day or the month first. Say which with --day-first "
-                    "or --month-first, or --ignore the column."
+                    "or --month-first, or leave the column out with --ignore."
                 )
             elif doubtful:
                 day_first = self.day_first
