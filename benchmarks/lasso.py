@@ -26,10 +26,12 @@ def simulate(n_rows: int, n_columns: int, n_classes: int) -> tuple[np.ndarray, n
     rng = np.random.default_rng(n_rows)
     X = rng.normal(size=(n_rows, 10)) @ rng.normal(0, 0.2, (10, n_columns))
     X = scale(X + rng.normal(size=X.shape))
-    n_outputs = max(n_classes, 1)
+    n_outputs = n_classes if n_classes > 2 else 1
     linear = X[:, :N_CAUSES] @ rng.choice([-1.0, 1.0], (N_CAUSES, n_outputs))
     linear += rng.normal(size=linear.shape)
-    return X, linear.argmax(axis=1) if n_classes else linear[:, 0]
+    if n_classes > 2:
+        return X, linear.argmax(axis=1)
+    return X, linear[:, 0] > 0 if n_classes else linear[:, 0]
 
 
 def peer_for(n_classes: int) -> LassoCV | LogisticRegressionCV:
@@ -53,7 +55,7 @@ def measure(n_rows: int, n_columns: int, n_classes: int) -> tuple[list[str], lis
 def sparse_seconds() -> float:
     rng = np.random.default_rng(0)
     X = sparse.random_array((5000, 50_000), density=0.001, format="csr", rng=rng)
-    y = X[:, :2000].sum(axis=1) > X[:, 2000:4000].sum(axis=1)
+    y = X[:, :400].sum(axis=1) > 0
     return median_seconds(lambda: LassoSelector().fit(X, y), budget=3)
 
 
