@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from featsieve.core.inspection import inspect_table
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
@@ -14,6 +13,7 @@ from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.problem import prepare_problem
 from featsieve.data.rows import Rows
 from featsieve.data.target import encode_target
+from featsieve.workflows.inspection import inspect_table
 
 RNG = np.random.default_rng(0)
 DISTINCT = RNG.permutation(5000)[:100]

@@ -24,7 +24,7 @@ def inspect_job(job: Job) -> dict[str, Any]:
         X, y, notes = frame.drop(columns=target), frame[target], labelled_rows(job.source)[2]
     rows = Rows(job.groups(), job.role("weight"), job.role("time"))
     positive = list(options["positive"]) or None
-    summary = _inspect_table(X, y, Declared(**job.kinds()), rows, options["task"], positive)
+    summary = inspect_table(X, y, Declared(**job.kinds()), rows, options["task"], positive)
     if y is not None:
         kind = CATEGORICAL if summary["classes"] else NUMERIC
         column = {"name": target, "kind": kind, "missing": int(y.isna().sum())}
@@ -35,7 +35,7 @@ def inspect_job(job: Job) -> dict[str, Any]:
     return summary
 
 
-def _inspect_table(
+def inspect_table(
     X: Any, y: Any, declared: Declared, rows: Rows, task: str | None = None, positive: Any = None
 ) -> dict[str, Any]:
     """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""

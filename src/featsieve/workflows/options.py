@@ -114,7 +114,11 @@ STUDYING = (
     Option("folds", values.whole_number(2), "Outer folds.", 5),
     Option("set", values.SETTINGS, "Set a parameter of the method."),
     Option("seed", values.whole_number(0), "The seed of everything random.", 0),
-    Option("jobs", values.whole_number(-4096, 4096), "Threads. All cores by default."),
+    Option(
+        "jobs",
+        values.whole_number(-1024)._replace(wanted="a count"),
+        "Threads. All cores by default.",
+    ),
     Option("device", values.one_of("cpu", "gpu"), "Where to compute. The CPU by default."),
     Option("scheduler", Kind("ADDRESS", "an address", lambda given: given), "A Dask cluster."),
 )
@@ -170,7 +174,7 @@ def takes(declared: tuple[Option, ...]) -> Callable[[Callable[P, R]], Callable[P
             bound = whole.bind(*arguments, **given)
             with worded_for(current_wording(Wording.FILES)), bars_on_a_terminal():
                 options = {o.name: o.checked(given.get(o.name, o.default)) for o in declared}
-                return function(*bound.args, **options)  # type: ignore[arg-type]
+                return function(*bound.args, **options)
 
         lines = [f"{o.name} : {o.kind.wanted}\n    {Wording.FILES(o.help)}" for o in declared]
         before, _, after = cleandoc(function.__doc__ or "").partition("\n\nReturns\n")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from featsieve.errors import InputError
+from featsieve.errors import InputError, listed
 
 UNITS = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -29,13 +29,15 @@ def _typed(value: Any, annotation: Any) -> Any:
     return msgspec.convert(plain, annotation, strict=False)
 
 
-def whole_number(least: int, most: int = 2**31 - 1) -> Kind:
-    limits = Annotated[int, msgspec.Meta(ge=least, le=most)]
-    return Kind("N", f"a whole number from {least} to {most}", lambda value: _typed(value, limits))
+def whole_number(least: int) -> Kind:
+    limits = Annotated[int, msgspec.Meta(ge=least, lt=2**31)]
+    return Kind(
+        "N", f"a whole number from {least}, below 2**31", lambda value: _typed(value, limits)
+    )
 
 
 def one_of(*names: str, metavar: str | None = None) -> Kind:
-    wanted = " or ".join(map(repr, names))
+    wanted = f"one of {listed(names, len(names))}"
     return Kind(metavar or "|".join(names), wanted, lambda value: names[names.index(value)])
 
 
