@@ -1,36 +1,24 @@
 """Bring a file's rows into the shape that the layout asks for: left out, turned and joined."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
-import pandas as pd
-
+from featsieve.data.patterns import find_name, find_names, matching
 from featsieve.errors import InputError, counted, listed, unknown_column
 from featsieve.io.formats.dispatch import raw_batches
 from featsieve.io.formats.signatures import ALREADY_TURNED, Format
-from featsieve.io.inference.names import find_name, find_names, matching
 from featsieve.io.joining import joined
 from featsieve.io.layout import Layout
 from featsieve.io.limits import check_memory
 from featsieve.io.opening import File, opened
 from featsieve.io.raw import Raw, stacked
+from featsieve.io.source import Source
 from featsieve.io.transposing import transposed
 
 LAST = "last"
 # A cell is held as text, with an offset, and as a number.
 BYTES_A_CELL = 12
 SAMPLED_COLUMNS = 500
-
-
-@dataclass
-class Arranged:
-    raw: Raw
-    target: str | None = None
-    key: str | None = None
-    identifiers: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-    annotations: pd.DataFrame | None = None
 
 
 def whole(file: File, batches: Iterable[Raw], notes: list[str]) -> Raw:
@@ -65,11 +53,9 @@ def no_rows(file: File) -> InputError:
     )
 
 
-def arranged(
-    file: File, raw: Raw, layout: Layout, target: str | None, notes: list[str]
-) -> Arranged:
+def arranged(file: File, raw: Raw, layout: Layout, target: str | None, notes: list[str]) -> Source:
     """Leave out the ignored columns, before and after turning the table, and find the target."""
-    table = Arranged(raw)
+    table = Source(raw, layout, notes)
     unmatched = set(layout.ignore)
     if layout.transpose and file.format not in ALREADY_TURNED:
         unmatched &= _ignore(table, layout.ignore)
@@ -86,7 +72,7 @@ def arranged(
     return table
 
 
-def _ignore(table: Arranged, patterns: Iterable[str]) -> set[str]:
+def _ignore(table: Source, patterns: Iterable[str]) -> set[str]:
     """Return the patterns that match nothing. The target is never left out."""
     matches = {pattern: matching(pattern, table.raw.names) for pattern in patterns}
     ignored = dict.fromkeys(n for names in matches.values() for n in names if n != table.target)
@@ -104,7 +90,7 @@ def find_target(wanted: str, names: list[str]) -> str:
 
 
 def add_labels(
-    table: Arranged, path: str | Path, file: File, layout: Layout, target: str, notes: list[str]
+    table: Source, path: str | Path, file: File, layout: Layout, target: str, notes: list[str]
 ) -> None:
     """Join the target from the file, or the sheet of this workbook, that `layout.labels` names."""
     where = str(layout.labels)

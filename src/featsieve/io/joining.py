@@ -7,8 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 
 from featsieve.data.numbers import bare
+from featsieve.data.patterns import find_name, find_names, folded
 from featsieve.errors import InputError, counted, listed
-from featsieve.io.inference.names import find_name, find_names, folded
 from featsieve.io.layout import Layout
 from featsieve.io.raw import Raw
 

@@ -10,14 +10,14 @@ import msgspec
 import pandas as pd
 import pyarrow as pa
 
+from featsieve.data.patterns import find_names
 from featsieve.data.raw import IDENTIFIERS, MISSING_CODES, NOT_MISSING, Uncopied
 from featsieve.errors import InputError, Wording, worded_for
-from featsieve.io.arranging import LAST, Arranged, add_labels, arranged, whole
+from featsieve.io.arranging import LAST, add_labels, arranged, whole
 from featsieve.io.formats.dispatch import raw_batches
 from featsieve.io.inference.coded_values import empty_missing_codes
 from featsieve.io.inference.columns import ColumnReader
 from featsieve.io.inference.identifiers import find_identifiers
-from featsieve.io.inference.names import find_names
 from featsieve.io.inference.parsing import column_reader, parse
 from featsieve.io.layout import Layout, Seen
 from featsieve.io.opening import opened
@@ -128,25 +128,15 @@ def read_source(
                 described - {*find_names(asked, list(described)).values()}
             )
         reader = column_reader(file.format, table.raw, layout, table.target, notes)
-        frame = parse(table.raw, reader)
+        table.frame = parse(table.raw, reader)
     pa.default_memory_pool().release_unused()  # Arrow would keep several times the table's size.
-    identifiers = find_identifiers(table, frame, notes)
+    table.identifiers = find_identifiers(table)
     is_headerless = raw.unnamed.issuperset(raw.names) and not layout.transpose
     width = int(raw.names[-1].removeprefix("x")) + 1 if is_headerless else None
-    return Source(
-        frame=frame,
-        raw=table.raw,
-        notes=list(dict.fromkeys(notes)),
-        target=table.target,
-        layout=_to_save(table, frame, reader, width),
-        blocks=_blocks(table),
-        identifiers=identifiers,
-        ignored=table.ignored,
-        annotations=table.annotations,
-        weight=WEIGHT
-        if WEIGHT in described and WEIGHT in frame and table.target != WEIGHT
-        else None,
-    )
+    table.layout, table.notes = _to_save(table, reader, width), list(dict.fromkeys(notes))
+    if WEIGHT in described and WEIGHT in table.frame and table.target != WEIGHT:
+        table.weight = WEIGHT
+    return table
 
 
 @contextmanager
@@ -176,20 +166,10 @@ def _layout(options: dict[str, Any]) -> Layout:
         ) from None
 
 
-def _blocks(table: Arranged) -> dict[str, list[str]]:
-    blocks: dict[str, list[str]] = {}
-    for name in table.raw.names:
-        if name in table.raw.blocks and name != table.target:
-            blocks.setdefault(table.raw.blocks[name], []).append(name)
-    return blocks
-
-
-def _to_save(
-    table: Arranged, frame: pd.DataFrame, reader: ColumnReader, width: int | None
-) -> Layout:
+def _to_save(table: Source, reader: ColumnReader, width: int | None) -> Layout:
     """Keep what describes the data. How the file was saved is guessed again for the next one."""
     layout = reader.layout
-    dtypes = dict(zip(table.raw.names, frame.dtypes, strict=True))
+    dtypes = dict(zip(table.raw.names, table.frame.dtypes, strict=True))
     seen = Seen(
         target=table.target,
         text={

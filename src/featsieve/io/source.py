@@ -13,9 +13,9 @@ from featsieve.io.raw import Raw
 LOSSLESS_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
-    """A table and what is known about it.
+    """A file's table and what is known about it, which reading fills in step by step.
 
     Attributes:
         frame: Numbers, dates and text, with NaN for missing values. Unlabelled rows are kept.
@@ -23,23 +23,32 @@ class Source:
         notes: Every guess that was made, and everything that was left out.
         target: The target's name in `frame`.
         layout: What to save so that a later file is read in the same way.
-        blocks: The columns under each name in a row above the header.
+        key: The columns on which the labels were joined, as `Layout.key` takes them.
         identifiers: Columns that name rows or groups of rows, such as a join key or a saved index.
         ignored: The columns that `Layout.ignore` left out.
         annotations: What a turned table says about each feature, indexed by its name.
         weight: The column of the weights that the format gives its rows.
     """
 
-    frame: pd.DataFrame
     raw: Raw
-    notes: list[str]
-    target: str | None
     layout: Layout
-    blocks: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str]
+    target: str | None = None
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    key: str | None = None
     identifiers: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     annotations: pd.DataFrame | None = None
     weight: str | None = None
+
+    @property
+    def blocks(self) -> dict[str, list[str]]:
+        """The columns under each name in a row above the header."""
+        blocks: dict[str, list[str]] = {}
+        for name in self.raw.names:
+            if name in self.raw.blocks and name != self.target:
+                blocks.setdefault(self.raw.blocks[name], []).append(name)
+        return blocks
 
     def original(self, columns: Sequence[str]) -> pd.DataFrame:
         """These columns' values as they were given, row for row with `frame`."""

@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from featsieve.data.patterns import find_names
 from featsieve.errors import InputError, counted, lacking_columns
-from featsieve.io.arranging import Arranged, add_labels, arranged, no_rows, whole
+from featsieve.io.arranging import add_labels, arranged, no_rows, whole
 from featsieve.io.formats.dispatch import raw_batches
 from featsieve.io.formats.signatures import Format
-from featsieve.io.inference.names import find_names, positional_name
+from featsieve.io.inference.names import positional_name
 from featsieve.io.inference.parsing import column_reader, parse
 from featsieve.io.layout import Layout, Seen
 from featsieve.io.opening import File, opened
@@ -52,7 +53,7 @@ def read_like(
                 file.format, needed, layout, _seen(layout).target, notes
             )
             target = reader.target if reader.target in raw.names else None
-            yield Source(parse(needed, reader), raw, notes, target, layout)
+            yield Source(raw, layout, notes, target, parse(needed, reader))
 
 
 def _seen(layout: Layout) -> Seen:
@@ -109,7 +110,7 @@ def _has_labels(path: str | Path, file: File, layout: Layout, given: Layout) -> 
 
 
 def _add_target(
-    table: Arranged, path: str | Path, file: File, layout: Layout, given: Layout, notes: list[str]
+    table: Source, path: str | Path, file: File, layout: Layout, given: Layout, notes: list[str]
 ) -> None:
     """Join the labels that were given or else, if they fit, those that training had beside it."""
     target = _seen(layout).target

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from featsieve.data.numbers import MISSING, bare, is_number
+from featsieve.data.patterns import find_name
 from featsieve.errors import InputError, counted, listed
-from featsieve.io.inference.names import find_name, unique_names
+from featsieve.io.inference.names import unique_names
 from featsieve.io.limits import check_shape
 from featsieve.io.raw import Raw, text_column
 

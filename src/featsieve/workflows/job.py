@@ -12,9 +12,9 @@ from featsieve.core.base import Selector
 from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.inference.kinds import guess_kinds
 from featsieve.data.kinds import DECLARABLE, Declared
+from featsieve.data.patterns import matching
 from featsieve.data.raw import read_container
 from featsieve.errors import PARAMETERS, InputError, counted, listed, unknown_column
-from featsieve.io.inference.names import matching
 from featsieve.io.raw import WEIGHT
 from featsieve.io.reading import read_source
 from featsieve.io.source import Source

@@ -118,7 +118,7 @@ def _header(table: ParquetColumns, layout: Layout, target: str) -> Source:
     empty = Raw(names, np.arange(0), {}, pd.DataFrame(np.empty((0, len(names))), columns=names))
     with opened(table.path, layout) as file:
         shape = arranged(file, empty, layout, target, notes)
-    return Source(shape.raw.typed, shape.raw, notes, shape.target, layout, ignored=shape.ignored)
+    return replace(shape, frame=shape.raw.typed)
 
 
 def _selector(header: Job) -> Selector:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pyarrow.compute as pc
 
 from featsieve.data.numbers import MISSING, bare, is_number
+from featsieve.data.patterns import folded
 from featsieve.errors import InputError, counted
 from featsieve.io.formats.dialect import Dialect
 from featsieve.io.inference.dates import looks_like_date
 from featsieve.io.inference.grid import REMARK, TOTAL
-from featsieve.io.inference.names import folded
 from featsieve.io.raw import Columns, Row
 
 SAMPLED_ROWS = 200

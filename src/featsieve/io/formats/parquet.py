@@ -8,10 +8,10 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet
 
+from featsieve.data.patterns import find_names
 from featsieve.errors import InputError, counted
 from featsieve.io.formats.arrow import from_arrow
 from featsieve.io.formats.signatures import Format
-from featsieve.io.inference.names import find_names
 from featsieve.io.limits import check_shape
 from featsieve.io.opening import File, damage_reported
 from featsieve.io.raw import Raw

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyreadstat
 
 from featsieve.data.numbers import is_number
+from featsieve.data.patterns import matching
 from featsieve.errors import listed
 from featsieve.io.formats.arrow import from_arrow
 from featsieve.io.formats.signatures import Format
-from featsieve.io.inference.names import matching
 from featsieve.io.layout import Layout
 from featsieve.io.limits import check_shape
 from featsieve.io.opening import File, damage_reported

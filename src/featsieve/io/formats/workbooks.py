@@ -14,11 +14,11 @@ from python_calamine import (
 )
 
 from featsieve.data.numbers import Mark, has_doubtful_comma, shown_mark
+from featsieve.data.patterns import find_names, folded
 from featsieve.errors import InputError, listed
 from featsieve.io.formats.sheet_xml import Cell, merged_ranges_in_ods, uncalculated_cells
 from featsieve.io.inference.grid import as_columns, at_rows, data_rows
 from featsieve.io.inference.header import HEAD_ROWS, find_header
-from featsieve.io.inference.names import find_names, folded
 from featsieve.io.layout import Layout
 from featsieve.io.limits import check_shape
 from featsieve.io.opening import File, damage_reported

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from featsieve.arrays import Ints
 from featsieve.data.numbers import PADDING, is_number
+from featsieve.data.patterns import folded
 from featsieve.errors import InputError, counted
 from featsieve.io.inference.header import Header
-from featsieve.io.inference.names import folded
 from featsieve.io.inference.second_headers import ColumnOrder
 from featsieve.io.raw import Columns, Raw, Row, is_filled, text_column
 

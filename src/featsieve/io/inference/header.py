@@ -7,9 +7,10 @@ from itertools import pairwise
 from statistics import correlation, median_high
 
 from featsieve.data.numbers import MissingSpellings, bare, is_number, to_number
+from featsieve.data.patterns import folded
 from featsieve.errors import InputError, counted
 from featsieve.io.inference.dates import looks_like_date
-from featsieve.io.inference.names import folded, positional_name, unique_names
+from featsieve.io.inference.names import positional_name, unique_names
 from featsieve.io.layout import Layout
 from featsieve.io.raw import Row
 

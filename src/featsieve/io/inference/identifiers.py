@@ -2,39 +2,41 @@
 
 import pandas as pd
 
-from featsieve.io.arranging import Arranged
+from featsieve.io.source import Source
 
 # A merged column with fewer values is a category, such as a site or a treatment.
 FEWEST_GROUPS = 10
 
 
-def find_identifiers(table: Arranged, frame: pd.DataFrame, notes: list[str]) -> list[str]:
-    declared = [name for name in table.raw.identifiers if name in frame and name != table.target]
-    found = [*_merged_subjects(table, frame, notes), *sorted(declared), *table.identifiers]
-    return list(dict.fromkeys([*found, *_saved_index(table, frame)]))
+def find_identifiers(table: Source) -> list[str]:
+    declared = [
+        name for name in table.raw.identifiers if name in table.frame and name != table.target
+    ]
+    found = [*_merged_subjects(table), *sorted(declared), *table.identifiers]
+    return list(dict.fromkeys([*found, *_saved_index(table)]))
 
 
-def _saved_index(table: Arranged, frame: pd.DataFrame) -> list[str]:
+def _saved_index(table: Source) -> list[str]:
     """A first column of distinct codes under an empty header, as pandas and R write one."""
-    name = frame.columns[0]
-    if table.raw.unnamed != {name} or name == table.target or not frame[name].is_unique:
+    name = table.frame.columns[0]
+    if table.raw.unnamed != {name} or name == table.target or not table.frame[name].is_unique:
         return []
-    return [] if _has_fractions(frame[name]) else [name]
+    return [] if _has_fractions(table.frame[name]) else [name]
 
 
-def _merged_subjects(table: Arranged, frame: pd.DataFrame, notes: list[str]) -> list[str]:
+def _merged_subjects(table: Source) -> list[str]:
     """Of the merged columns that give each run of rows its own code, the one with most codes."""
     sizes = {
-        name: frame[name].nunique()
+        name: table.frame[name].nunique()
         for position, name in enumerate(table.raw.names)
         if name in table.raw.merged
         and name != table.target
-        and _names_runs(frame[name].dropna(), is_first=position == 0)
+        and _names_runs(table.frame[name].dropna(), is_first=position == 0)
     }
     if max(sizes.values(), default=0) < FEWEST_GROUPS:
         return []
     name = max(sizes, key=sizes.__getitem__)
-    notes.append(
+    table.notes.append(
         f"The merged cells of {name!r} name {sizes[name]:,} groups of rows, so it is an "
         "identifier; --numeric or --categorical overrides that."
     )

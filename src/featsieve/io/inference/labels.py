@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 
 from featsieve.data.labels import PLACEHOLDERS
 from featsieve.data.numbers import bare
-from featsieve.io.inference.names import folded
+from featsieve.data.patterns import folded
 
 CLOSING_POINT = re.compile(r"(?<=[^\W\d])\.$")
 # Case is meant in a genotype, however rare: aa, Aa, A/a, AaBb.

@@ -1,19 +1,9 @@
-"""Column names: tidy them, keep them apart, and find the one that a user means."""
+"""Give each of a file's columns a name of its own."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from featsieve.data.numbers import PADDING
-from featsieve.data.patterns import match_columns
-from featsieve.errors import InputError, listed, unknown_column
-
-REPEAT_SUFFIX = re.compile(r"\.\d+$")
-
-
-def folded(text: str) -> str:
-    """What is left of a name or label without its case, padding and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text.strip(PADDING)).casefold().split())
+from featsieve.errors import listed
 
 
 def positional_name(position: int) -> str:
@@ -39,33 +29,3 @@ def unique_names(given: Sequence[str], notes: list[str]) -> list[str]:
             ".1, .2 and so on."
         )
     return names
-
-
-def find_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
-    """Map each wanted name to the column that has it, exactly or else but for case and padding."""
-    wanted, exact = list(wanted), set(names)
-    found = {name: name for name in wanted if name in exact}
-    if len(found) < len(wanted):
-        spellings: dict[str, list[str]] = {}
-        for name in exact.difference(found):
-            spellings.setdefault(folded(name), []).append(name)
-        for name in wanted:
-            if name not in found and len(spellings.get(folded(name), ())) == 1:
-                found[name] = spellings.pop(folded(name))[0]
-    return found
-
-
-def find_name(wanted: str, names: Sequence[str]) -> str:
-    if found := find_names([wanted], names):
-        return found[wanted]
-    raise unknown_column(wanted, names)
-
-
-def matching(pattern: str, names: Sequence[str]) -> list[str]:
-    """The columns that a name or glob pattern stands for, with the repeats of a repeated name."""
-    if name := find_names([pattern], names).get(pattern):
-        return [other for other in names if name in (other, REPEAT_SUFFIX.sub("", other))]
-    try:
-        return [names[position] for position in match_columns([pattern], names)]
-    except InputError:
-        return []

@@ -11,19 +11,20 @@ import pyarrow as pa
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER
 from featsieve.data.numbers import Mark, shown_mark
+from featsieve.data.patterns import matching
 from featsieve.data.raw import CATEGORIES, Uncopied
 from featsieve.errors import InputError, unknown_column
 from featsieve.io.formats.signatures import Format
 from featsieve.io.inference.columns import Column, ColumnReader
 from featsieve.io.inference.date_serials import with_serials_as_dates
 from featsieve.io.inference.declared import declared_columns
-from featsieve.io.inference.names import matching
 from featsieve.io.inference.plain import number_frames, plain_numbers
 from featsieve.io.inference.tidy import Tidy, starts_with_word, tidy_column
 from featsieve.io.layout import Layout, Seen
 from featsieve.io.raw import Raw
 from featsieve.runtime.parallel import map_tasks
 
+# A file has one decimal mark, so a sample of its cells shows it.
 SAMPLED_COLUMNS = 100
 SAMPLED_ROWS = 30
 MOST_NOTES = 12

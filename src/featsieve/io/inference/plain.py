@@ -15,6 +15,7 @@ from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
 from featsieve.data.numbers import Mark, MissingSpellings
 from featsieve.runtime.parallel import map_tasks
 
+# Enough cells that the cost of a call to Arrow is small beside their conversion.
 GROUP_CELLS = 1 << 17
 PROBE_CELLS = 100
 

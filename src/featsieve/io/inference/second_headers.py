@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from featsieve.arrays import Ints
 from featsieve.data.numbers import PADDING, bare, is_number
+from featsieve.data.patterns import folded
 from featsieve.errors import InputError, listed
 from featsieve.io.inference.header import Header
-from featsieve.io.inference.names import folded
 from featsieve.io.raw import Columns
 
 SAMPLED_COLUMNS = 20
