@@ -9,7 +9,7 @@ import numpy as np
 from featsieve.arrays import Floats, Mask
 from featsieve.core.choice import Choice
 from featsieve.data.dataset import Dataset
-from featsieve.models.model import fit_or_baseline, for_all_classes
+from featsieve.models.model import fit_or_baseline, score_fold
 from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
 from featsieve.runtime.parallel import map_tasks
@@ -52,7 +52,7 @@ class Trial(NamedTuple):
                 min_leaf=max(MIN_LEAF, self.train.n_rows // MOST_LEAVES),
             )
             predicted = Forest.of(grown).predict(self.test.table)
-        return metric.score(self.test.y, for_all_classes(predicted, self.train), self.test.weights)
+        return score_fold(metric, predicted, self.train, self.test)
 
 
 def sizes_up_to(choice: Choice) -> list[int]:

@@ -15,9 +15,10 @@ from featsieve.errors import counted, listed
 from featsieve.results.selection import Selection
 
 # A few new extremes are to be expected. Many, or one far out, are not.
-MOST_OUTSIDE = 0.1
-FAR_OUT = 1.0
+MOST_OUTSIDE, FAR_OUT = 0.1, 1.0  # a share of the rows, and a multiple of the training range
+# With this share of the rows out of range, another unit is likelier than a few slips.
 OTHER_UNIT = 0.75
+# A change is reported if it is both large and unlikely by chance, as it is checked on every call.
 MISSING_SHARE_RISE = 0.1
 FALSE_ALARM_RATE = 0.001
 

@@ -12,6 +12,7 @@ from featsieve.data.raw import as_text
 from featsieve.results.encoder import Encoder
 from featsieve.runtime.packing import Json, plain
 
+# Bounds the size of `details`, which is saved with the selection.
 MOST_LISTED = 300
 
 

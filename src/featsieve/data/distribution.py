@@ -11,6 +11,7 @@ from featsieve.data.table import Table
 # Of many columns fewer rows are sampled, which keeps the cost small beside a fit.
 FEWEST_ROWS, MOST_ROWS, SAMPLED_CELLS = 200, 1000, 100_000
 N_BINS = 10
+# The counts are saved with the selection, so a category with more levels has none.
 MOST_LEVELS = 100
 # Cohen's h between the shares of a range: 50% against 8%, or 23% against none.
 PLAIN_CHANGE = 1.0

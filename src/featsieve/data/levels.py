@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Ints, argsort_descending
+from featsieve.arrays import Floats, Ints, argsort_descending
 from featsieve.data.table import Table, side_by_side
 
 
@@ -43,12 +43,11 @@ def with_training_levels(train: Table, test: Table) -> tuple[Table, Table]:
     return one, other
 
 
-def level_indicators(table: Table) -> tuple[sparse.csc_array, Ints]:
-    """A 0/1 column per level of these categories, and the category that each belongs to."""
-    widths = table.profile.high.clip(0).astype(np.intp) + 1
-    codes = table.dense()
+def one_hot(codes: Floats) -> tuple[sparse.csc_array, Ints]:
+    """A 0/1 column per level of each column of `codes`, and the column that each belongs to."""
+    widths = np.fmax.reduce(codes, axis=0, initial=0).astype(np.intp) + 1
     rows, columns = np.nonzero(~np.isnan(codes))
     places = codes[rows, columns].astype(np.intp) + (np.cumsum(widths) - widths)[columns]
-    shape = (table.n_rows, int(widths.sum()))
+    shape = (len(codes), int(widths.sum()))
     indicators = sparse.csc_array((np.ones(len(rows)), (rows, places)), shape=shape)
-    return indicators, np.repeat(np.arange(table.n_columns), widths)
+    return indicators, np.repeat(np.arange(len(widths)), widths)

@@ -10,6 +10,7 @@ from featsieve.data.inference.identifier_names import names_identifier
 from featsieve.data.numbers import Mark, MissingSpellings, bare, is_number, split_bound, to_number
 from featsieve.errors import InputError, listed
 
+# Cells are parsed in Python, so a column's type is judged from a sample.
 SAMPLED_CELLS = 300
 MOST_GUESSED_CLASSES = 30
 # Up to this share of a target's cells can be typing errors. More are a class of their own.
@@ -17,6 +18,7 @@ MOST_TYPO_SHARE = 0.05
 # So many different numbers are a measurement, even if a few words such as "ND" fill most rows.
 MANY_NUMBERS = 10
 FEW_WORDS = 3
+# Bounds the size of selection.json.
 MOST_SAVED_WORDS = 20
 # Beside so few numbers, a word this common is a level like them, as in 2, 4 and "more".
 FEW_NUMBERS, LEAST_LEVEL_SHARE = 4, 0.2

@@ -1,9 +1,10 @@
 """Point out what could make an estimate mislead: leaks, drift over the rows, tiny classes."""
 
 import shlex
+import warnings
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.stats import f_oneway
 
 from featsieve.arrays import Floats, Ints
 from featsieve.data.cells import level_name
@@ -13,12 +14,14 @@ from featsieve.data.problem import Problem
 from featsieve.errors import counted, listed
 from featsieve.validation.folds import Fold, subsample, units_per_class
 
+# The share of the target's disorder that sorting by one column removes. Honest columns seldom do.
 LEAK_FROM = 0.9
-LEAK_ROWS = 2_000
-LEAK_CANDIDATES = 1_000
+# A leak shows in a sample. Of more cells than can be sorted quickly, the best columns are checked.
+LEAK_ROWS, LEAK_CELLS, LEAK_CANDIDATES = 2_000, 20_000_000, 1_000
+# Fewer groups are too few to judge by one row each.
 FEWEST_UNITS = 20
-N_PERIODS = 10
-DRIFT_P_VALUE = 0.001
+# Every table is checked for drift, so false alarms must be rare.
+N_PERIODS, DRIFT_P_VALUE = 10, 0.001
 
 
 def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
@@ -26,11 +29,8 @@ def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
     rng = np.random.default_rng(0)
     rows = _one_row_per_unit(data)
     rows = rng.permutation(rows[subsample(data.rows_only(rows), LEAK_ROWS, rng)])
-    columns = (
-        np.arange(data.n_columns)
-        if data.n_columns * len(rows) < 2e7
-        else best_first[:LEAK_CANDIDATES]
-    )
+    is_small = data.n_columns * len(rows) < LEAK_CELLS
+    columns = np.arange(data.n_columns) if is_small else best_first[:LEAK_CANDIDATES]
     y, table = data.y[rows], data.table.select(columns).take(rows)
     if len(rows) < 10 or y.min() == y.max():
         return columns[:0]
@@ -99,11 +99,8 @@ def _drifts(data: Dataset) -> bool:
     value = (
         (y == np.bincount(y).argmax()) * 1.0 if data.n_classes else np.argsort(np.argsort(y)) * 1.0
     )
-    period = np.arange(len(y)) * N_PERIODS // len(y)
-    means = (np.bincount(period, value) / np.bincount(period))[period]
-    between = ((means - value.mean()) ** 2).sum() / (N_PERIODS - 1)
-    within = ((value - means) ** 2).sum() / (len(y) - N_PERIODS) + 1e-12
-    return bool(fdtrc(N_PERIODS - 1, len(y) - N_PERIODS, between / within) < DRIFT_P_VALUE)
+    with warnings.catch_warnings(action="ignore"):  # of periods that are each constant
+        return bool(f_oneway(*np.array_split(value, N_PERIODS)).pvalue < DRIFT_P_VALUE)
 
 
 def fold_notes(data: Dataset, folds: list[Fold], wanted: int) -> list[str]:

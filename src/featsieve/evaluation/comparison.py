@@ -52,6 +52,7 @@ from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import bars_on_a_terminal, steps
 from featsieve.validation.intervals import Interval
 
+# Bounds the size of the summary.
 MOST_AGREEMENT_ROWS = 200
 
 

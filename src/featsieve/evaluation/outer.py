@@ -21,6 +21,7 @@ from featsieve.validation.folds import Fold, subsample
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
 
+# About evenly spaced on the chart's logarithmic axis. Each costs a small forest per fold.
 CURVE_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100)
 
 

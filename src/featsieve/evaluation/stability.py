@@ -8,6 +8,7 @@ from featsieve.arrays import Floats, Ints, argsort_descending
 from featsieve.data.problem import Problem
 from featsieve.stats.copies import near_copies
 
+# Finding near copies costs the square of the columns, so only the most often chosen are merged.
 MOST_MERGED = 2_000
 
 

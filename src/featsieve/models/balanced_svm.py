@@ -11,6 +11,7 @@ import numpy as np
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
+from featsieve.models.model import score_fold
 from featsieve.models.svm import (
     MOST_ROWS,
     SVM,
@@ -73,16 +74,15 @@ def _tuned(data: Dataset, seed: int) -> Setting:
 def _scores_in_fold(data: Dataset, seed: int, fold: Fold) -> list[float]:
     """Scaling and oversampling are redone on the fold's training rows; held-out rows are real."""
     real, test = data.split(*fold)
-    present = np.unique(real.y) if data.n_classes else [0]
     design, train = _unit_design(real.table), _oversampled(real.without_absent_classes(), seed)
     points, held_out = (as_points(design, d.table, train.table.is_sparse) for d in (train, test))
     inner, outer = squared_distances(points, points), squared_distances(held_out, points)
-    predicted, scores = np.zeros((test.n_rows, max(data.n_classes, 1))), []
+    scores = []
     for sharpness, settings in itertools.groupby(SETTINGS, lambda setting: setting.sharpness):
         gamma = sharpness * usual_gamma(inner)
         kernel = np.exp(-gamma * inner)
         for setting in settings:
             solution, support = solve(kernel, train, setting.penalty)
-            predicted[:, present] = solution.predict(np.exp(-gamma * outer[:, support]))
-            scores.append(metric_for(data).score(test.y, predicted, test.weights))
+            predicted = solution.predict(np.exp(-gamma * outer[:, support]))
+            scores.append(score_fold(metric_for(data), predicted, real, test))
     return scores

@@ -8,6 +8,7 @@ import numpy as np
 from featsieve.arrays import Floats
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
+from featsieve.validation.metrics import Metric
 
 
 class Model(msgspec.Struct, frozen=True, tag_field="type"):
@@ -55,3 +56,8 @@ def for_all_classes(predicted: Floats, train: Dataset) -> Floats:
     widened = np.zeros((len(predicted), train.n_classes))
     widened[:, np.unique(train.y)] = predicted
     return widened
+
+
+def score_fold(metric: Metric, predicted: Floats, train: Dataset, test: Dataset) -> float:
+    """The score of what a model of `train` has `predicted` for `test`."""
+    return metric.score(test.y, for_all_classes(predicted, train), test.weights)

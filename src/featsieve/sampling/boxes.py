@@ -8,6 +8,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
+from featsieve.data.levels import one_hot
 from featsieve.data.preprocessing import MOST_LEVELS, impute
 from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
@@ -119,11 +120,8 @@ def _with_indicators(scaled: Floats, codes: Floats, categorical: Mask) -> Floats
     """Coordinates in which two levels are as far apart as the ends of a number's range."""
     if not categorical.any():
         return scaled
-    levels = codes[:, categorical].astype(np.intp) % MOST_LEVELS
-    starts = np.concatenate([[0], np.cumsum(levels.max(axis=0) + 1)])
-    indicators = np.zeros((len(levels), starts[-1]))
-    np.put_along_axis(indicators, starts[:-1] + levels, math.sqrt(0.5), axis=1)
-    return np.hstack([scaled[:, ~categorical], indicators])
+    indicators, _ = one_hot(codes[:, categorical] % MOST_LEVELS)
+    return np.hstack([scaled[:, ~categorical], math.sqrt(0.5) * indicators.toarray()])
 
 
 def _draw(table: Table, clusters: list[Cluster], values: Floats, rng: np.random.Generator) -> None:

@@ -14,6 +14,7 @@ NEAR_COPY = 0.95
 SKETCH_LINES = 32
 # Four standard errors under NEAR_COPY at that many lines, and far above chance.
 WORTH_CHECKING = 0.8
+# More rows would hardly change a correlation this high.
 MOST_ROWS = 20_000
 N_ROW_PAIRS = 1_000
 

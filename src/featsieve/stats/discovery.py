@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
@@ -24,6 +25,7 @@ Score = Callable[[Dataset, Ints], tuple[Floats, Floats]]
 Gives the statistic as it is published, and a merit that compares fairly between columns.
 """
 
+# Permutations are scored in batches, which share one preparation of the columns.
 ORDERS_AT_ONCE = 40
 SCALING_PERMUTATIONS = 60
 # Permute until this many null scores are due beyond the cut-off, so that its place is known well.
@@ -74,9 +76,7 @@ def pooled_p_values(
 
 def q_values(p_values: Floats) -> Floats:
     """Benjamini and Hochberg (1995): the lowest false-discovery rate at which each is a finding."""
-    descending = np.argsort(-p_values)
-    rates = p_values[descending] * len(p_values) / np.arange(len(p_values), 0, -1)
-    return np.minimum.accumulate(rates)[np.argsort(descending)]
+    return false_discovery_control(np.fmin(p_values, 1.0))  # NaN counts as 1
 
 
 def _null_merits(

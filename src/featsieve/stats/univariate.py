@@ -2,6 +2,9 @@
 
 One measure covers all four pairings: the sum of squared canonical correlations (Pillai's trace).
 It is r² for two numbers, ANOVA's eta² for a number and levels, and chi² / n for two sets of levels.
+
+scikit-learn's `f_classif` and `f_regression` are about as fast, but take no weights, missing values
+or categories.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from scipy import sparse, special
 
 from featsieve.arrays import Floats, Ints, to_unit_range
 from featsieve.data.dataset import Dataset
-from featsieve.data.levels import level_indicators
+from featsieve.data.levels import one_hot
 from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_ranges
 
@@ -78,7 +81,7 @@ class Columns(NamedTuple):
     @classmethod
     def of(cls, table: Table) -> Columns:
         numbers, missing = unit_numbers(table.select(np.flatnonzero(~table.categorical)))
-        levels, owners = level_indicators(table.select(np.flatnonzero(table.categorical)))
+        levels, owners = one_hot(table.select(np.flatnonzero(table.categorical)).dense())
         return cls(table.categorical, numbers, numbers**2, missing, levels, owners)
 
     def f_test(self, y: np.ndarray, n_classes: int, weights: Floats) -> FTest:

@@ -14,6 +14,7 @@ from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
 
 Z = 1.959964
+# Only the draws' variance is used, so few will do, and large tables get fewer to bound memory.
 BOOTSTRAP_CELLS, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 20, 200
 # A bootstrap of few errors cannot know how many there might have been. The variance that the
 # number of cases implies therefore counts as much as this many errors.

@@ -21,7 +21,7 @@ from featsieve.methods.elimination.history import describe_rounds, history_frame
 from featsieve.methods.elimination.rounds import DIGITS, LearnerFactory, Round, eliminate
 from featsieve.methods.elimination.rules import Drop, Policy, TermRule
 from featsieve.methods.elimination.view import thinned_history, view
-from featsieve.models.model import for_all_classes
+from featsieve.models.model import score_fold
 from featsieve.runtime.packing import Json
 from featsieve.runtime.parallel import map_tasks
 from featsieve.validation.folds import Fold
@@ -172,9 +172,7 @@ class Study(NamedTuple):
         scores: list[float] = []
         for this in eliminate(self.learner(learned, test.table), learned, self.policy):
             if this.refitted and this.predicted is not None:
-                score = self.metric.score(
-                    test.y, for_all_classes(this.predicted, train), test.weights
-                )
+                score = score_fold(self.metric, this.predicted, train, test)
             sizes.append(len(this.ranked))
             scores.append(score)
         return Curve(np.array(sizes[::-1]), np.array(scores[::-1]))

@@ -31,6 +31,7 @@ Importance = Literal["auto", "own", "permutation"]
 N_TREES, MIN_LEAF = 100, 3
 # Permutation uses as many of these folds as it takes to hold out this many rows.
 N_PERMUTATION_FOLDS, HELD_OUT_ROWS = 3, 1_000
+# Permutation predicts a copy of the rows per column. Beyond this it is refused as too slow.
 MOST_PERMUTED_CELLS = 5e9
 # Permutation costs the square of the columns. Above this many, a tree model's own importances and
 # the F-test stand in for it: a column takes the better of its two places.

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.data.binning import equal_count_bins
 from featsieve.data.dataset import Dataset
 from featsieve.methods.fused_relieff.settings import Settings
 from featsieve.validation.folds import make_folds, subsample
 
+# Training takes a bounded number of small batches, so it would not see many more rows.
 MOST_TRAINING_ROWS = 4096
 HELD_OUT_ROWS = 256
 # A numeric target is learnt as this many classes of equal size.
@@ -36,7 +38,7 @@ def choose_examples(data: Dataset, settings: Settings) -> Examples:
         _subsampled(data, test, HELD_OUT_ROWS, rng),
     ]
     rows, weights = (np.concatenate(both) for both in zip(*parts, strict=True))
-    labels = data.y if data.n_classes else _bands(data.y)
+    labels = data.y if data.n_classes else equal_count_bins(data.y, TARGET_BANDS)
     joint_weights = weights
     if settings.balanced and settings.uses_labels:
         joint_weights = weights / np.bincount(labels, data.weights)[labels[rows]]
@@ -53,10 +55,3 @@ def _subsampled(
     strata = data.strata[kept]
     before, after = np.bincount(data.strata[rows])[strata], np.bincount(strata)[strata]
     return kept, data.weights[kept] * before / after
-
-
-def _bands(y: Floats) -> Ints:
-    cuts = np.quantile(y, np.arange(1, TARGET_BANDS) / TARGET_BANDS)
-    # A value that a cut falls on is a band of its own, so a mostly constant target still has two.
-    places = np.searchsorted(cuts, y, "left") + np.searchsorted(cuts, y, "right")
-    return np.unique(places, return_inverse=True)[1]

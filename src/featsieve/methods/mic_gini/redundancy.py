@@ -19,6 +19,7 @@ from featsieve.stats.maximal_information.pairs import (
 from featsieve.validation.folds import subsample
 from featsieve.validation.permutation import null_orders
 
+# MIC is computed for pairs of columns, so a taller table is sampled.
 MOST_ROWS = 5_000
 # A link strong enough to make a column redundant shows on a coarse grid.
 PAIR_GRID = SELECTOR_GRID._replace(most_cells=20.0)

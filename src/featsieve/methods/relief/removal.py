@@ -16,6 +16,7 @@ from featsieve.core.ranking import Ranking
 from featsieve.data.dataset import Dataset
 
 DropFraction = Annotated[float, Meta(gt=0, lt=1)] | None
+# Among so few columns, noise no longer hides a row's nearest neighbours.
 FEWEST_COLUMNS = 10
 
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.data.dataset import Dataset
-from featsieve.data.levels import level_indicators
+from featsieve.data.levels import one_hot
 from featsieve.data.preprocessing import impute
 from featsieve.data.profile import compressed_arrays
 from featsieve.data.table import Table
@@ -120,7 +120,7 @@ def _dense_sums(
 
 def _indicators(table: Table, columns: Ints) -> tuple[sparse.csc_array, Ints]:
     """A column per level with a half where it occurs, and the table column of each."""
-    indicators, owners = level_indicators(table.select(columns))
+    indicators, owners = one_hot(table.select(columns).dense())
     return indicators * 0.5, columns[owners]
 
 

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
-from featsieve.data.levels import level_indicators
+from featsieve.data.levels import one_hot
 from featsieve.stats.univariate import unit_numbers
 
 
@@ -17,7 +17,7 @@ def chi_square_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
     """
     table = data.table
     numbers, categories = np.flatnonzero(~table.categorical), np.flatnonzero(table.categorical)
-    levels, level_owners = level_indicators(table.select(categories))
+    levels, level_owners = one_hot(table.select(categories).dense())
     counts = sparse.hstack([sparse.csc_array(table.select(numbers).values), levels], format="csc")
     counts.data = np.nan_to_num(counts.data)
     owners = np.append(numbers, categories[level_owners])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.data.binning import equal_count_bins
 from featsieve.data.dataset import Dataset
 from featsieve.report.chart_data.histograms import LARGEST, TAIL, binned, class_names, commonest
 from featsieve.results.selection import Selection
@@ -54,8 +55,8 @@ def _strips(data: Dataset) -> tuple[list[str], Ints]:
 
 def target_cuts(y: Floats) -> Floats:
     """The highest target of the lowest and of the middle third, which ties can make one."""
-    cuts = np.quantile(y, [1 / 3, 2 / 3], method="lower")
-    return np.unique(np.minimum(cuts, y[y < y.max()].max()))
+    bins = equal_count_bins(y, 3)
+    return np.array([y[bins == at].max() for at in range(bins.max())])
 
 
 def _levels_or_span(values: Floats, level_names: Sequence[str]) -> tuple[Json, Ints]:
