@@ -17,7 +17,8 @@ def test_bins_rise_with_the_values_and_none_is_empty(seed):
     values = np.sort(rng.normal(size=200).round(1) * (rng.random(200) < rng.uniform(0.05, 1)))
     bins = equal_count_bins(values, 3)
     assert set(np.diff(bins)) == {0, 1}
-    assert bins[0] == 0 and bins[-1] < 3
+    assert bins[0] == 0
+    assert bins[-1] < 3
     assert not np.diff(bins)[np.diff(values) == 0].any()
 
 

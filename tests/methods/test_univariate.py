@@ -89,7 +89,7 @@ def test_q_values_match_scipy():
 def test_repeated_rows_do_not_raise_the_false_discovery_rate():
     draws = [subjects(30, 6, seed) for seed in range(40)]
     with_groups = [bool(Univariate(fdr=0.1).fit(*draw).selected_) for draw in draws]
-    without = [bool(Univariate(fdr=0.1).fit(*draw[:2]).selected_) for draw in draws[:10]]
+    without = [bool(Univariate(fdr=0.1).fit(*draw[:2], False).selected_) for draw in draws[:10]]
     assert sum(with_groups) <= stats.binom.isf(0.01, 40, 0.1)
     assert sum(without) >= 8
 
