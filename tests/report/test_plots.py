@@ -6,10 +6,11 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from featsieve import MICGini, Univariate, load
+from featsieve import MICGini, Univariate, XGBoostElimination, load
 from featsieve.errors import InputError
 from featsieve.report.drawing import short
 from tests.report.pages import ODD_NAMES, Page, odd_table
+from tests.samples import planted
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")  # on a machine without a Chinese font
@@ -58,3 +59,11 @@ def test_long_names_keep_both_ends():
 def test_matplotlib_is_not_imported_until_something_is_drawn():
     code = "import sys, featsieve.report.page; assert 'matplotlib' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_subclass_inherits_the_charts_of_its_method():
+    class Own(XGBoostElimination):
+        pass
+
+    selector = Own(n_features_to_select=2).fit(*planted(n_columns=6))
+    assert {"path", "rounds"} <= set(selector.available_plots())

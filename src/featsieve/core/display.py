@@ -9,10 +9,7 @@ from featsieve.report.drawing import Chart, plot_named
 from featsieve.report.page import selector_card
 from featsieve.report.plots import selector_charts
 from featsieve.report.view import View
-from featsieve.results.summary import (
-    SelectionSummary,
-    SelectorSummary,
-)
+from featsieve.results.summary import SelectionSummary, SelectorSummary
 from featsieve.runtime.packing import Json, plain
 
 if TYPE_CHECKING:

@@ -22,14 +22,7 @@ from featsieve.data.inference.schema import infer_schema
 from featsieve.data.kinds import Declared
 from featsieve.data.patterns import index_of, match_in
 from featsieve.data.raw import RawTable, as_text, read_container
-from featsieve.data.rows import (
-    Rows,
-    group_codes,
-    is_name,
-    per_row,
-    time_codes,
-    weights_of,
-)
+from featsieve.data.rows import Rows, group_codes, is_name, per_row, time_codes, weights_of
 from featsieve.data.schema import Schema
 from featsieve.data.target import encode_target, read_target
 from featsieve.errors import InputError, counted, listed

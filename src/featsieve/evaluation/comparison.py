@@ -43,11 +43,7 @@ from featsieve.report.drawing import Chart
 from featsieve.report.page import comparison_card, comparison_page
 from featsieve.report.plots.comparison import comparison_charts
 from featsieve.report.wording import describe_comparison
-from featsieve.results.summary import (
-    Agreement,
-    ComparisonSummary,
-    MethodSummary,
-)
+from featsieve.results.summary import Agreement, ComparisonSummary, MethodSummary
 from featsieve.runtime.packing import plain
 from featsieve.runtime.progress import bars_on_a_terminal, steps
 from featsieve.validation.intervals import Interval

@@ -13,10 +13,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.evaluation.outer import FoldResult, References
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
-from featsieve.results.summary import (
-    DecisionRates,
-    ValidationSummary,
-)
+from featsieve.results.summary import DecisionRates, ValidationSummary
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.intervals import Estimate, Interval, IntervalSummary

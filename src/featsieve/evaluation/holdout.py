@@ -33,9 +33,7 @@ from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
 from featsieve.results.selection import Selection
-from featsieve.results.summary import (
-    HoldoutSummary,
-)
+from featsieve.results.summary import HoldoutSummary
 from featsieve.validation.intervals import Estimate
 
 

@@ -21,11 +21,7 @@ from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
 from featsieve.report.view import View
-from featsieve.results.summary import (
-    ComparisonSummary,
-    EvaluationSummary,
-    SelectorSummary,
-)
+from featsieve.results.summary import ComparisonSummary, EvaluationSummary, SelectorSummary
 from featsieve.runtime.versions import library_versions
 
 

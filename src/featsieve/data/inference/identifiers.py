@@ -7,10 +7,7 @@ import numpy as np
 from featsieve.arrays import Ints, Mask
 from featsieve.data.cells import distinct
 from featsieve.data.inference.identifier_names import names_identifier, names_subject, words_of
-from featsieve.data.kinds import (
-    IDENTIFIER,
-    NUMERIC,
-)
+from featsieve.data.kinds import IDENTIFIER, NUMERIC
 from featsieve.data.raw import RawTable
 from featsieve.data.reasons import Reason
 from featsieve.data.schema import Schema

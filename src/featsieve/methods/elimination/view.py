@@ -13,9 +13,7 @@ from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE
 from featsieve.report.view import View
 from featsieve.report.wording import metric_label
-from featsieve.results.summary import (
-    SelectionSummary,
-)
+from featsieve.results.summary import SelectionSummary
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -12,9 +12,7 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, INK, MARKERS
 from featsieve.report.view import Listing, View
-from featsieve.results.summary import (
-    SelectionSummary,
-)
+from featsieve.results.summary import SelectionSummary
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -11,9 +11,7 @@ from featsieve.report.chart_data.histograms import LARGEST
 from featsieve.report.drawing import Chart, short, with_plain_text
 from featsieve.report.marks import INK
 from featsieve.report.view import View
-from featsieve.results.summary import (
-    SelectionSummary,
-)
+from featsieve.results.summary import SelectionSummary
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

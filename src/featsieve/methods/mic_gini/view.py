@@ -11,9 +11,7 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE, SKY
 from featsieve.report.view import View
-from featsieve.results.summary import (
-    SelectionSummary,
-)
+from featsieve.results.summary import SelectionSummary
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -10,9 +10,7 @@ from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, MARKERS, ORANGE
 from featsieve.report.plots.selection import scores_chart
 from featsieve.report.wording import metric_label
-from featsieve.results.summary import (
-    ComparisonSummary,
-)
+from featsieve.results.summary import ComparisonSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

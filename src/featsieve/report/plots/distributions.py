@@ -11,9 +11,7 @@ from featsieve.arrays import Floats
 from featsieve.errors import counted
 from featsieve.report import marks
 from featsieve.report.drawing import Chart, short
-from featsieve.results.summary import (
-    EvaluationSummary,
-)
+from featsieve.results.summary import EvaluationSummary
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

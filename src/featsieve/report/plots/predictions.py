@@ -11,10 +11,7 @@ from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, INK, RED
 from featsieve.report.wording import number
-from featsieve.results.summary import (
-    EvaluationSummary,
-    decision_rates,
-)
+from featsieve.results.summary import EvaluationSummary, decision_rates
 from featsieve.runtime.packing import Json
 
 if TYPE_CHECKING:

@@ -9,11 +9,7 @@ from featsieve.report import marks
 from featsieve.report.drawing import Chart
 from featsieve.report.marks import BLUE, GREY
 from featsieve.report.wording import metric_label, number
-from featsieve.results.summary import (
-    EvaluationSummary,
-    SelectionSummary,
-    holdout_interval,
-)
+from featsieve.results.summary import EvaluationSummary, SelectionSummary, holdout_interval
 from featsieve.runtime.packing import Json
 from featsieve.validation.intervals import IntervalSummary
 
