@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -40,6 +40,8 @@ class Source(NamedTuple):
     group: str | None = None
     first_feature: int = 0
     against_the_rest: int | None = None
+    drop: tuple[str, ...] = ()
+    is_number: bool = False
 
 
 class Labelled(NamedTuple):
@@ -63,6 +65,16 @@ SETS = {
     "secom": Source("imbalanced/secom-reduced.csv", "label"),
     "mfeat-zer": Source("digits/mfeat-zer.csv"),
     "lymphoma": Source("wide/lymphoma.mat", "Y", against_the_rest=1),  # 1 is the largest class
+    "alzheimer": Source("clinical/alzheimer-csf.csv.gz", "Class"),
+    "hepatic": Source("clinical/hepatic-injury.csv.gz", "class"),
+    "credit-g": Source("mixed/credit-g.arff"),
+    "mfeat-fou": Source("digits/mfeat-fou.csv"),
+    "coffee": Source("spectra/coffee.csv", "Coffee Type"),
+    "dlbcl": Source("survival/dlbcl.csv.gz", "event", drop=("time",)),
+    "meats": Source("spectra/meats.csv", "fat", is_number=True),
+    "ames": Source("regression/ames.csv.gz", "price", drop=("Order", "PID"), is_number=True),
+    "chemical": Source("regression/chemical-yield.csv", "yield", is_number=True),
+    "computer": Source("regression/computer-activity.csv.gz", "usr", is_number=True),
 }
 
 
@@ -75,8 +87,9 @@ def load(name: str) -> Labelled:
     if source.against_the_rest is not None:
         labels = labels.astype(int) != source.against_the_rest
     groups = None if source.group is None else _codes(frame.pop(source.group))
-    X = np.column_stack([_numbers(column) for _, column in frame.items()])
-    return Labelled(X[:, np.nanmin(X, axis=0) < np.nanmax(X, axis=0)], _codes(labels), groups)
+    X = np.column_stack([_numbers(frame[name]) for name in frame if name not in source.drop])
+    y = _numbers(labels) if source.is_number else _codes(labels)
+    return Labelled(X[:, np.nanmin(X, axis=0) < np.nanmax(X, axis=0)], y, groups)
 
 
 def by_order(order: np.ndarray) -> Reduce:
@@ -88,6 +101,7 @@ def splits(name: str, seeds: Sequence[int] | None = None) -> Iterator[tuple[Labe
     """The training and held-out rows of each fold, filled and standardised."""
     X, y, groups = load(name)
     splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    splitter = KFold if SETS[name].is_number else splitter
     for seed in seeds or (SMALL_SET_SEEDS if len(y) < SMALL_SET_ROWS else (0,)):
         for train, test in splitter(5, shuffle=True, random_state=seed).split(X, y, groups):
             imputer = SimpleImputer(strategy="median", keep_empty_features=True)

@@ -12,8 +12,8 @@ from featsieve.data.rows import Rows
 from featsieve.methods.auto import kernel_classifier as vote
 from featsieve.methods.auto import ridge_gains
 from featsieve.methods.auto.pairs import interacting_pairs
-from featsieve.methods.auto.positions import positions
 from featsieve.stats.effective_rows import design_effect, effective_rows, evened_weights
+from featsieve.stats.ranks import unit_ranks
 from tests.naive.auto import ridge_loss, vote_nats
 from tests.samples import planted, subjects
 
@@ -34,7 +34,7 @@ def pairs_of(data):
 
 def test_positions_are_ranks_that_ties_share():
     data = dataset(np.array([[0.0], [1.5], [1.5], [6.0]]), [0, 1, 0, 1])
-    np.testing.assert_allclose(positions(data.table), [[0.125, 0.5, 0.5, 0.875]])
+    np.testing.assert_allclose(unit_ranks(data.table), [[0.125, 0.5, 0.5, 0.875]])
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -43,7 +43,7 @@ def test_the_vote_matches_its_slow_twin(n_classes):
     X = mixed_frame(rng, 90)
     y = (X["a"] * n_classes + (X["d"] == "w")).astype(int) % n_classes
     data = dataset(X, y, groups=np.arange(90) // 2, weights=rng.uniform(0.5, 2, 90))
-    places, per_row = positions(data.table).T, evened_weights(data) * effective_rows(data)
+    places, per_row = unit_ranks(data.table).T, evened_weights(data) * effective_rows(data)
 
     def slow(columns, halvings, sharpness):
         width = vote.WIDEST * math.sqrt(4) / 2**halvings

@@ -44,7 +44,7 @@ class Trial(NamedTuple):
     def score(self, size: int, metric: Metric) -> float:
         n_features = min(self.choice.cut(size).n_kept, self.choice.n_kept)
         if self.trainer is None:
-            predicted = fit_or_baseline(None, self.train, 0).predict(self.test.table)
+            predicted = fit_or_baseline(None, self.train, 0).model.predict(self.test.table)
         else:
             grown = self.trainer.grow(
                 np.arange(n_features),

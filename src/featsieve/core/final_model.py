@@ -27,18 +27,24 @@ def fit_final_model(
     predictor = Predictor.fit(kind, choice.reduce(data), seed, aim)
     if not held_out and predictor.calibration and predictor.knows_columns:
         folds = calibration_folds(data, seed)
-        shared = (selector, choice.size, data, predictor, seed)
+        shared = (selector, choice.size, data, kind, predictor, seed)
         held_out = map_tasks(_redo, folds, *shared, label="Calibrating", divisible=True)
     return predictor.corrected(HeldOut.joined(held_out), data, aim) if held_out else predictor
 
 
 def _redo(
-    selector: Selector, size: int, data: Dataset, final: Predictor, seed: int, fold: Fold
+    selector: Selector,
+    size: int,
+    data: Dataset,
+    kind: type[Model],
+    final: Predictor,
+    seed: int,
+    fold: Fold,
 ) -> HeldOut:
     """Select as many columns again, and calibrate their model as the final one is."""
     train, test = data.split(*fold)
     choice = selector.choose(train, size)
-    own = Predictor.fit(type(final.model), choice.reduce(train), seed, None, calibrate=False)
-    if own.knows_columns and len(np.unique(train.y)) == data.n_classes:
+    own = Predictor.fit(kind, choice.reduce(train), seed, None, calibrate=False)
+    if type(own.model) is type(final.model) and len(np.unique(train.y)) == data.n_classes:
         own = replace(own, calibration=final.calibration)
     return own.apply(choice.apply(test.table), fold.test)

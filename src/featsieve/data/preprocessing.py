@@ -6,11 +6,13 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.levels import commonest_levels, level_counts
 from featsieve.data.table import Table
 
 MOST_LEVELS = 32
+# The level of a missing-value indicator, and the missing values that it takes to have one.
+MISSING, FEWEST_MISSING = -1.0, 5
 
 
 def imputed_values(table: Table) -> Floats:
@@ -58,7 +60,8 @@ class Preprocessor(msgspec.Struct, frozen=True):
     scale: Floats
 
     @classmethod
-    def fit(cls, table: Table) -> Preprocessor:
+    def fit(cls, table: Table, missing_indicators: bool = False) -> Preprocessor:
+        n_missing = table.profile.n_missing
         fill = imputed_values(table)
         table = impute(table, fill)
         widths = np.ones(table.n_columns, np.intp)
@@ -71,29 +74,35 @@ class Preprocessor(msgspec.Struct, frozen=True):
         shares = [level_counts(table, j)[levels] / table.n_rows for j, levels in common.items()]
         centre[table.categorical[source]] = np.concatenate([np.empty(0), *shares])
         scale[table.categorical[source]] = 1.0
-        return cls(fill, source, level, centre, scale)
+        flagged = np.flatnonzero(missing_indicators & (n_missing >= FEWEST_MISSING))
+        added = (flagged, MISSING, n_missing[flagged] / table.n_rows, 1.0)
+        places = np.searchsorted(source, flagged, side="right")
+        parts = zip((source, level, centre, scale), added, strict=True)
+        return cls(fill, *(np.insert(part, places, new) for part, new in parts))
 
     def apply(self, table: Table) -> Floats:
-        values = self._indicators(impute(table, self.fill).dense())
+        values, is_level = impute(table, self.fill).dense(), ~np.isnan(self.level)
+        if is_level.any():
+            values = values.take(self.source, 1)
+            values[:, is_level] = self._indicators(table)
         return np.asarray((values / 2 - self.centre / 2) / (self.scale / 2))
 
     def apply_sparse(self, table: Table) -> sparse.csr_array:
         """Like `apply`, but without subtracting `centre`, so that zeros stay zeros."""
+        is_level, levels = ~np.isnan(self.level), self._indicators(table)
         table = impute(table, self.fill)
-        is_level = ~np.isnan(self.level)
         numbers = sparse.csc_array(table.select(self.source[~is_level]).values)
-        levels = table.select(self.source[is_level]).dense() == self.level[is_level]
         joined = sparse.hstack([numbers, sparse.csc_array(levels)], format="csc")
         in_order = joined[:, np.argsort(np.argsort(is_level, kind="stable"))]
         return sparse.csr_array(in_order @ sparse.diags_array(1 / self.scale))
 
-    def _indicators(self, values: Floats) -> Floats:
-        is_level = ~np.isnan(self.level)
-        if not is_level.any():
-            return values
-        values = values.take(self.source, 1)
-        values[:, is_level] = values[:, is_level] == self.level[is_level]
-        return values
+    def _indicators(self, table: Table) -> Mask:
+        source, level = (part[~np.isnan(self.level)] for part in (self.source, self.level))
+        columns, places = np.unique(source, return_inverse=True)
+        codes = table.select(columns).dense().take(places, 1)
+        is_missing = np.isnan(codes)
+        has_level = np.where(is_missing, self.fill[source], codes) == level
+        return np.where(level == MISSING, is_missing, has_level)
 
 
 def _common_levels(table: Table, column: int) -> Ints:

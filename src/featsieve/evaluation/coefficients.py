@@ -3,6 +3,7 @@
 import numpy as np
 
 from featsieve.data.cells import level_name
+from featsieve.data.preprocessing import MISSING
 from featsieve.models.logistic import Logistic
 from featsieve.models.predictor import Predictor
 from featsieve.results.selection import Selection
@@ -27,7 +28,9 @@ def coefficients(
     names = []
     for source, level in zip(model.design.source, model.design.level, strict=True):
         name = str(selection.output_names[source])
-        if not np.isnan(level):
+        if level == MISSING:
+            name += " is missing"
+        elif not np.isnan(level):
             levels = selection.columns[selection.recipe.outputs[source]].levels or ("",)
             name += f"={levels[int(level)]}"
         names.append(name)

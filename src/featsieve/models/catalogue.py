@@ -3,6 +3,7 @@
 from typing import TypeAlias, get_args
 
 from featsieve.errors import InputError, listed
+from featsieve.models.auto.blend import Blend
 from featsieve.models.balanced_svm import BalancedSVM
 from featsieve.models.boosting.model import Boosted
 from featsieve.models.logistic import Logistic
@@ -10,7 +11,7 @@ from featsieve.models.model import Baseline, Model
 from featsieve.models.svm import SVM
 from featsieve.models.trees.forest import Forest
 
-AnyModel: TypeAlias = Forest | SVM | BalancedSVM | Logistic | Boosted | Baseline
+AnyModel: TypeAlias = Blend | Forest | SVM | BalancedSVM | Logistic | Boosted | Baseline
 MODELS: dict[str, type[Model]] = {
     kind.__struct_config__.tag: kind for kind in get_args(AnyModel) if kind is not Baseline
 }

@@ -24,7 +24,7 @@ class Logistic(Model, frozen=True, tag="logistic"):
     def fit(cls, data: Dataset, seed: int) -> Self:
         from sklearn.linear_model import LogisticRegression, Ridge
 
-        design = Preprocessor.fit(data.table)
+        design = Preprocessor.fit(data.table, missing_indicators=True)
         values = (
             design.apply_sparse(data.table) if data.table.is_sparse else design.apply(data.table)
         )

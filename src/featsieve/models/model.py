@@ -1,6 +1,6 @@
 """What every predictive model provides."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -22,9 +22,21 @@ class Model(msgspec.Struct, frozen=True, tag_field="type"):
     def fit(cls, data: Dataset, seed: int) -> Self:
         raise NotImplementedError
 
+    @classmethod
+    def cross_fit(cls, data: Dataset, seed: int) -> "CrossFitted":
+        """For a model that holds rows out as it fits, and so can spare calibration its own folds."""
+        return CrossFitted(cls.fit(data, seed), None)
+
     def predict(self, table: Table) -> Floats:
         """A column per class, each row summing to 1; or one column for a numeric target."""
         raise NotImplementedError
+
+
+class CrossFitted(NamedTuple):
+    """`held_out` has scores for rows that they were not fitted on, and their targets and weights."""
+
+    model: Model
+    held_out: tuple[Floats, np.ndarray, Floats] | None
 
 
 class Baseline(Model, frozen=True, tag="baseline"):
@@ -42,11 +54,11 @@ class Baseline(Model, frozen=True, tag="baseline"):
         return np.tile(self.answer, (table.n_rows, 1))
 
 
-def fit_or_baseline(kind: type[Model] | None, data: Dataset, seed: int) -> Model:
+def fit_or_baseline(kind: type[Model] | None, data: Dataset, seed: int) -> CrossFitted:
     """Fit on the classes that occur. With no column to learn from, that is the baseline."""
     profile = data.table.profile
     usable = kind if kind and (profile.high > profile.low).any() else Baseline
-    return usable.fit(data.without_absent_classes(), seed)
+    return usable.cross_fit(data.without_absent_classes(), seed)
 
 
 def for_all_classes(predicted: Floats, train: Dataset) -> Floats:

@@ -36,13 +36,15 @@ class Predictor(msgspec.Struct, frozen=True):
         cls, kind: type[Model] | None, data: Dataset, seed: int, aim: Aim, calibrate: bool = True
     ) -> Predictor:
         """Fit on all rows, and calibrate in inner folds."""
-        model = fit_or_baseline(kind, data, seed)
+        model, held_out = fit_or_baseline(kind, data, seed)
         calibration = Calibration.by_bayes_rule(model, data, aim) if data.n_classes else None
-        folds = calibration_folds(data, seed) if calibration and calibrate else []
-        if calibration and folds and not isinstance(model, Baseline):
-            rows = np.concatenate([fold.test for fold in folds])
-            scores = np.vstack(map_tasks(_score_fold, folds, type(model), data, seed))
-            calibration = calibration.refined(scores, data.y[rows], data.weights[rows])
+        if calibration and held_out:
+            scores, y, weights = held_out
+            calibration = calibration.refined(
+                for_all_classes(scores, data), np.unique(data.y)[y], weights
+            )
+        elif calibration and calibrate and not isinstance(model, Baseline):
+            calibration = _refined_in_folds(calibration, type(model), data, seed)
         return cls(cast(AnyModel, model), data.classes, calibration)
 
     @property
@@ -92,6 +94,16 @@ def calibration_folds(data: Dataset, seed: int) -> list[Fold]:
     return folds[: np.count_nonzero(n_before < ENOUGH_HELD_OUT)]
 
 
+def _refined_in_folds(
+    start: Calibration, kind: type[Model], data: Dataset, seed: int
+) -> Calibration:
+    if not (folds := calibration_folds(data, seed)):
+        return start
+    rows = np.concatenate([fold.test for fold in folds])
+    scores = np.vstack(map_tasks(_score_fold, folds, kind, data, seed))
+    return start.refined(scores, data.y[rows], data.weights[rows])
+
+
 def _score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> Floats:
     train, test = data.split(*fold)
-    return for_all_classes(fit_or_baseline(kind, train, seed).predict(test.table), train)
+    return for_all_classes(fit_or_baseline(kind, train, seed).model.predict(test.table), train)

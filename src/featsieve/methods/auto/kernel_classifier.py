@@ -19,10 +19,10 @@ from featsieve.data.binning import equal_count_bins
 from featsieve.data.dataset import Dataset
 from featsieve.methods.auto import kernel_classifier_kernels as kernels
 from featsieve.methods.auto.kernel_classifier_kernels import Judged, Places, Voters
-from featsieve.methods.auto.positions import positions
 from featsieve.runtime.parallel import map_ranges
 from featsieve.runtime.simd import SIMD_WIDTH
 from featsieve.stats.effective_rows import effective_rows, evened_weights
+from featsieve.stats.ranks import unit_ranks
 from featsieve.validation.folds import subsample
 
 # Past this many pairs of rows only a sample votes.
@@ -58,7 +58,7 @@ class Vote:
         data, n_voters = data.take(np.lexsort((data.y, ~votes))), int(votes.sum())
         table, units = data.table, data.units
         filler = (0, -data.n_rows % SIMD_WIDTH)
-        places = np.pad(positions(table).astype(np.float32), ((0, 0), filler))
+        places = np.pad(unit_ranks(table).astype(np.float32), ((0, 0), filler))
         weights = (data.weights / data.weights.mean())[:n_voters]
         by_unit = np.zeros((data.n_classes, units.max() + 1))
         np.add.at(by_unit, (data.y[:n_voters], units[:n_voters]), weights)

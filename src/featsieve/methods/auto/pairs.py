@@ -13,9 +13,9 @@ from scipy import special
 from featsieve.arrays import Floats, Ints, Singles, argsort_descending
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
-from featsieve.methods.auto.positions import positions
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.effective_rows import design_effect, evened_weights, target_columns
+from featsieve.stats.ranks import unit_ranks
 from featsieve.validation.folds import subsample
 
 MOST_ROWS = 4_000
@@ -68,7 +68,7 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
 
 def _contrasts(table: Table, weights: Floats, start: int) -> Singles:
     """Columns by 2 by rows, uncorrelated and standardised. A column of two values has no bend."""
-    slopes = positions(table.select(np.arange(start, min(start + STRIP, table.n_columns))))
+    slopes = unit_ranks(table.select(np.arange(start, min(start + STRIP, table.n_columns))))
     slopes = _standardised(slopes, weights)
     bends = slopes**2 - (slopes**3 @ weights)[:, None] * slopes
     return np.stack([slopes, _standardised(bends, weights)], axis=1, dtype=np.float32)

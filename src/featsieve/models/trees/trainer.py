@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from featsieve.models.trees.state import Columns, Growth, Pending, Rows, Sample,
 from featsieve.runtime.memory import require_memory
 from featsieve.runtime.parallel import map_ranges
 from featsieve.runtime.simd import SIMD_WIDTH
+from featsieve.stats.univariate import f_test
 from featsieve.validation.folds import subsample
 
 N_TREES = 200
@@ -29,6 +29,7 @@ MOST_ROWS_PER_TREE = 20_000
 MOST_LEAVES = 2_000
 # A row that is expected more often than this in a tree's sample is drawn less, and weighs more.
 LARGEST_RATE = 4.0
+INFORMATIVE_P_VALUE = 0.001
 
 
 class TreeBatch(NamedTuple):
@@ -59,6 +60,7 @@ class ForestTrainer:
     """
 
     table: Table
+    fill: Floats
     coded: Coded
     rows: Ints
     sample: Sample
@@ -76,8 +78,17 @@ class ForestTrainer:
         if not data.n_classes:
             centre = float(np.median(data.y))
             scale = float(np.abs(data.y - centre).max()) or 1.0
-        sample, coded = _sample(data, (data.y - centre) / scale), Coded.of(impute(data.table))
-        return cls(data.table, coded, rows, sample, data.n_classes, centre, scale, seed)
+        fill = _fill_values(data)
+        sample, coded = _sample(data, (data.y - centre) / scale), Coded.of(impute(data.table, fill))
+        return cls(data.table, fill, coded, rows, sample, data.n_classes, centre, scale, seed)
+
+    def within(self, rows: Ints) -> ForestTrainer:
+        """Trees draw from these rows alone."""
+        sample = self.sample
+        never = np.ones((1, SIMD_WIDTH), np.float32)
+        kind = np.where(np.isin(self.rows, rows), sample.kind, len(sample.chances))
+        chances, heft = np.vstack([sample.chances, never]), np.append(sample.heft, 1.0)
+        return replace(self, sample=sample._replace(kind=kind, chances=chances, heft=heft))
 
     @property
     def n_columns(self) -> int:
@@ -85,14 +96,10 @@ class ForestTrainer:
 
     def imputed_values_of(self, columns: Ints) -> Floats:
         """The imputed value in these columns. It takes a sort, so each is looked up once."""
-        unknown = columns[np.isnan(self._fill[columns])]
+        unknown = columns[np.isnan(self.fill[columns])]
         if len(unknown):
-            self._fill[unknown] = imputed_values(self.table.select(unknown))
-        return self._fill[columns]
-
-    @cached_property
-    def _fill(self) -> Floats:
-        return np.full(self.table.n_columns, np.nan)
+            self.fill[unknown] = imputed_values(self.table.select(unknown))
+        return self.fill[columns]
 
     def with_shadows(self, columns: Ints, shadows: Sequence[tuple[Ints, Ints]]) -> ForestTrainer:
         """For importances alone: these columns, then each shadow's with its order of the rows."""
@@ -137,6 +144,23 @@ class ForestTrainer:
         return GrownTrees(
             self, columns, map_ranges(_grow, n_trees, *shared, seconds_per_item=seconds)
         )
+
+
+def _fill_values(data: Dataset) -> Floats:
+    """What stands for a missing value, or NaN for a column that has none.
+
+    Where being missing says something of the target, it is a value beyond all others, which one
+    split sets apart.
+    """
+    table, profile = data.table, data.table.profile
+    fill, columns = np.full(data.n_columns, np.nan), np.flatnonzero(profile.n_missing)
+    for block in (columns[part] for part in table.column_blocks(len(columns))):
+        part = table.select(block)
+        flags = Table(np.isnan(part.dense()) * 1.0, np.zeros_like(part.kinds), part.names)
+        tells = f_test(data.with_table(flags)).evidence > -math.log(INFORMATIVE_P_VALUE)
+        beyond = part.profile.high + np.where(part.categorical, 1, part.profile.half_range / 4)
+        fill[block] = np.where(tells & np.isfinite(beyond), beyond, imputed_values(part))
+    return fill
 
 
 def _n_outputs(n_classes: int) -> int:

@@ -1,0 +1,1 @@
+"""Best-subset regression, with curved terms."""

@@ -1,0 +1,220 @@
+"""Search for the subset of terms with the best extended BIC (Chen and Chen 2008).
+
+The model is least squares on all targets at once, which for classes is linear discriminant
+analysis. Terms are added, swapped and then dropped, using only their products with each other.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.methods.best_subset.terms import Terms
+from featsieve.runtime.parallel import raise_if_stopped
+
+# The search goes this many terms past the best subset so far, since columns may help only jointly.
+PATIENCE = 4
+# Products are computed for this many likely terms at once, at nearly the cost of one.
+BATCH = 12
+# A term with less than this share of its variance left, given the others, is a copy of them.
+COLLINEAR = 1e-9
+UNEXPLAINED = 1e-10
+# What a column's first term costs beyond log(number of columns), and what a curved or further one
+# costs, in nats. With them, about one table of noise in five has a non-empty subset.
+FIRST_TERM, CURVED_TERM, FURTHER_TERM = 0.0, 1.5, 2.5
+
+
+class Fit(NamedTuple):
+    """Of the `active` terms. `slopes` are whitened by the residuals' covariance."""
+
+    active: Ints
+    inverse: Floats
+    slopes: Floats
+    whitener: Floats
+    nats: float
+
+
+class Subset(NamedTuple):
+    """`columns` are best first. `gains` has the nats lost without each while the others stay."""
+
+    columns: Ints
+    gains: Floats
+    n_terms: Ints
+    n_chosen: int
+    nats: float
+
+
+class Search:
+    def __init__(self, terms: Terms, forced: Mask, n_columns: int) -> None:
+        """`n_columns` is how many there were before any screen."""
+        self.terms, self.n_columns = terms, n_columns
+        self.links = terms.values @ terms.targets
+        self.is_forced = forced[terms.source]
+        self.n_forced = int(forced.sum())
+        self._products: dict[int, Floats] = {}
+        # With several targets, chance gives a term more, and the cost is raised to match.
+        n_targets = terms.targets.shape[1]
+        costs = np.append(math.log(n_columns) + FIRST_TERM, FURTHER_TERM)
+        first, further = special.chdtri(n_targets, special.chdtrc(1, 2 * costs.clip(1.5))) / 2
+        self.first_cost, self.further_cost = float(first), float(further)
+
+    def run(self, most_columns: int, fewest_columns: int = 0) -> Subset:
+        """Columns past the best subset are listed too, until there are `fewest_columns`."""
+        source, n_rows = self.terms.source, self.terms.values.shape[1]
+        most_terms = min(max((n_rows - self.links.shape[1]) // 3, 1), 3 * most_columns)
+        fit = best = self._fit(self._forced_terms(most_terms))
+        while len(fit.active) < most_terms:
+            raise_if_stopped()
+            n_active = len(set(source[fit.active].tolist())) - self.n_forced
+            is_stale = len(fit.active) >= len(best.active) + PATIENCE
+            if n_active >= most_columns or (is_stale and n_active >= fewest_columns):
+                break
+            if (larger := self._grown(fit)) is None:
+                break
+            fit = larger
+            best = max(best, fit, key=self._criterion)
+        extras = fit.active
+        while len(fit.active) > self.is_forced[fit.active].sum():
+            fit = self._pruned(fit)
+            best = max(best, fit, key=self._criterion)
+            if len(fit.active) + PATIENCE < len(best.active):
+                break
+        return self._described(best, extras)
+
+    def _forced_terms(self, most: int) -> Ints:
+        """The linear terms of forced columns, less any that the others imply."""
+        from scipy.linalg import qr
+
+        terms = np.flatnonzero(self.is_forced & ~self.terms.is_curved)[: most - 1]
+        if not len(terms):
+            return terms
+        triangle, order = qr(self.terms.values[terms].T, mode="r", pivoting=True)
+        return np.asarray(terms[order[np.diag(triangle) ** 2 > COLLINEAR]])
+
+    def _fit(self, active: Ints) -> Fit:
+        links = self.links[active]
+        inverse = np.linalg.inv(self._products_of(active)[:, active])
+        slopes = inverse @ links
+        variances, axes = np.linalg.eigh(np.eye(links.shape[1]) - links.T @ slopes)
+        variances = variances.clip(UNEXPLAINED)
+        whitener = axes / np.sqrt(variances)
+        nats = -self._n_rows(len(active)) / 2 * float(np.log(variances).sum())
+        return Fit(active, inverse, slopes @ whitener, whitener, nats)
+
+    def _n_rows(self, n_terms: int) -> float:
+        """Bartlett's correction, without which a few rows would be overfitted."""
+        n_rows = self.terms.values.shape[1]
+        return self.terms.n_rows * max(1 - (n_terms + self.links.shape[1] + 3) / 2 / n_rows, 0.1)
+
+    def _criterion(self, fit: Fit) -> float:
+        terms = fit.active[~self.is_forced[fit.active]]
+        columns = self.terms.source[terms]
+        n_columns = len(set(columns.tolist()))
+        n_linear = len(set(columns[~self.terms.is_curved[terms]].tolist()))
+        cost = n_columns * self.first_cost + (len(terms) - n_columns) * self.further_cost
+        cost += CURVED_TERM * (n_columns - n_linear)
+        # The columns could have been found in any order.
+        return fit.nats - cost + ORDER * math.lgamma(n_columns + 1)
+
+    def _grown(self, fit: Fit) -> Fit | None:
+        """Add the best term, then make swaps while they help."""
+        move = self._best_move(fit, swap=False)
+        if move is None:
+            return None
+        fit = move
+        for _ in range(len(fit.active) - 1):
+            swapped = self._best_move(fit, swap=True)
+            if swapped is None or self._criterion(swapped) <= self._criterion(fit) + 1e-6:
+                break
+            fit = swapped
+        return fit
+
+    def _best_move(self, fit: Fit, swap: bool) -> Fit | None:
+        source, products = self.terms.source, self._products_of(fit.active)
+        regressions = fit.inverse @ products
+        left = 1 - np.einsum("ij,ij->j", regressions, products)
+        links = self.links @ fit.whitener - products.T @ fit.slopes
+        explained = np.einsum("ij,ij->i", links, links)
+        costs = self.first_cost + CURVED_TERM * self.terms.is_curved
+        costs[np.isin(source, source[fit.active]) | self.is_forced] = self.further_cost
+        costs[fit.active] = np.inf
+        half_rows = self._n_rows(len(fit.active)) / 2
+        if not swap:
+            shares = np.where(left > COLLINEAR, explained / left.clip(COLLINEAR), -np.inf)
+            merits = -half_rows * np.log1p(-shares.clip(max=1 - UNEXPLAINED)) - costs
+            if not np.isfinite(merits.max()):
+                return None
+            self._prefetch(merits)
+            return self._fit(np.append(fit.active, np.argmax(merits)))
+        # Dropping term i gives each other term back the part of it that i explained.
+        pivots, lost = np.diag(fit.inverse)[:, None], (fit.slopes**2).sum(axis=1)[:, None]
+        back = regressions / pivots
+        explained = explained + back * (2 * fit.slopes @ links.T + back * lost)
+        left = left + back * regressions
+        shares = np.where(left > COLLINEAR, explained / left.clip(COLLINEAR), -np.inf)
+        columns = source[fit.active]
+        is_alone = (columns[:, None] == columns).sum(axis=1) == 1
+        saved = np.where(is_alone, self.first_cost, self.further_cost)[:, None]
+        costs = np.where(
+            (source == columns[:, None]) & is_alone[:, None],
+            costs - self.further_cost + self.first_cost,
+            costs,
+        )
+        merits = half_rows * (shares - lost / pivots) + saved - costs
+        merits[self.is_forced[fit.active]] = -np.inf
+        out, into = np.unravel_index(np.argmax(merits), merits.shape)
+        if not merits[out, into] > 0:
+            return None
+        self._prefetch(merits.max(axis=0))
+        return self._fit(np.append(np.delete(fit.active, out), into))
+
+    def _pruned(self, fit: Fit) -> Fit:
+        """Without the term that is least worth its cost."""
+        columns = self.terms.source[fit.active]
+        is_alone = (columns[:, None] == columns).sum(axis=1) == 1
+        lost = np.log1p((fit.slopes**2).sum(axis=1) / np.diag(fit.inverse))
+        worth = self._n_rows(len(columns)) / 2 * lost
+        worth -= np.where(is_alone, self.first_cost, self.further_cost)
+        worth[self.is_forced[fit.active]] = np.inf
+        return self._fit(np.delete(fit.active, np.argmin(worth)))
+
+    def _described(self, fit: Fit, extras: Ints) -> Subset:
+        """The columns in the reverse order of a backward elimination, and then those of `extras`."""
+        source, nats = self.terms.source, fit.nats
+        columns, n_terms = np.unique(source[fit.active], return_counts=True)
+        gains, left, order = self._gains(fit, columns), columns, list[int]()
+        while len(left):
+            weakest = np.argmin(self._gains(fit, left) if order else gains)
+            order.append(int(left[weakest]))
+            fit, left = (
+                self._fit(fit.active[source[fit.active] != order[-1]]),
+                np.delete(left, weakest),
+            )
+        places = np.searchsorted(columns, order[::-1])
+        listed = np.array(list(dict.fromkeys([*order[::-1], *source[extras].tolist()])), np.intp)
+        return Subset(listed, gains[places], n_terms[places], len(columns), nats)
+
+    def _gains(self, fit: Fit, columns: Ints) -> Floats:
+        """By Wald's statistic for all of a column's terms."""
+        owners = np.searchsorted(columns, self.terms.source[fit.active])
+        solved = np.linalg.solve(fit.inverse * (owners[:, None] == owners), fit.slopes)
+        wald = np.bincount(owners, (solved * fit.slopes).sum(axis=1), len(columns))
+        return np.asarray(self._n_rows(len(fit.active)) / 2 * np.log1p(wald.clip(0)))
+
+    def _prefetch(self, merits: Floats) -> None:
+        if int(np.argmax(merits)) not in self._products:
+            self._products_of(np.argpartition(-merits, min(BATCH, len(merits) - 1))[:BATCH])
+
+    def _products_of(self, active: Ints) -> Floats:
+        """Each of these terms' products with all terms."""
+        values = self.terms.values
+        if new := [term for term in active.tolist() if term not in self._products]:
+            self._products.update(zip(new, values[new] @ values.T, strict=True))
+        return np.reshape([self._products[term] for term in active.tolist()], (-1, len(values)))
+
+
+ORDER = 0.5

@@ -1,0 +1,77 @@
+"""The terms that a subset is chosen from: several for each column."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.stats.effective_rows import effective_rows, evened_weights, target_columns
+from featsieve.stats.ranks import legendre_terms, unit_ranks
+
+CURVE_DEGREE = 4
+# Past this many cells, only the curved terms that have most to do with the target are kept.
+MOST_CURVED_CELLS = 1_000_000
+FEWEST_CURVED_TERMS = 200
+# A term that varies less than this, where its column's variance is 1, is rounding error.
+NO_VARIANCE = 1e-12
+
+
+class Terms(NamedTuple):
+    """`values` has a line per term, and `targets` a column each. Both are weighted unit vectors.
+
+    A linear term is a number, a level of a category, or the fact that a value is missing. A curved
+    one is a polynomial of a number's rank. `source` is a term's column.
+    """
+
+    values: Floats
+    source: Ints
+    is_curved: Mask
+    targets: Floats
+    n_rows: float
+
+    @classmethod
+    def of(cls, data: Dataset, curved: bool) -> "Terms":
+        table, weights = data.table, evened_weights(data)
+        preprocessor = Preprocessor.fit(table, missing_indicators=True)
+        targets = np.linalg.qr(_unit_vectors(target_columns(data).T, weights).T).Q
+        lines, sources = (
+            [_unit_vectors(preprocessor.apply(table).T, weights)],
+            [preprocessor.source],
+        )
+        profile = table.profile
+        is_flag = (profile.high - profile.low <= 1) & (profile.fractions == 0)
+        numbers = np.flatnonzero(~table.categorical & ~is_flag)
+        if curved and len(numbers):
+            most = max(MOST_CURVED_CELLS // data.n_rows, FEWEST_CURVED_TERMS) // CURVE_DEGREE
+            ranks = unit_ranks(table.select(numbers)).astype(np.float32)
+            for term in legendre_terms(ranks, CURVE_DEGREE):
+                best = _most_related(term, targets, weights, most)
+                lines.append(_unit_vectors(term[best], weights))
+                sources.append(numbers[best])
+        source = np.concatenate(sources)
+        is_curved = np.arange(len(source)) >= len(preprocessor.source)
+        return cls(np.vstack(lines), source, is_curved, targets, effective_rows(data))
+
+    def on_rows(self, rows: Ints, share: float) -> "Terms":
+        """For some of the rows, which hold this share of the evidence."""
+        equal = np.full(len(rows), 1 / len(rows))
+        targets = np.linalg.qr(_unit_vectors(self.targets[rows].T, equal).T).Q
+        values = _unit_vectors(self.values.take(rows, 1), equal)
+        return self._replace(values=values, targets=targets, n_rows=self.n_rows * share)
+
+
+def _unit_vectors(lines: Floats, weights: Floats) -> Floats:
+    centred = np.subtract(lines, (lines @ weights)[:, None], order="C")
+    centred *= np.sqrt(weights)
+    variances = np.einsum("ij,ij->i", centred, centred)
+    centred /= np.sqrt(np.where(variances > NO_VARIANCE, variances, np.inf))[:, None]
+    return np.asarray(centred)
+
+
+def _most_related(lines: Floats, targets: Floats, weights: Floats, most: int) -> Ints:
+    if len(lines) <= most:
+        return np.arange(len(lines))
+    links = lines @ (targets * np.sqrt(weights)[:, None]).astype(lines.dtype)
+    return np.sort(np.argpartition(-(links**2).sum(axis=1), most)[:most])

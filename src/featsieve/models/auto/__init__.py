@@ -1,0 +1,1 @@
+"""The default model: a linear one, or a blend of it with a smooth one and trees."""

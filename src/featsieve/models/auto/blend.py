@@ -1,0 +1,151 @@
+"""Weigh a linear model, a smooth one and trees by their held-out predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+
+from featsieve.arrays import Floats, Ints
+from featsieve.data.dataset import Dataset
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
+from featsieve.models.auto.ridge import Outcome, Tuned, tuned_ridge
+from featsieve.models.auto.smooth import Curves, Smooth, draw_frequencies, expand
+from featsieve.models.logistic import Logistic
+from featsieve.models.model import CrossFitted, Model
+from featsieve.models.trees.forest import Forest
+from featsieve.models.trees.trainer import ForestTrainer
+from featsieve.validation.folds import Fold, make_folds, subsample
+
+N_FOLDS, TREES_PER_FOLD = 5, 32
+# The linear and smooth models are fitted, and all are weighed, on a sample of this many rows.
+MOST_ROWS = 10_000
+# With more inputs, the linear model uses as many principal components, and there is no smooth one.
+MOST_INPUTS, MOST_SMOOTH_INPUTS = 256, 160
+SHARE_STEPS = 10
+# The linear model is as good as the blend within this many standard errors, or this share of the
+# loss of guessing.
+STANDARD_ERRORS, NEGLIGIBLE = 1.0, 0.002
+
+
+class Blend(Model, frozen=True, tag="auto"):
+    """The mean of its `parts`, by their `shares`. Where the linear one will do, `fit` returns that."""
+
+    parts: list[Logistic | Smooth | Forest]
+    shares: Floats
+
+    @classmethod
+    def cross_fit(cls, data: Dataset, seed: int) -> CrossFitted:
+        folds, rng = make_folds(data, N_FOLDS, seed=seed), np.random.default_rng(seed)
+        rows = subsample(data, MOST_ROWS, rng)
+        sample = data.take(rows) if len(rows) < data.n_rows else data
+        within = [Fold(*(np.flatnonzero(np.isin(rows, side)) for side in fold)) for fold in folds]
+        within = [fold for fold in within if len(fold.train) and len(fold.test)]
+        if len(within) < max(len(folds), 1):
+            return CrossFitted(Logistic.fit(data, seed), None)
+        outcome, design = (
+            Outcome.of(sample),
+            Preprocessor.fit(sample.table, missing_indicators=True),
+        )
+        fitted: list[tuple[Logistic | Smooth | Forest, Floats]] = []
+        fitted.append(_linear(design, sample.table, outcome, within, seed))
+        if len(design.source) <= MOST_SMOOTH_INPUTS:
+            fitted.append(_smooth(design, sample.table, outcome, within, rng))
+        tests = [rows[fold.test] for fold in within]
+        fitted.append(_trees(data, outcome, folds, tests, seed))
+        parts, held_out = [part for part, _ in fitted], np.array([own for _, own in fitted])
+        shares = _shares(held_out, outcome.take(np.concatenate([fold.test for fold in within])))
+        used = np.flatnonzero(shares)
+        model = parts[0] if shares[0] == 1 else cls([parts[at] for at in used], shares[used])
+        tested = np.concatenate(tests)
+        # Common classes were thinned, and must weigh as they did.
+        thinning = np.bincount(data.strata) / np.bincount(sample.strata).clip(1)
+        weights = data.weights[tested] * thinning[data.strata[tested]]
+        return CrossFitted(model, (np.tensordot(shares, held_out, 1), data.y[tested], weights))
+
+    def predict(self, table: Table) -> Floats:
+        return np.tensordot(self.shares, [part.predict(table) for part in self.parts], 1)
+
+
+def _linear(
+    design: Preprocessor, table: Table, outcome: Outcome, folds: Sequence[Fold], seed: int
+) -> tuple[Logistic, Floats]:
+    if len(design.source) <= min(MOST_INPUTS, table.n_rows):
+        tuned = tuned_ridge(design.apply(table), outcome, folds)
+    else:
+        inputs = design.apply_sparse(table) if table.is_sparse else design.apply(table)
+        axes = _leading_axes(inputs, seed)
+        offsets = (design.centre / design.scale) @ axes if table.is_sparse else 0.0
+        tuned = tuned_ridge(inputs @ axes - offsets, outcome, folds)
+        tuned = tuned._replace(weights=axes @ tuned.weights)
+    weights, intercept = _in_target_units(tuned, outcome)
+    if len(intercept) == 2:
+        weights, intercept = weights - weights[:, :1], intercept - intercept[0]
+    return Logistic(design, weights, intercept), tuned.held_out
+
+
+def _leading_axes(inputs: Floats | sparse.csr_array, seed: int) -> Floats:
+    """With few rows they span all the rows, and the ridge is exact."""
+    from sklearn.utils.extmath import randomized_svd
+
+    n_axes = min(MOST_INPUTS, *inputs.shape)
+    n_passes = int(n_axes < min(inputs.shape))
+    return np.asarray(randomized_svd(inputs, n_axes, n_iter=n_passes, random_state=seed)[2].T)
+
+
+def _smooth(
+    design: Preprocessor,
+    table: Table,
+    outcome: Outcome,
+    folds: Sequence[Fold],
+    rng: np.random.Generator,
+) -> tuple[Smooth, Floats]:
+    inputs = design.apply(table)
+    curves, frequencies = Curves.fit(design, inputs), draw_frequencies(design, len(inputs), rng)
+    tuned = tuned_ridge(expand(curves, frequencies, inputs), outcome, folds)
+    return Smooth(curves, frequencies, *_in_target_units(tuned, outcome)), tuned.held_out
+
+
+def _trees(
+    data: Dataset, outcome: Outcome, folds: Sequence[Fold], tests: Sequence[Ints], seed: int
+) -> tuple[Forest, Floats]:
+    """Each fold's trees predict its test rows, and all of them together are the forest."""
+    trainer = ForestTrainer.of(data, seed)
+    grown = [
+        trainer.within(fold.train).grow(n_trees=TREES_PER_FOLD, seed=seed + at, random_splits=EXTRA)
+        for at, fold in enumerate(folds)
+    ]
+    held_out = [
+        Forest.of(trees).predict(data.table.take(rows))
+        for trees, rows in zip(grown, tests, strict=True)
+    ]
+    whole = grown[0]._replace(batches=[batch for trees in grown for batch in trees.batches])
+    if data.times is not None:  # no fold trains on the latest rows
+        whole = trainer.grow(n_trees=N_FOLDS * TREES_PER_FOLD)
+    return Forest.of(whole), (np.vstack(held_out) - outcome.centre) / outcome.scale
+
+
+def _in_target_units(tuned: Tuned, outcome: Outcome) -> tuple[Floats, Floats]:
+    return tuned.weights * outcome.scale, tuned.intercept * outcome.scale + outcome.centre
+
+
+def _shares(held_out: Floats, outcome: Outcome) -> Floats:
+    """The mixture with the least squared loss, unless the first model alone is as good."""
+    steps = np.array(list(product(range(SHARE_STEPS + 1), repeat=len(held_out))))
+    mixtures = steps[steps.sum(axis=1) == SHARE_STEPS] / SHARE_STEPS
+    errors = ((held_out - outcome.values) * np.sqrt(outcome.weights)[:, None]).reshape(
+        len(held_out), -1
+    )
+    best = mixtures[np.argmin(((mixtures @ (errors @ errors.T)) * mixtures).sum(axis=1))]
+    behind = outcome.losses(held_out[0]) - outcome.losses(np.tensordot(best, held_out, 1))
+    margin = max(
+        STANDARD_ERRORS * behind.std() / np.sqrt(len(behind)),
+        NEGLIGIBLE * outcome.losses(outcome.guess()).mean(),
+    )
+    return np.asarray(np.eye(len(held_out))[0] if behind.mean() <= margin else best)
+
+
+EXTRA = False

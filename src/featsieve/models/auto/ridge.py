@@ -1,0 +1,134 @@
+"""Ridge regression on a number or on class indicators, with the penalty cross-validated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from featsieve.arrays import Floats
+from featsieve.data.dataset import Dataset
+from featsieve.validation.folds import Fold
+
+# Per row, on standardised inputs. Spectra need the smallest, and wide tables the largest.
+PENALTIES = 10 ** np.arange(3, -8.1, -0.5)
+NEWTON_STEPS = 6
+
+
+class Outcome(NamedTuple):
+    """The target as squared loss sees it: an indicator per class, or one standardised number."""
+
+    values: Floats
+    weights: Floats
+    centre: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Outcome":
+        weights = data.balanced_weights()
+        if data.n_classes:
+            return cls(np.eye(data.n_classes)[data.y], weights)
+        centre = float(np.median(data.y))
+        scale = float(np.abs(data.y - centre).max()) or 1.0
+        return cls(((data.y - centre) / scale)[:, None], weights, centre, scale)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.values.shape[1] > 1
+
+    def take(self, rows: np.ndarray) -> "Outcome":
+        return self._replace(values=self.values[rows], weights=self.weights[rows])
+
+    def losses(self, predicted: Floats) -> Floats:
+        """Each row's weighted squared error. For classes that is the Brier score."""
+        return np.asarray(((predicted - self.values) ** 2).sum(axis=-1) * self.weights)
+
+    def guess(self) -> Floats:
+        return np.asarray(np.average(self.values, axis=0, weights=self.weights))
+
+
+class Tuned(NamedTuple):
+    """Predictions are `inputs @ weights + intercept`, and for classes the softmax of that."""
+
+    weights: Floats
+    intercept: Floats
+    held_out: Floats
+
+
+def tuned_ridge(inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tuned:
+    """`held_out` has the predictions for the folds' test rows, in turn."""
+    whole = Moments.of(inputs, outcome)
+    paths = []
+    for train, test in folds:
+        unseen = np.setdiff1d(np.arange(len(inputs)), train, assume_unique=True)
+        own = whole.less(Moments.of(inputs[unseen], outcome.take(unseen)))
+        paths.append(own.predictions(inputs[test]))
+    tested = outcome.take(np.concatenate([fold.test for fold in folds]))
+    best, sharpness, held_out = best_of_path(np.concatenate(paths, axis=1), tested)
+    weights, intercept = (part[0] for part in whole.solve(PENALTIES[best : best + 1]))
+    if outcome.has_classes:
+        intercept = intercept - tested.guess()
+    return Tuned(sharpness * weights, sharpness * intercept, held_out)
+
+
+def best_of_path(path: Floats, outcome: Outcome) -> tuple[int, float, Floats]:
+    """Of held-out predictions by penalty: the best, the factor that it needs, and its result."""
+    if not outcome.has_classes:
+        best = int(np.argmin(outcome.losses(path).sum(axis=1)))
+        return best, 1.0, path[best]
+    # Scores for classes are rescaled afterwards, so shrinking them costs nothing.
+    guess = outcome.guess()
+    scores, weighted = path - guess, (outcome.values - guess) * outcome.weights[:, None]
+    products = np.einsum("pij,ij->p", scores, weighted).clip(0)
+    squares = np.einsum("pij,pij,i->p", scores, scores, outcome.weights) + 1e-300
+    best = int(np.argmax(products**2 / squares))
+    sharpness = _sharpness(scores[best], products[best] / squares[best], outcome)
+    return best, sharpness, softmax(sharpness * scores[best], axis=1)
+
+
+def _sharpness(scores: Floats, slope: float, outcome: Outcome) -> float:
+    """The factor on `scores` with the best softmax likelihood. Labels are smoothed by one row."""
+    n_rows, n_classes = scores.shape
+    labels = (n_rows * outcome.values + 1 / n_classes) / (n_rows + 1)
+    factor = slope * n_classes
+    for _ in range(NEWTON_STEPS):
+        probabilities = softmax(factor * scores, axis=1)
+        means = (probabilities * scores).sum(axis=1)
+        gradient = outcome.weights @ ((labels * scores).sum(axis=1) - means)
+        curvature = outcome.weights @ ((probabilities * scores**2).sum(axis=1) - means**2)
+        factor = float(np.clip(factor + gradient / (curvature + 1e-300), factor / 3, factor * 3))
+    # Even a model that showed no skill keeps its order of the rows.
+    return max(factor, 1e-3)
+
+
+class Moments(NamedTuple):
+    """Weighted sums of products of [1, inputs], with each other and with the outcome."""
+
+    gram: Floats
+    links: Floats
+
+    @classmethod
+    def of(cls, inputs: Floats, outcome: Outcome) -> "Moments":
+        roots = np.sqrt(outcome.weights)[:, None]
+        weighted = np.hstack([roots, inputs * roots], dtype=inputs.dtype)
+        links = weighted.T @ (outcome.values * roots).astype(inputs.dtype)
+        return cls((weighted.T @ weighted).astype(np.float64), links.astype(np.float64))
+
+    def less(self, other: "Moments") -> "Moments":
+        return Moments(self.gram - other.gram, self.links - other.links)
+
+    def first(self, n_inputs: int) -> "Moments":
+        return Moments(self.gram[: n_inputs + 1, : n_inputs + 1], self.links[: n_inputs + 1])
+
+    def solve(self, penalties: Floats) -> tuple[Floats, Floats]:
+        """Weights and intercepts, with the penalties on the first axis."""
+        gram, links = self.gram / self.gram[0, 0], self.links / self.gram[0, 0]
+        means, target = gram[0, 1:], links[0]
+        variances, axes = np.linalg.eigh(gram[1:, 1:] - np.outer(means, means))
+        rotated = axes.T @ (links[1:] - np.outer(means, target))
+        weights = axes @ (rotated / (variances.clip(0) + penalties[:, None])[:, :, None])
+        return weights, target - means @ weights
+
+    def predictions(self, inputs: Floats) -> Floats:
+        weights, intercepts = self.solve(PENALTIES)
+        return np.asarray(inputs @ weights + intercepts[:, None])

@@ -1,0 +1,83 @@
+"""A smooth non-linear model: ridge regression on curves of each input, and on random waves.
+
+The waves are random Fourier features (Rahimi and Recht 2007). They approximate a Gaussian kernel,
+but unlike a kernel model they hold no training row.
+"""
+
+from __future__ import annotations
+
+import msgspec
+import numpy as np
+from scipy.special import softmax
+
+from featsieve.arrays import Floats, Singles
+from featsieve.data.preprocessing import Preprocessor
+from featsieve.data.table import Table
+from featsieve.models.model import Model
+from featsieve.stats.ranks import legendre_terms
+
+N_KNOTS, CURVE_DEGREE = 17, 4
+FEWEST_WAVES, MOST_WAVES = 64, 320
+# The kernel's inverse widths, relative to the usual distance between rows.
+FREQUENCIES = (0.7, 1.4, 2.0)
+
+
+class Curves(msgspec.Struct, frozen=True):
+    """Maps each numeric input to its approximate rank, by its `knots` at even quantiles."""
+
+    design: Preprocessor
+    knots: Floats
+    ranks: Floats
+
+    @classmethod
+    def fit(cls, design: Preprocessor, inputs: Floats) -> Curves:
+        shares = np.linspace(0, 1, N_KNOTS)
+        # Means of runs of values, so that no knot is one row's value.
+        ordered = np.sort(inputs[:, np.isnan(design.level)].T)
+        ends = (len(inputs) * np.append(0, np.append((shares[1:] + shares[:-1]) / 2, 1))).round()
+        starts = ends[:-1].astype(np.intp).clip(0, len(inputs) - 1)
+        knots = np.add.reduceat(ordered, starts, axis=1) / np.diff(starts, append=len(inputs)).clip(
+            1
+        )
+        is_tied = np.isclose(knots[:, :, None], knots[:, None], rtol=1e-12, atol=0)
+        return cls(design, np.maximum.accumulate(knots, axis=1), is_tied @ shares / is_tied.sum(2))
+
+    def apply(self, inputs: Floats) -> tuple[Singles, Singles]:
+        """The inputs with numbers as ranks; and the higher curves, which are damped."""
+        is_number = np.isnan(self.design.level)
+        ranks = np.empty((len(self.knots), len(inputs)), np.float32)
+        for line, values, knots, shares in zip(
+            ranks, inputs.T[is_number], self.knots, self.ranks, strict=True
+        ):
+            line[:] = np.interp(values, knots, shares)
+        first, *higher = legendre_terms(ranks.T, CURVE_DEGREE)
+        points = (1.5 * inputs).astype(np.float32)
+        points[:, is_number] = first
+        return points, np.hstack([term / k for k, term in enumerate(higher, 2)])
+
+
+class Smooth(Model, frozen=True, tag="smooth"):
+    curves: Curves
+    frequencies: Singles
+    weights: Floats
+    intercept: Floats
+
+    def predict(self, table: Table) -> Floats:
+        features = expand(self.curves, self.frequencies, self.curves.design.apply(table))
+        linear = features @ self.weights + self.intercept
+        return np.asarray(softmax(linear, axis=1) if len(self.intercept) > 1 else linear)
+
+
+def draw_frequencies(design: Preprocessor, n_rows: int, rng: np.random.Generator) -> Singles:
+    n_waves = int(np.clip(n_rows, FEWEST_WAVES, MOST_WAVES)) // 2
+    scales = np.resize(FREQUENCIES, n_waves) / np.sqrt(len(design.fill))
+    return np.asarray(rng.standard_normal((len(design.source), n_waves)) * scales, np.float32)
+
+
+def expand(curves: Curves, frequencies: Singles, inputs: Floats) -> Floats:
+    """The waves together vary as much as the inputs do."""
+    points, higher = curves.apply(inputs)
+    phases, size = points @ frequencies, (2 * len(curves.design.fill) / frequencies.shape[1]) ** 0.5
+    return np.hstack(
+        [points, higher, size * np.cos(phases), size * np.sin(phases)], dtype=np.float64
+    )
