@@ -17,7 +17,12 @@ from benchmarks import yardstick
 KINDS = ("linear", "curved", "two classes")
 N_CAUSES = 10
 # A table of the yardstick, and the most rows and columns that are drawn from it.
-DESIGN = (("Prostate-GE", 102, 200), ("Isolet", 400, 617), ("alzheimer", 160, 130), ("arrhythmia", 226, 200))
+DESIGN = (
+    ("Prostate-GE", 102, 200),
+    ("Isolet", 400, 617),
+    ("alzheimer", 160, 130),
+    ("arrhythmia", 226, 200),
+)
 UNTOUCHED = (("pd_speech", 252, 700), ("dlbcl", 240, 1500), ("secom", 700, 300))
 CURVES = (np.square, np.abs, np.tanh, lambda x: np.sin(2 * x), lambda x: x > 0.5, np.positive)
 
@@ -55,4 +60,6 @@ def _case(X: np.ndarray, kind: str, rng: np.random.Generator) -> Case:
     weights = rng.uniform(0.5, 1.5, len(causes)) * rng.choice([-1, 1], len(causes))
     signal = weights / effects.std(axis=1).clip(1e-9) @ effects
     y = signal + rng.normal(0, signal.std() / np.sqrt(rng.uniform(2, 6)), len(X))
-    return Case(X, (y > np.median(y)) * 1 if kind == "two classes" else y, related[:, causes] >= 0.8)
+    return Case(
+        X, (y > np.median(y)) * 1 if kind == "two classes" else y, related[:, causes] >= 0.8
+    )

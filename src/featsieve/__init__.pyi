@@ -11,6 +11,7 @@ from .evaluation.estimate import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
 from .io.reading import read_table as read_table
 from .methods.auto.selector import AutoSelector as AutoSelector
+from .methods.best_subset.selector import BestSubset as BestSubset
 from .methods.boruta import Boruta as Boruta
 from .methods.elimination.recursive import RecursiveElimination as RecursiveElimination
 from .methods.elimination.xgboost import XGBoostElimination as XGBoostElimination

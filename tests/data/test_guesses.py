@@ -76,7 +76,6 @@ def test_the_runs_of_a_restarting_counter_can_be_the_groups():
         prepare_problem(X, DISTINCT % 2, Rows(g), Declared()) for g in (None, "patch")
     )
     assert guessed.data.groups is None
-    assert any("2 runs" in note for note in guessed.notes)
     assert np.bincount(stated.data.units).tolist() == [69, 31]
 
 

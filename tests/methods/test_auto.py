@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.noise_quality import SHAPES, TARGETS
 from featsieve import AutoSelector, read_table
-from featsieve.methods.auto.selector import SHORTLIST
+from featsieve.methods.auto.ranking import SHORTLIST
 from tests.samples import clinic, planted, planted_frame, subjects
 
 

@@ -53,6 +53,7 @@ class SelectorDisplay(Plots):
             "columns": len(selection.inputs.names),
             "selected": self.selected_,
             "selected_blocks": selection.kept_blocks,
+            "confirmed": selection.confirmed_names,
             "required": self.required_,
             "notes": self.notes_,
             "charts": selection_charts(self.saved_, self._chart_details()),

@@ -43,6 +43,8 @@ class Ranking:
         Plain JSON for `details_` and the method's view in the report. Columns go by name.
     notes : sequence of str, optional
         Sentences for `notes_`.
+    confirm : callable, optional
+        Gives the features that add more than chance given the others. Folds never call it.
 
     Examples
     --------
@@ -61,6 +63,7 @@ class Ranking:
     facts: Mapping[str, np.ndarray] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    confirm: Callable[[], Ints] | None = None
 
 
 def best_columns(names: Objects, order: Ints, facts: Mapping[str, np.ndarray]) -> list[Json]:

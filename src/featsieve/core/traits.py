@@ -28,7 +28,7 @@ class Traits:
         Whether it scores and counts blocks, and not columns.
     uses_gpu : bool, default=False
         Whether it takes `device="gpu"`.
-    model : str, default="forest"
+    model : str, default="auto"
         The default model of `evaluate`.
     screen : str, optional
         The score that shortlists the columns of a table too large for memory. Any but the F-test,
@@ -49,5 +49,5 @@ class Traits:
     finds_interactions: bool = False
     scores_blocks: bool = False
     uses_gpu: bool = False
-    model: str = "forest"
+    model: str = "auto"
     screen: str = F_TEST

@@ -54,7 +54,15 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
             *choice.ranking.notes,
             *choice.notes,
         ],
+        _confirmed(choice),
     )
+
+
+def _confirmed(choice: Choice) -> Ints | None:
+    if choice.ranking.confirm is None:
+        return None
+    found = choice.ranking.confirm() if choice.n_kept else choice.kept
+    return np.flatnonzero(np.isin(choice.kept, choice.features_of_ranking[found]))
 
 
 def input_kinds(problem: Problem, screening: Screening) -> Objects:

@@ -222,8 +222,8 @@ def compare(
     ----------
     selectors : list, or dict by name
         Each is one of featsieve's selectors, a method's name, or any scikit-learn selector.
-    model : {"forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
-        The one model that scores them all. By default the forest.
+    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+        The one model that scores them all. By default "auto".
     n_folds : int, default=5
         Outer folds.
 
@@ -261,7 +261,7 @@ def compare(
             for name, selector in named.items()
         }
         shared = _with_all_groups([problem.data for problem in problems.values()])
-        plan = make_plan(shared, model or "forest", metric, None, random_state)
+        plan = make_plan(shared, model or "auto", metric, None, random_state)
         folds = outer_folds(shared, n_folds, repeats, plan.seed)
         notes += cautions.fold_notes(shared, folds, n_folds)
         for name, selector in named.items():

@@ -79,8 +79,8 @@ def evaluate(
         refused if they take none.
     task : {"classification", "regression"}, optional
         Overrides the selector's own, or the guess.
-    model : {"forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
-        What predicts from the selected columns. By default the method's own, usually the forest.
+    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+        What predicts from the selected columns. By default the method's own, usually "auto".
     metric : str, optional
         "roc_auc" (the default), "average_precision", "balanced_accuracy" or "accuracy". For a
         numeric target, "r2" (the default) or "neg_mean_absolute_error".

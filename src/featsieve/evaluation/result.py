@@ -140,6 +140,7 @@ class Evaluation(Savable, Plots):
             "target": self._target(),
             "selected": self.selected,
             "selected_blocks": saved.selection.kept_blocks,
+            "confirmed": saved.selection.confirmed_names,
             "required": self.selector.required_,
             "estimate": self.estimate,
             "test": self.test,

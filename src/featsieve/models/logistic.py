@@ -13,12 +13,20 @@ from featsieve.data.table import Table
 from featsieve.models.model import Model
 
 
+def linked(linear: Floats, limits: tuple[float, float] | None) -> Floats:
+    """Probabilities for several columns, and for one a number within `limits`."""
+    if linear.shape[1] > 1:
+        return np.asarray(softmax(linear, axis=1))
+    return linear if limits is None else linear.clip(*limits)
+
+
 class Logistic(Model, frozen=True, tag="logistic"):
     """`weights` has a row per output of `design`. Of two classes, the first's column is zero."""
 
     design: Preprocessor
     weights: Floats
     intercept: Floats
+    limits: tuple[float, float] | None = None  # of a predicted number
 
     @classmethod
     def fit(cls, data: Dataset, seed: int) -> Self:
@@ -42,7 +50,7 @@ class Logistic(Model, frozen=True, tag="logistic"):
             linear = self.design.apply_sparse(table) @ self.weights + self.in_own_units()[1]
         else:
             linear = self.design.apply(table) @ self.weights + self.intercept
-        return np.asarray(softmax(linear, axis=1) if len(self.intercept) > 1 else linear)
+        return linked(linear, self.limits)
 
     def in_own_units(self) -> tuple[Floats, Floats]:
         """The weights per unit of each column (or for having a level), and the intercept."""

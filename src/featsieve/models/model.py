@@ -24,7 +24,7 @@ class Model(msgspec.Struct, frozen=True, tag_field="type"):
 
     @classmethod
     def cross_fit(cls, data: Dataset, seed: int) -> "CrossFitted":
-        """For a model that holds rows out as it fits, and so can spare calibration its own folds."""
+        """A model that holds rows out as it fits spares calibration its own folds."""
         return CrossFitted(cls.fit(data, seed), None)
 
     def predict(self, table: Table) -> Floats:
@@ -33,7 +33,7 @@ class Model(msgspec.Struct, frozen=True, tag_field="type"):
 
 
 class CrossFitted(NamedTuple):
-    """`held_out` has scores for rows that they were not fitted on, and their targets and weights."""
+    """`held_out` has scores for rows that were held out, with their targets and weights."""
 
     model: Model
     held_out: tuple[Floats, np.ndarray, Floats] | None

@@ -18,6 +18,7 @@ from featsieve.validation.intervals import IntervalSummary
 from featsieve.validation.metrics import METRICS
 
 MODELS = {
+    "auto": "the default model",
     "forest": "a random forest",
     "svm": "a support vector machine",
     "balanced-svm": "a balanced support vector machine",

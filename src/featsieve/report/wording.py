@@ -43,6 +43,14 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
     if selected := [str(name) for name in summary["selected_blocks"] or summary["selected"]]:
         lines.append(f"Best first: {_first_names(selected)}")
+        if (confirmed := summary["confirmed"]) is not None:
+            rest = " The rest are kept because they help prediction."
+            lines.append(
+                "Confirmed to add more than chance (false-discovery rate 0.1): "
+                f"{_first_names([str(name) for name in confirmed]) or 'none'}."
+                + rest
+                * (len(confirmed) < len(summary["selected"]))
+            )
     if summary["estimate"] and summary["validation"]:
         lines += _estimate(summary["estimate"], summary["validation"])
     if point := summary["operating_point"]:

@@ -53,6 +53,11 @@ class Selection(msgspec.Struct, frozen=True):
     curve: dict[str, list[float]] | None
     details: dict[str, Any]
     notes: list[str]
+    confirmed: Ints | None = None  # of the outputs, where the method can tell
+
+    @property
+    def confirmed_names(self) -> list[Any] | None:
+        return None if self.confirmed is None else list(self.output_names[self.confirmed])
 
     @property
     def required(self) -> Ints:
@@ -143,6 +148,10 @@ class Selection(msgspec.Struct, frozen=True):
             "reason": reasons,
             "interchangeable_with": self._listing(copies),
         }
+        if self.confirmed is not None:
+            sources = self.sources()
+            found = [column.position for at in self.confirmed for column in sources[at]]
+            columns["confirmed"] = np.isin(np.arange(len(kept)), found)
         if (self.passed_through < 0).any():
             columns["outputs"] = self._listing(self._outputs_by_input())
         facts = pd.DataFrame(inputs.facts, index=range(len(kept))).infer_objects()

@@ -67,6 +67,7 @@ class _Kept(TypedDict):
     method: str
     selected: list[Any]
     selected_blocks: list[str] | None
+    confirmed: list[Any] | None
     required: list[Any]
     notes: list[str]
     charts: NotRequired[Json]

@@ -105,7 +105,7 @@ STUDYING = (
     *DESCRIBING,
     Option("force", COLUMNS, "Always keep these columns."),
     Option("block", values.BLOCKS, "Keep or drop these columns together."),
-    Option("model", NAME, "forest, svm, balanced-svm, logistic or xgboost."),
+    Option("model", NAME, "auto, forest, svm, balanced-svm, logistic or xgboost."),
     Option(
         "metric",
         NAME,

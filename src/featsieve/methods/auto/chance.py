@@ -5,26 +5,21 @@ stays valid whatever search or ranking proposed the set.
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
+from featsieve.methods.auto.ranking import Ranked
+from featsieve.stats.discovery import q_values
 from featsieve.stats.f_p_values import confirmed_q_values
 
-# A table passes as more than noise at the first level. Its columns are then let in at the second.
-FALSE_ALARMS, FALSE_DISCOVERIES = 0.015, 0.1
+# A table passes as more than noise at the first level. Its columns are then let in at the second,
+# or at a lower one while there are few, since one false column in three is far more than a tenth.
+FALSE_ALARMS, FALSE_DISCOVERIES, LEVEL_PER_COLUMN = 0.015, 0.1, 0.005
 # What a set of columns must earn beyond log(number of columns) for each, in nats.
 MARGIN = 4.0
-
-
-class Link(NamedTuple):
-    """`evidence` is -log(p) for a link between the target and these columns taken together."""
-
-    columns: Sequence[int]
-    evidence: float
 
 
 def chance_level(sizes: Ints | int, n_columns: int) -> Floats:
@@ -32,13 +27,37 @@ def chance_level(sizes: Ints | int, n_columns: int) -> Floats:
     return np.asarray(sizes * math.log(n_columns) + MARGIN)
 
 
-def beats_chance(data: Dataset, evidence: Floats, links: Iterable[Link]) -> Mask:
-    """The columns that pass alone, given their F-tests' `evidence`, or as part of a link."""
-    q_values = confirmed_q_values(data, evidence, FALSE_DISCOVERIES)
-    passes = np.zeros(data.n_columns, bool)
-    for link in links:
-        if link.evidence > chance_level(len(link.columns), data.n_columns):
-            passes[list(link.columns)] = True
-    if passes.any() or q_values.min() <= FALSE_ALARMS:
-        passes |= q_values <= FALSE_DISCOVERIES
-    return passes
+def paired_columns(ranked: Ranked) -> Ints:
+    """The members of the interactions that beat chance."""
+    level = chance_level(2, len(ranked.order))
+    found = [members for evidence, *members in ranked.nominations.pairs if evidence > level]
+    return np.unique(np.array(found, np.intp))
+
+
+def beats_chance(data: Dataset, ranked: Ranked, subset_holds: Callable[[], bool]) -> Mask:
+    """The columns that pass alone, in a pair, in the best subset or in the leading set.
+
+    Least squares is fooled by a few extreme rows. So the subset alone lets a table pass only if
+    `subset_holds`, which tries it on held-out rows.
+    """
+    alone = confirmed_q_values(data, ranked.evidence, FALSE_DISCOVERIES)
+    path, paired = ranked.path, paired_columns(ranked)
+    levels = chance_level(path.sizes, data.n_columns)
+    # Two near rows each predict the other, so the kernel classifier counts a coincidence twice.
+    is_signal = len(paired) or alone.min() <= FALSE_ALARMS or (path.nats / 2 > levels).any()
+    if not (is_signal or (ranked.subset.criterion > MARGIN and subset_holds())):
+        return np.zeros(data.n_columns, bool)
+    lowest = np.minimum(alone, subset_q_values(ranked))
+    n_found = np.count_nonzero(lowest <= FALSE_DISCOVERIES)
+    passes = lowest <= np.clip(LEVEL_PER_COLUMN * n_found, FALSE_ALARMS, FALSE_DISCOVERIES)
+    passes[paired] = True
+    if (surplus := path.nats - levels).max() > 0:
+        passes[ranked.order[: path.sizes[np.argmax(surplus)]]] = True
+    return np.asarray(passes)
+
+
+def subset_q_values(ranked: Ranked) -> Floats:
+    """For what each column adds to the rest of the best subset. Columns outside it count as 1."""
+    p_values = np.ones(len(ranked.order))
+    p_values[ranked.subset.chosen] = ranked.subset.p_values
+    return q_values(p_values)

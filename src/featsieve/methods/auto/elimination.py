@@ -19,13 +19,15 @@ DROP_ONE_IN = 8
 class Descent(NamedTuple):
     """`order` is best first. Per column, `gains` is the nats that it added when last judged.
 
-    `nats` is the vote's log-likelihood with the first `sizes` columns of the order.
+    `nats` is the vote's log-likelihood with the first `sizes` columns of the order, and `losses`
+    what it then loses without each.
     """
 
     order: Ints
     gains: Floats
     sizes: Ints
     nats: Floats
+    losses: list[dict[int, float]]
 
 
 def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
@@ -35,14 +37,16 @@ def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
     vote, ridge = Vote.of(data, rng), Ridge.of(data)
     head_starts = np.where(data.forced, np.inf, head_starts)
     order, gains, n_left = np.arange(data.n_columns), np.zeros(data.n_columns), data.n_columns
-    sizes, nats = [], []
+    sizes, nats, losses = [], [], []
     while n_left:
         alive = np.sort(order[:n_left])
         fit = vote.fit(alive)
+        lost = vote.gains(alive, fit)
+        losses.append(dict(zip(alive.tolist(), lost.tolist(), strict=True)))
         # The ridge's gain is summed over a target per class, and would outgrow the vote's.
-        gains[alive] = vote.gains(alive, fit) + ridge.gains(alive) / max(data.n_classes - 1, 1)
+        gains[alive] = lost + ridge.gains(alive) / max(data.n_classes - 1, 1)
         order[:n_left] = alive[argsort_descending(gains[alive] + head_starts[alive])]
         sizes.append(n_left)
         nats.append(fit.nats)
         n_left -= max(1, n_left // DROP_ONE_IN)
-    return Descent(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]))
+    return Descent(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]), losses[::-1])

@@ -1,24 +1,23 @@
-"""The default selector: quick rankers nominate, two judges eliminate, and chance is ruled out."""
+"""The default selector: rank the columns, rule out chance, choose how many, and confirm."""
 
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
-from featsieve.arrays import Floats, Ints, Mask, argsort_descending
+from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
-from featsieve.methods.auto.chance import Link, beats_chance, chance_level
-from featsieve.methods.auto.elimination import Descent, eliminate
-from featsieve.methods.auto.shortlist import RANKERS, Nominations, nominate
-from featsieve.stats.univariate import f_test
-
-SHORTLIST = 60
-# The head start, in nats, of a column with e times the support of another. Gains grow with the
-# number of rows and this does not, so the rankers decide when rows are few.
-TRUST = 6.0
+from featsieve.methods.auto.chance import beats_chance
+from featsieve.methods.auto.confirmation import confirmed_columns
+from featsieve.methods.auto.count import USUAL_COST, Kept, choose_kept, subset_holds
+from featsieve.methods.auto.inner_folds import POOLED_EFFORT, InnerFolds, has_few_rows
+from featsieve.methods.auto.ranking import Ranked, rank_columns
+from featsieve.methods.auto.shortlist import RANKERS
 
 CHANCE = "no better than chance, alone or with the other columns"
 NOTHING = (
@@ -30,12 +29,38 @@ NOTHING = (
 class AutoSelector(Selector):
     """Find main effects and interactions, leave out what is redundant, and choose how many.
 
-    Extra trees, the F-test, a ridge regression, ReliefF and a search of all pairs draw up a
-    shortlist. Its columns are then dropped in turn by what they add to a vote of near rows and to
-    a linear model. The automatic count is cross-validated among the columns that beat chance.
+    Extra trees, the F-test, the lasso, ReliefF, a search of all pairs and a best-subset search draw
+    up a shortlist, which is ordered by what each column adds to the others. The automatic count is
+    cross-validated among the columns that beat chance.
 
-    See `Selector` for the parameters.
+    Parameters
+    ----------
+    column_cost : float, default=0.012
+        Trades size against score: the share of the gain over guessing that each doubling of the
+        columns must earn. Raise it for fewer columns.
+
+    Attributes
+    ----------
+    confirmed_ : list
+        Those of `selected_` that add more than chance given the other columns, at a false-discovery
+        rate of 0.1. The rest are kept because they help prediction.
+    details_ : dict
+        `shortlist` has, best first, each column's `name`, `gain` in nats, and rank by `trees`,
+        `f_test`, `lasso` and `relieff`. `subset` names the best subset. `pairs` has the `columns`
+        and `evidence` (-log p) of each interaction. `path` has the kernel classifier's `nats` with
+        the best `sizes` columns, and `count` the cross-validated `losses` at its `sizes`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featsieve import AutoSelector
+    >>> X = np.random.default_rng(0).normal(size=(300, 30))
+    >>> selector = AutoSelector().fit(X, 2 * X[:, 3] * X[:, 7] + X[:, 8] > 0)
+    >>> sorted(selector.confirmed_)
+    ['x3', 'x7', 'x8']
     """
+
+    column_cost: Annotated[float, Meta(gt=0, le=1)] = USUAL_COST
 
     traits = Traits(
         "auto",
@@ -44,70 +69,49 @@ class AutoSelector(Selector):
         finds_interactions=True,
     )
 
+    @property
+    def confirmed_(self) -> list[Any]:
+        return self.selection_.confirmed_names or []
+
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        """`details` has three keys.
-
-        `shortlist`: best first, each column's `name`, `gain` in nats, and place from 1 by `trees`,
-        `f_test`, `ridge` and `relieff`. `pairs`: the `columns` and `evidence` (-log p) of each
-        interaction found. `path`: the vote's `nats` with the best `sizes` columns.
-        """
-        evidence = f_test(data).evidence
-        nominations = nominate(data, evidence, self._seed)
-        head_starts = TRUST * np.log1p(nominations.support * 4 * SHORTLIST)
-        order = argsort_descending(np.where(data.forced, np.inf, nominations.support))
-        shortlist = np.sort(order[: SHORTLIST + min(int(data.forced.sum()), SHORTLIST)])
-        path = eliminate(data.select(shortlist), head_starts[shortlist], self._seed)
-        order[: len(shortlist)] = shortlist[path.order]
-        gains = np.zeros(data.n_columns)
-        gains[shortlist] = path.gains
-        details = _details(data, order[: len(shortlist)], gains, nominations, path)
-
-        rejected: dict[int, str] = {}
-        notes = []
+        is_pooled = count is None and has_few_rows(data)
+        ranked = rank_columns(data, self._seed, POOLED_EFFORT if is_pooled else 1.0)
+        inner = InnerFolds.of(data, ranked, self._seed)
+        kept, is_candidate = Kept(ranked.order, 0, [], []), np.ones(data.n_columns, bool)
         if count is None:
-            is_real = _candidates(data, evidence, order, nominations, path)
-            order = order[np.argsort(~is_real[order], kind="stable")]
-            rejected = dict.fromkeys(np.flatnonzero(~is_real).tolist(), CHANCE)
-            notes = [] if is_real.any() else [NOTHING]
+            is_candidate = beats_chance(data, ranked, partial(subset_holds, inner))
+            kept = choose_kept(inner, is_candidate, self.column_cost)
         # A column outlasts every bar that a column after it would have cleared.
         scores = np.empty(data.n_columns)
-        scores[order] = np.maximum.accumulate((gains + head_starts)[order].clip(0)[::-1])[::-1]
-        facts = {f"rank_by_{name}": line + 1 for name, line in _places(nominations).items()}
-        return Ranking(scores, order, rejected=rejected, facts=facts, details=details, notes=notes)
+        scores[kept.order] = np.maximum.accumulate(ranked.merits[kept.order].clip(0)[::-1])[::-1]
+        places = dict(zip(RANKERS, ranked.nominations.places + 1, strict=True))
+        return Ranking(
+            scores,
+            kept.order,
+            kept.count,
+            rejected=dict.fromkeys(np.flatnonzero(~is_candidate).tolist(), CHANCE),
+            facts={f"rank_by_{name}": line for name, line in places.items()},
+            details=_details(data, ranked, kept, places),
+            notes=[] if is_candidate.any() else [NOTHING],
+            confirm=partial(confirmed_columns, inner),
+        )
 
 
-def _candidates(
-    data: Dataset, evidence: Floats, order: Ints, nominations: Nominations, path: Descent
-) -> Mask:
-    """The columns that beat chance and, if any does, the leading set that most exceeds it."""
-    levels = chance_level(path.sizes, data.n_columns)
-    # Two near rows each vote for the other, so the vote counts a coincidence twice.
-    best = np.argmax(path.nats / 2 - levels)
-    links = [Link(members, strength) for strength, *members in nominations.pairs]
-    links.append(Link(order[: path.sizes[best]].tolist(), path.nats[best] / 2))
-    is_real, surplus = beats_chance(data, evidence, links), path.nats - levels
-    if is_real.any() and surplus.max() > 0:
-        is_real[order[: path.sizes[np.argmax(surplus)]]] = True
-    return is_real
+def _details(data: Dataset, ranked: Ranked, kept: Kept, places: dict[str, Ints]) -> dict[str, Any]:
+    def name(column: int) -> str:
+        return level_name(data.table.names[column])
 
-
-def _places(nominations: Nominations) -> dict[str, Ints]:
-    return dict(zip(RANKERS, nominations.places, strict=True))
-
-
-def _details(
-    data: Dataset, shortlist: Ints, gains: Floats, nominations: Nominations, path: Descent
-) -> dict[str, Any]:
-    names, places = data.table.names, _places(nominations)
     return {
         "shortlist": [
-            {"name": level_name(names[column]), "gain": float(gains[column])}
-            | {ranker: int(line[column]) + 1 for ranker, line in places.items()}
-            for column in shortlist
+            {"name": name(column), "gain": float(ranked.gains[column])}
+            | {ranker: int(line[column]) for ranker, line in places.items()}
+            for column in ranked.order[: len(ranked.path.order)]
         ],
+        "subset": list(map(name, ranked.subset.chosen)),
         "pairs": [
-            {"columns": [level_name(names[column]) for column in members], "evidence": evidence}
-            for evidence, *members in nominations.pairs
+            {"columns": list(map(name, members)), "evidence": evidence}
+            for evidence, *members in ranked.nominations.pairs
         ],
-        "path": {"sizes": path.sizes.tolist(), "nats": path.nats.tolist()},
+        "path": {"sizes": ranked.path.sizes.tolist(), "nats": ranked.path.nats.tolist()},
+        "count": {"sizes": kept.sizes, "losses": kept.losses},
     }

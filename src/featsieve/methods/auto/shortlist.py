@@ -1,24 +1,24 @@
 """The first stage of `auto`: four quick rankers and a search for pairs nominate columns."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, argsort_descending
 from featsieve.data.dataset import Dataset
-from featsieve.data.preprocessing import MOST_LEVELS
 from featsieve.methods.auto.pairs import Pair, interacting_pairs
-from featsieve.methods.auto.ridge_gains import Ridge
+from featsieve.methods.lasso.path import entry_scores
 from featsieve.methods.relief.relieff_scores import relieff
 from featsieve.models.trees.trainer import ForestTrainer
 from featsieve.stats.effective_rows import effective_rows
 from featsieve.validation.folds import subsample
 
-RANKERS = ("trees", "f_test", "ridge", "relieff")
+RANKERS = ("trees", "f_test", "lasso", "relieff")
 # The F-test counts as much as the trees at this many rows, and more with fewer.
 FEW_ROWS = 70
-LEAST_F_WEIGHT, RIDGE_WEIGHT, RELIEF_WEIGHT = 0.1, 0.3, 0.2
+LEAST_F_WEIGHT, LASSO_WEIGHT, RELIEF_WEIGHT = 0.1, 0.3, 0.2
 # Place r in a ranking, from 0, earns the credit 1 / (r + this).
 FIRST_PLACE = 5
 N_PAIRS = 5
@@ -26,7 +26,7 @@ N_PAIRS = 5
 MOST_ROWS = 20_000
 MOST_RELIEF_ROWS = 3_000
 MOST_CELLS = 50_000_000
-RIDGE_TERMS = 400
+LASSO_COLUMNS = 60
 # Trees on few rows are cheap and erratic, so there are more of them.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 30_000, 60, 500
 ROWS_PER_LEAF_ROW = 200
@@ -41,20 +41,25 @@ class Nominations(NamedTuple):
     support: Floats
 
 
-def nominate(data: Dataset, evidence: Floats, seed: int) -> Nominations:
+def nominate(data: Dataset, evidence: Floats, seed: int, effort: float) -> Nominations:
     """Rank all columns, given the `evidence` of their F-tests."""
     rng = np.random.default_rng(seed)
     f_weight = max((FEW_ROWS / effective_rows(data)) ** 2, LEAST_F_WEIGHT)
-    weights = np.array([1.0, f_weight, RIDGE_WEIGHT, RELIEF_WEIGHT])
+    weights = np.array([1.0, f_weight, LASSO_WEIGHT, RELIEF_WEIGHT])
     stored = data.table.values.size / data.n_rows
     sample = data.take(subsample(data, min(MOST_ROWS, max(int(MOST_CELLS / stored), 1000)), rng))
 
     by_f_test = argsort_descending(evidence)
-    by_trees = _by_trees(sample, by_f_test, rng)
-    by_both = argsort_descending(_credit(np.argsort(by_trees)) + _credit(np.argsort(by_f_test)))
-    orders = by_trees, by_f_test, _by_ridge(sample, by_both), _by_relieff(sample, rng)
+    entries = entry_scores(replace(sample, weights=sample.balanced_weights()), LASSO_COLUMNS)
+    by_lasso = by_f_test[argsort_descending(entries[by_f_test])]
+    orders = (
+        _by_trees(sample, by_f_test, rng, effort),
+        by_f_test,
+        by_lasso,
+        _by_relieff(sample, rng),
+    )
     places = np.argsort(orders, axis=1)
-    support = weights @ _credit(places) / weights.sum()
+    support = weights @ credit(places) / weights.sum()
 
     pairs = interacting_pairs(sample, argsort_descending(support), rng)[:N_PAIRS]
     for place, (_, *members) in enumerate(pairs):
@@ -62,14 +67,14 @@ def nominate(data: Dataset, evidence: Floats, seed: int) -> Nominations:
     return Nominations(places, pairs, support)
 
 
-def _credit(places: Ints) -> Floats:
+def credit(places: Ints) -> Floats:
     return 1 / (places + FIRST_PLACE)
 
 
-def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator) -> Ints:
+def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator, effort: float) -> Ints:
     """Drop the columns that extra trees use least, and regrow. Ties keep their order."""
     trainer, order, n_left = ForestTrainer.of(data), start.copy(), len(start)
-    n_trees = min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES)
+    n_trees = round(effort * min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES))
     while True:
         grown = trainer.grow(
             order[:n_left],
@@ -83,18 +88,6 @@ def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator) -> Ints:
         if n_left <= LAST_ROUND:
             return order
         n_left = n_left // 2 if n_left > HALVING_ABOVE else n_left * 2 // 3
-
-
-def _by_ridge(data: Dataset, start: Ints) -> Ints:
-    """Eliminate backwards among the first columns of `start`."""
-    terms = np.where(data.table.categorical, data.table.profile.high.clip(1, MOST_LEVELS), 1)
-    columns = np.sort(start[np.cumsum(terms[start]) <= RIDGE_TERMS])
-    ridge, order, n_left = Ridge.of(data.select(columns)), np.arange(len(columns)), len(columns)
-    while n_left > 1:
-        alive = np.sort(order[:n_left])
-        order[:n_left] = alive[argsort_descending(ridge.gains(alive))]
-        n_left = n_left * 4 // 5
-    return np.append(columns[order], start[len(columns) :])
 
 
 def _by_relieff(data: Dataset, rng: np.random.Generator) -> Ints:

@@ -17,15 +17,15 @@ from featsieve.methods.best_subset.terms import Terms
 from featsieve.runtime.parallel import raise_if_stopped
 
 # The search goes this many terms past the best subset so far, since columns may help only jointly.
-PATIENCE = 4
+PATIENCE = 6
 # Products are computed for this many likely terms at once, at nearly the cost of one.
 BATCH = 12
 # A term with less than this share of its variance left, given the others, is a copy of them.
 COLLINEAR = 1e-9
 UNEXPLAINED = 1e-10
-# What a column's first term costs beyond log(number of columns), and what a curved or further one
-# costs, in nats. With them, about one table of noise in five has a non-empty subset.
-FIRST_TERM, CURVED_TERM, FURTHER_TERM = 0.0, 1.5, 2.5
+# A column costs log(number of columns) nats, more if it has only curved terms, and more for each
+# further term. A set of k earns back this share of log(k!), since its order is immaterial.
+CURVED_TERM, FURTHER_TERM, ORDER_REBATE = 1.5, 2.5, 0.5
 
 
 class Fit(NamedTuple):
@@ -39,13 +39,21 @@ class Fit(NamedTuple):
 
 
 class Subset(NamedTuple):
-    """`columns` are best first. `gains` has the nats lost without each while the others stay."""
+    """`columns` are best first: the `chosen` ones, and then any runners-up.
+
+    Per chosen column, `gains` has the nats lost without it while the others stay, and `p_values`
+    what chance makes of that. `criterion` is the subset's nats less their cost.
+    """
 
     columns: Ints
     gains: Floats
+    p_values: Floats
     n_terms: Ints
-    n_chosen: int
-    nats: float
+    criterion: float
+
+    @property
+    def chosen(self) -> Ints:
+        return self.columns[: len(self.gains)]
 
 
 class Search:
@@ -58,7 +66,7 @@ class Search:
         self._products: dict[int, Floats] = {}
         # With several targets, chance gives a term more, and the cost is raised to match.
         n_targets = terms.targets.shape[1]
-        costs = np.append(math.log(n_columns) + FIRST_TERM, FURTHER_TERM)
+        costs = np.append(math.log(n_columns), FURTHER_TERM)
         first, further = special.chdtri(n_targets, special.chdtrc(1, 2 * costs.clip(1.5))) / 2
         self.first_cost, self.further_cost = float(first), float(further)
 
@@ -117,8 +125,7 @@ class Search:
         n_linear = len(set(columns[~self.terms.is_curved[terms]].tolist()))
         cost = n_columns * self.first_cost + (len(terms) - n_columns) * self.further_cost
         cost += CURVED_TERM * (n_columns - n_linear)
-        # The columns could have been found in any order.
-        return fit.nats - cost + ORDER * math.lgamma(n_columns + 1)
+        return fit.nats - cost + ORDER_REBATE * math.lgamma(n_columns + 1)
 
     def _grown(self, fit: Fit) -> Fit | None:
         """Add the best term, then make swaps while they help."""
@@ -182,21 +189,26 @@ class Search:
         worth[self.is_forced[fit.active]] = np.inf
         return self._fit(np.delete(fit.active, np.argmin(worth)))
 
-    def _described(self, fit: Fit, extras: Ints) -> Subset:
-        """The columns in the reverse order of a backward elimination, and then those of `extras`."""
-        source, nats = self.terms.source, fit.nats
-        columns, n_terms = np.unique(source[fit.active], return_counts=True)
-        gains, left, order = self._gains(fit, columns), columns, list[int]()
-        while len(left):
-            weakest = np.argmin(self._gains(fit, left) if order else gains)
-            order.append(int(left[weakest]))
-            fit, left = (
-                self._fit(fit.active[source[fit.active] != order[-1]]),
-                np.delete(left, weakest),
-            )
-        places = np.searchsorted(columns, order[::-1])
-        listed = np.array(list(dict.fromkeys([*order[::-1], *source[extras].tolist()])), np.intp)
-        return Subset(listed, gains[places], n_terms[places], len(columns), nats)
+    def _described(self, best: Fit, extras: Ints) -> Subset:
+        """The columns go in the reverse order of a backward elimination."""
+        source, fit, order = self.terms.source, best, list[int]()
+        while len(fit.active):
+            left = np.unique(source[fit.active])
+            order.insert(0, int(left[np.argmin(self._gains(fit, left))]))
+            fit = self._fit(fit.active[source[fit.active] != order[0]])
+        columns, owners, n_terms = np.unique(
+            source[best.active], return_inverse=True, return_counts=True
+        )
+        gains = self._gains(best, columns)
+        has_linear = np.bincount(owners, ~self.terms.is_curved[best.active], len(columns)) > 0
+        # A column had several terms to choose from, and is charged for that.
+        charged = gains - (n_terms - 1) * self.further_cost - CURVED_TERM * ~has_linear
+        p_values = special.chdtrc(self.links.shape[1], 2 * charged.clip(0))
+        places = np.searchsorted(columns, order)
+        listed = np.array(list(dict.fromkeys([*order, *source[extras].tolist()])), np.intp)
+        return Subset(
+            listed, gains[places], p_values[places], n_terms[places], self._criterion(best)
+        )
 
     def _gains(self, fit: Fit, columns: Ints) -> Floats:
         """By Wald's statistic for all of a column's terms."""
@@ -215,6 +227,3 @@ class Search:
         if new := [term for term in active.tolist() if term not in self._products]:
             self._products.update(zip(new, values[new] @ values.T, strict=True))
         return np.reshape([self._products[term] for term in active.tolist()], (-1, len(values)))
-
-
-ORDER = 0.5

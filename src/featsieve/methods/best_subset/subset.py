@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, argsort_descending
+from featsieve.arrays import Floats, argsort_descending
 from featsieve.data.dataset import Dataset
 from featsieve.methods.best_subset.search import Search, Subset
 from featsieve.methods.best_subset.terms import Terms
@@ -10,16 +10,6 @@ from featsieve.validation.folds import subsample
 
 # A larger table is sampled down to these rows, and screened by the F-test down to these cells.
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 10_000, 2_500_000, 2_000
-
-
-def screened(data: Dataset, evidence: Floats, seed: int) -> tuple[Dataset, Ints]:
-    """The rows and columns that are searched. `evidence` is that of each column alone."""
-    most = min(MOST_CELLS // min(data.n_rows, MOST_ROWS), MOST_COLUMNS)
-    columns = np.sort(argsort_descending(np.where(data.forced, np.inf, evidence))[:most])
-    data = data.select(columns)
-    if data.n_rows > MOST_ROWS:
-        data = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
-    return data, columns
 
 
 def best_subset(
@@ -30,7 +20,12 @@ def best_subset(
     fewest_columns: int = 0,
     curved: bool = True,
 ) -> Subset:
-    part, columns = screened(data, evidence, seed)
+    """`evidence` is that of each column alone."""
+    most = min(MOST_CELLS // min(data.n_rows, MOST_ROWS), MOST_COLUMNS)
+    columns = np.sort(argsort_descending(np.where(data.forced, np.inf, evidence))[:most])
+    part = data.select(columns)
+    if data.n_rows > MOST_ROWS:
+        part = part.take(subsample(part, MOST_ROWS, np.random.default_rng(seed)))
     search = Search(Terms.of(part, curved), part.forced, data.n_columns)
     subset = search.run(most_columns, fewest_columns)
     return subset._replace(columns=columns[subset.columns])

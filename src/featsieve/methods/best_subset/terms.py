@@ -54,13 +54,6 @@ class Terms(NamedTuple):
         is_curved = np.arange(len(source)) >= len(preprocessor.source)
         return cls(np.vstack(lines), source, is_curved, targets, effective_rows(data))
 
-    def on_rows(self, rows: Ints, share: float) -> "Terms":
-        """For some of the rows, which hold this share of the evidence."""
-        equal = np.full(len(rows), 1 / len(rows))
-        targets = np.linalg.qr(_unit_vectors(self.targets[rows].T, equal).T).Q
-        values = _unit_vectors(self.values.take(rows, 1), equal)
-        return self._replace(values=values, targets=targets, n_rows=self.n_rows * share)
-
 
 def _unit_vectors(lines: Floats, weights: Floats) -> Floats:
     centred = np.subtract(lines, (lines @ weights)[:, None], order="C")

@@ -32,7 +32,7 @@ STANDARD_ERRORS, NEGLIGIBLE = 1.0, 0.002
 
 
 class Blend(Model, frozen=True, tag="auto"):
-    """The mean of its `parts`, by their `shares`. Where the linear one will do, `fit` returns that."""
+    """The mean of `parts`, by their `shares`. Where it will do, the linear part stands alone."""
 
     parts: list[Logistic | Smooth | Forest]
     shares: Floats
@@ -81,10 +81,10 @@ def _linear(
         offsets = (design.centre / design.scale) @ axes if table.is_sparse else 0.0
         tuned = tuned_ridge(inputs @ axes - offsets, outcome, folds)
         tuned = tuned._replace(weights=axes @ tuned.weights)
-    weights, intercept = _in_target_units(tuned, outcome)
+    weights, intercept, limits = _in_target_units(tuned, outcome)
     if len(intercept) == 2:
         weights, intercept = weights - weights[:, :1], intercept - intercept[0]
-    return Logistic(design, weights, intercept), tuned.held_out
+    return Logistic(design, weights, intercept, limits), tuned.held_out
 
 
 def _leading_axes(inputs: Floats | sparse.csr_array, seed: int) -> Floats:
@@ -115,7 +115,10 @@ def _trees(
     """Each fold's trees predict its test rows, and all of them together are the forest."""
     trainer = ForestTrainer.of(data, seed)
     grown = [
-        trainer.within(fold.train).grow(n_trees=TREES_PER_FOLD, seed=seed + at, random_splits=EXTRA)
+        trainer.within(fold.train).grow(
+            n_trees=TREES_PER_FOLD,
+            seed=seed + at,
+        )
         for at, fold in enumerate(folds)
     ]
     held_out = [
@@ -128,24 +131,30 @@ def _trees(
     return Forest.of(whole), (np.vstack(held_out) - outcome.centre) / outcome.scale
 
 
-def _in_target_units(tuned: Tuned, outcome: Outcome) -> tuple[Floats, Floats]:
-    return tuned.weights * outcome.scale, tuned.intercept * outcome.scale + outcome.centre
+def _in_target_units(
+    tuned: Tuned, outcome: Outcome
+) -> tuple[Floats, Floats, tuple[float, float] | None]:
+    low, high = (limit * outcome.scale + outcome.centre for limit in outcome.limits)
+    limits = None if outcome.has_classes or not np.isfinite(high - low) else (low, high)
+    return tuned.weights * outcome.scale, tuned.intercept * outcome.scale + outcome.centre, limits
+
+
+def best_mixture(held_out: Floats, outcome: Outcome) -> Floats:
+    """The shares of the models, in tenths, under which their mean has the least squared loss."""
+    steps = np.array(list(product(range(SHARE_STEPS + 1), repeat=len(held_out) - 1)))
+    mixtures = np.column_stack([SHARE_STEPS - steps.sum(axis=1), steps]) / SHARE_STEPS
+    mixtures = mixtures[mixtures[:, 0] >= 0]
+    errors = (held_out - outcome.values) * np.sqrt(outcome.weights)[:, None]
+    errors = errors.reshape(len(held_out), -1)
+    return np.asarray(mixtures[np.argmin((mixtures @ (errors @ errors.T) * mixtures).sum(axis=1))])
 
 
 def _shares(held_out: Floats, outcome: Outcome) -> Floats:
-    """The mixture with the least squared loss, unless the first model alone is as good."""
-    steps = np.array(list(product(range(SHARE_STEPS + 1), repeat=len(held_out))))
-    mixtures = steps[steps.sum(axis=1) == SHARE_STEPS] / SHARE_STEPS
-    errors = ((held_out - outcome.values) * np.sqrt(outcome.weights)[:, None]).reshape(
-        len(held_out), -1
-    )
-    best = mixtures[np.argmin(((mixtures @ (errors @ errors.T)) * mixtures).sum(axis=1))]
+    """The best mixture, unless the first model alone is as good."""
+    best = best_mixture(held_out, outcome)
     behind = outcome.losses(held_out[0]) - outcome.losses(np.tensordot(best, held_out, 1))
     margin = max(
         STANDARD_ERRORS * behind.std() / np.sqrt(len(behind)),
         NEGLIGIBLE * outcome.losses(outcome.guess()).mean(),
     )
     return np.asarray(np.eye(len(held_out))[0] if behind.mean() <= margin else best)
-
-
-EXTRA = False

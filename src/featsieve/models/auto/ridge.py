@@ -13,6 +13,9 @@ from featsieve.validation.folds import Fold
 # Per row, on standardised inputs. Spectra need the smallest, and wide tables the largest.
 PENALTIES = 10 ** np.arange(3, -8.1, -0.5)
 NEWTON_STEPS = 6
+# One wild input must not give a wild prediction, so a number stays within the training range,
+# widened by this share on each side.
+EXTRAPOLATION = 0.25
 
 
 class Outcome(NamedTuple):
@@ -22,6 +25,7 @@ class Outcome(NamedTuple):
     weights: Floats
     centre: float = 0.0
     scale: float = 1.0
+    limits: tuple[float, float] = (0.0, 1.0)
 
     @classmethod
     def of(cls, data: Dataset) -> "Outcome":
@@ -30,7 +34,10 @@ class Outcome(NamedTuple):
             return cls(np.eye(data.n_classes)[data.y], weights)
         centre = float(np.median(data.y))
         scale = float(np.abs(data.y - centre).max()) or 1.0
-        return cls(((data.y - centre) / scale)[:, None], weights, centre, scale)
+        values = (data.y - centre) / scale
+        margin = EXTRAPOLATION * float(np.ptp(values))
+        limits = float(values.min()) - margin, float(values.max()) + margin
+        return cls(values[:, None], weights, centre, scale, limits)
 
     @property
     def has_classes(self) -> bool:
@@ -74,6 +81,7 @@ def tuned_ridge(inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tune
 def best_of_path(path: Floats, outcome: Outcome) -> tuple[int, float, Floats]:
     """Of held-out predictions by penalty: the best, the factor that it needs, and its result."""
     if not outcome.has_classes:
+        path = path.clip(*outcome.limits)
         best = int(np.argmin(outcome.losses(path).sum(axis=1)))
         return best, 1.0, path[best]
     # Scores for classes are rescaled afterwards, so shrinking them costs nothing.
@@ -129,6 +137,6 @@ class Moments(NamedTuple):
         weights = axes @ (rotated / (variances.clip(0) + penalties[:, None])[:, :, None])
         return weights, target - means @ weights
 
-    def predictions(self, inputs: Floats) -> Floats:
-        weights, intercepts = self.solve(PENALTIES)
+    def predictions(self, inputs: Floats, penalties: Floats = PENALTIES) -> Floats:
+        weights, intercepts = self.solve(penalties)
         return np.asarray(inputs @ weights + intercepts[:, None])

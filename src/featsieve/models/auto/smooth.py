@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import msgspec
 import numpy as np
-from scipy.special import softmax
 
 from featsieve.arrays import Floats, Singles
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
+from featsieve.models.logistic import linked
 from featsieve.models.model import Model
 from featsieve.stats.ranks import legendre_terms
 
@@ -61,11 +61,11 @@ class Smooth(Model, frozen=True, tag="smooth"):
     frequencies: Singles
     weights: Floats
     intercept: Floats
+    limits: tuple[float, float] | None
 
     def predict(self, table: Table) -> Floats:
         features = expand(self.curves, self.frequencies, self.curves.design.apply(table))
-        linear = features @ self.weights + self.intercept
-        return np.asarray(softmax(linear, axis=1) if len(self.intercept) > 1 else linear)
+        return linked(features @ self.weights + self.intercept, self.limits)
 
 
 def draw_frequencies(design: Preprocessor, n_rows: int, rng: np.random.Generator) -> Singles:

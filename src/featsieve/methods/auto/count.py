@@ -1,0 +1,118 @@
+"""How many columns `auto` keeps, and which: cross-validated loss plus a price for each doubling."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Floats, Ints, Mask, argsort_descending
+from featsieve.methods.auto.chance import chance_level
+from featsieve.methods.auto.inner_folds import InnerFolds
+from featsieve.methods.auto.learning_curve import LearningCurve
+from featsieve.methods.auto.shortlist import credit
+
+SIZES = np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 200, 300])
+USUAL_COST = 0.012
+# Few rows cannot tell sizes apart, and the count then tends to this, give or take so many
+# doublings. Larger TEMPERATURE trusts the folds less; they share their training rows.
+USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 13, 1.2, 12.0
+# Larger sizes are not tried once one has less than this share of the best one's weight.
+NEGLIGIBLE_WEIGHT = 0.03
+# The ranking of all rows counts as this many folds, and as more for a clear member of its subset.
+WHOLE, CLEAR_MEMBER = 2, 9
+# The best subset has held if it is this many standard errors better than guessing.
+HOLDS = 3.5
+
+
+class Kept(NamedTuple):
+    """The first `count` of `order`. `losses` are for `sizes`, as shares of the loss of guessing."""
+
+    order: Ints
+    count: int
+    sizes: list[int]
+    losses: list[float]
+
+
+def subset_holds(inner: InnerFolds) -> bool:
+    """Whether the folds' own best subsets predict their held-out rows."""
+    subsets = inner.subsets()
+    if not any(len(subset) for subset in subsets):
+        return False
+    curve = LearningCurve.of(inner.data, inner.folds, subsets, inner.seed)
+    gains = curve.guessing - curve.losses(max(map(len, subsets)))
+    return bool(gains.mean() > HOLDS * curve.standard_error(gains))
+
+
+def choose_kept(inner: InnerFolds, is_candidate: Mask, column_cost: float) -> Kept:
+    data, ranked = inner.data, inner.ranked
+    is_candidate, n_forced = is_candidate | data.forced, int(data.forced.sum())
+    most = int(is_candidate.sum())
+    if not inner.folds or most <= max(n_forced, 1):
+        return Kept(_first(is_candidate, ranked.order), most, [], [])
+    order = _first(data.forced, _first(is_candidate, _pooled(inner)))
+    sizes = np.unique((SIZES + max(n_forced - 1, 0)).clip(max=most))
+    orders = [own.order if inner.rankings_are_redone else order for own in inner.found]
+    curve = LearningCurve.of(data, inner.folds, [own[: sizes[-1]] for own in orders], inner.seed)
+    usual = min(USUAL_SIZE * math.sqrt(USUAL_COST / column_cost) + n_forced, most)
+    losses = np.empty((0, len(curve.guessing)))
+    for size in sizes:
+        losses = np.vstack([losses, curve.losses(int(size))])
+        weights = _weights(sizes[: len(losses)], losses, column_cost, usual)
+        if size > usual and weights[-1] < NEGLIGIBLE_WEIGHT * weights.max():
+            break
+    sizes = sizes[: len(losses)]
+    count = round(2 ** float(weights @ np.log2(sizes)))
+    is_member = (
+        np.isin(np.arange(data.n_columns), ranked.subset.chosen) & is_candidate | data.forced
+    )
+    if is_member.sum() > 0 and not np.array_equal(
+        np.flatnonzero(is_member), np.sort(order[:count])
+    ):
+        doublings = math.log2(is_member.sum() / count)
+        price = column_cost * _gain(losses) * doublings
+        if _subset_is_as_good(inner, weights @ losses, price, doublings):
+            order, count = _first(is_member, order), int(is_member.sum())
+    return Kept(order, count, sizes.tolist(), losses.mean(axis=1).tolist())
+
+
+def _first(is_first: Mask, order: Ints) -> Ints:
+    return order[np.argsort(~is_first[order], kind="stable")]
+
+
+def _pooled(inner: InnerFolds) -> Ints:
+    """Columns that help only together must come from one ranking, hence `CLEAR_MEMBER`."""
+    ranked, n_columns = inner.ranked, inner.data.n_columns
+    if not inner.rankings_are_redone:
+        return ranked.order
+    weights = np.full(n_columns, WHOLE)
+    is_clear = ranked.subset.gains > chance_level(2, n_columns)
+    weights[ranked.subset.chosen[is_clear]] = CLEAR_MEMBER
+    credits = weights * credit(np.argsort(ranked.order))
+    for order, _ in inner.found:
+        credits[order] += credit(np.arange(len(order)))
+    return argsort_descending(credits)
+
+
+def _gain(losses: Floats) -> float:
+    return max(1 - float(losses.mean(axis=1).min()), 0.02)
+
+
+def _weights(sizes: Ints, losses: Floats, column_cost: float, usual: float) -> Floats:
+    """How likely each size is to be the best. Their mean moves far less than the best one does."""
+    doublings, means = np.log2(sizes), losses.mean(axis=1)
+    priced = means + column_cost * _gain(losses) * doublings
+    nats = losses.shape[1] * (priced - priced.min()) / max(means.min(), 0.05) / TEMPERATURE
+    nats += ((doublings - math.log2(usual)) / USUAL_DOUBLINGS) ** 2 / 2
+    weights = np.exp(nats.min() - nats) * (np.gradient(doublings) if len(sizes) > 1 else 1.0)
+    return np.asarray(weights / weights.sum())
+
+
+def _subset_is_as_good(inner: InnerFolds, losses: Floats, price: float, doublings: float) -> bool:
+    """The smaller the subset is beside the other set, the surer the folds must be of it."""
+    subsets = [own.subset for own in inner.found]
+    curve = LearningCurve.of(inner.data, inner.folds, subsets, inner.seed)
+    behind = curve.losses(max(map(len, subsets))) - losses
+    doubt = curve.standard_error(behind) * max(-doublings - 0.7, 0)
+    return bool(behind.mean() + price + doubt < 0)

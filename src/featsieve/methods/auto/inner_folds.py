@@ -1,0 +1,74 @@
+"""The inner folds of `auto`, and what is found anew on each one's training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from featsieve.arrays import Ints
+from featsieve.core.count import inner_folds
+from featsieve.data.dataset import Dataset
+from featsieve.data.screening import screen
+from featsieve.methods.auto.ranking import MOST_IN_SUBSET, Ranked, rank_columns
+from featsieve.methods.best_subset.subset import best_subset
+from featsieve.runtime.parallel import map_tasks
+from featsieve.stats.effective_rows import effective_rows
+from featsieve.stats.univariate import f_test
+from featsieve.validation.folds import Fold
+
+# From this many effective rows, columns that beat chance owe their order to no few rows, and the
+# folds share the ranking of all rows.
+MANY_ROWS = 800
+POOLED_EFFORT = 0.4
+
+
+class Found(NamedTuple):
+    order: Ints
+    subset: Ints
+
+
+@dataclass
+class InnerFolds:
+    """`data` may be a sample of the rows that `ranked` is of."""
+
+    data: Dataset
+    folds: list[Fold]
+    ranked: Ranked
+    seed: int
+    rankings_are_redone: bool
+
+    @classmethod
+    def of(cls, data: Dataset, ranked: Ranked, seed: int) -> InnerFolds:
+        return cls(*inner_folds(data, seed), ranked, seed, has_few_rows(data))
+
+    @cached_property
+    def found(self) -> list[Found]:
+        if not self.rankings_are_redone:
+            return [Found(self.ranked.order, self.ranked.subset.chosen)] * len(self.folds)
+        return map_tasks(_redo, self.folds, self.data, self.seed, True, label="Choosing how many")
+
+    def subsets(self) -> list[Ints]:
+        """Each fold's own best subset."""
+        if self.rankings_are_redone and "found" in vars(self):
+            return [own.subset for own in self.found]
+        return [own.subset for own in map_tasks(_redo, self.folds, self.data, self.seed, False)]
+
+
+def has_few_rows(data: Dataset) -> bool:
+    return effective_rows(data) < MANY_ROWS
+
+
+def _redo(data: Dataset, seed: int, with_ranking: bool, fold: Fold) -> Found:
+    train = data.split(*fold)[0]
+    usable = screen(train).usable
+    if not len(usable):
+        return Found(np.arange(data.n_columns), usable)
+    train = train.select(usable).without_absent_classes()
+    if with_ranking:
+        ranked = rank_columns(train, seed + int(fold.test[0]), POOLED_EFFORT)
+        return Found(usable[ranked.order], usable[ranked.subset.chosen])
+    subset = best_subset(train, f_test(train).evidence, seed, MOST_IN_SUBSET)
+    return Found(usable, usable[subset.chosen])
