@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import msgspec
 import numpy as np
 from scipy import sparse
@@ -75,7 +77,7 @@ class Preprocessor(msgspec.Struct, frozen=True):
         centre[table.categorical[source]] = np.concatenate([np.empty(0), *shares])
         scale[table.categorical[source]] = 1.0
         flagged = np.flatnonzero(missing_indicators & (n_missing >= FEWEST_MISSING))
-        added = (flagged, MISSING, n_missing[flagged] / table.n_rows, 1.0)
+        added: tuple[Any, ...] = (flagged, MISSING, n_missing[flagged] / table.n_rows, 1.0)
         places = np.searchsorted(source, flagged, side="right")
         parts = zip((source, level, centre, scale), added, strict=True)
         return cls(fill, *(np.insert(part, places, new) for part, new in parts))
@@ -97,7 +99,8 @@ class Preprocessor(msgspec.Struct, frozen=True):
         return sparse.csr_array(in_order @ sparse.diags_array(1 / self.scale))
 
     def _indicators(self, table: Table) -> Mask:
-        source, level = (part[~np.isnan(self.level)] for part in (self.source, self.level))
+        is_level = ~np.isnan(self.level)
+        source, level = self.source[is_level], self.level[is_level]
         columns, places = np.unique(source, return_inverse=True)
         codes = table.select(columns).dense().take(places, 1)
         is_missing = np.isnan(codes)

@@ -37,11 +37,19 @@ def load(path: str | PathLike[str]) -> Selector:
     ['petal width (cm)', 'petal length (cm)']
     """
     saved = read_saved(path)
-    method = next((m for m in METHODS.values() if m.class_name == saved.selector), None)
-    selector = method.selector_class()() if method else SklearnSelectorAdapter()
+    kinds = {method.class_name: method.selector_class for method in METHODS.values()}
+    kinds["MICGiniSVM"] = _classifier
+    selector = kinds[saved.selector]()() if saved.selector in kinds else SklearnSelectorAdapter()
     names = selector.get_params(deep=False).keys() & saved.parameters.keys() - {"client"}
     selector.set_params(**{name: saved.parameters[name] for name in names})
     return selector._set_fitted(saved)
+
+
+def _classifier() -> type[Selector]:
+    """The one public selector that is no `--method`."""
+    from featsieve.methods.mic_gini.classifier import MICGiniSVM
+
+    return MICGiniSVM
 
 
 def as_selector(selector: Any, task: str | None = None) -> Selector:

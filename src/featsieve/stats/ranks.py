@@ -20,7 +20,7 @@ def unit_ranks(table: Table) -> Floats:
     return ranks
 
 
-def legendre_terms(ranks: Floats, degree: int) -> list[Floats]:
+def legendre_terms(ranks: np.ndarray, degree: int) -> list[np.ndarray]:
     """Polynomials from the first degree up, uncorrelated and of variance 1 on uniform `ranks`."""
     x = 2 * ranks - 1
     terms = [np.ones_like(x), x]

@@ -44,4 +44,4 @@ def _interacting(inner: InnerFolds) -> Ints:
         return leading[:0]
     is_silent = (ranked.evidence[leading] < level) & ~np.isin(leading, ranked.subset.chosen)
     losses = np.array([path.losses[best][at] for at in path.order[: len(leading)].tolist()])
-    return leading[is_silent & (losses / 2 > level)]
+    return leading.compress(is_silent & (losses / 2 > level))

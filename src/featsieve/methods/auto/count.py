@@ -27,10 +27,10 @@ HOLDS = 3.5
 
 
 class Kept(NamedTuple):
-    """The first `count` of `order`. `losses` are for `sizes`, as shares of the loss of guessing."""
+    """The first `n_kept` of `order`. `losses` are for `sizes`, as shares of the loss of guessing."""
 
     order: Ints
-    count: int
+    n_kept: int
     sizes: list[int]
     losses: list[float]
 

@@ -88,7 +88,7 @@ class AutoSelector(Selector):
         return Ranking(
             scores,
             kept.order,
-            kept.count,
+            kept.n_kept,
             rejected=dict.fromkeys(np.flatnonzero(~is_candidate).tolist(), CHANCE),
             facts={f"rank_by_{name}": line for name, line in places.items()},
             details=_details(data, ranked, kept, places),

@@ -22,7 +22,8 @@ PATIENCE = 6
 BATCH = 12
 # A term with less than this share of its variance left, given the others, is a copy of them.
 COLLINEAR = 1e-9
-UNEXPLAINED = 1e-10
+# A fit that leaves less than this share of a target is perfect.
+UNEXPLAINED = 1e-7
 # A column costs log(number of columns) nats, more if it has only curved terms, and more for each
 # further term. A set of k earns back this share of log(k!), since its order is immaterial.
 CURVED_TERM, FURTHER_TERM, ORDER_REBATE = 1.5, 2.5, 0.5
@@ -61,6 +62,7 @@ class Search:
         """`n_columns` is how many there were before any screen."""
         self.terms, self.n_columns = terms, n_columns
         self.links = terms.values @ terms.targets
+        self.varies = terms.values.any(axis=1)
         self.is_forced = forced[terms.source]
         self.n_forced = int(forced.sum())
         self._products: dict[int, Floats] = {}
@@ -105,7 +107,8 @@ class Search:
 
     def _fit(self, active: Ints) -> Fit:
         links = self.links[active]
-        inverse = np.linalg.inv(self._products_of(active)[:, active])
+        gram = self._products_of(active)[:, active] + COLLINEAR / 100 * np.eye(len(active))
+        inverse = np.asarray(np.linalg.inv(gram), np.float64)
         slopes = inverse @ links
         variances, axes = np.linalg.eigh(np.eye(links.shape[1]) - links.T @ slopes)
         variances = variances.clip(UNEXPLAINED)
@@ -143,7 +146,7 @@ class Search:
     def _best_move(self, fit: Fit, swap: bool) -> Fit | None:
         source, products = self.terms.source, self._products_of(fit.active)
         regressions = fit.inverse @ products
-        left = 1 - np.einsum("ij,ij->j", regressions, products)
+        left = self.varies - np.einsum("ij,ij->j", regressions, products)
         links = self.links @ fit.whitener - products.T @ fit.slopes
         explained = np.einsum("ij,ij->i", links, links)
         costs = self.first_cost + CURVED_TERM * self.terms.is_curved

@@ -10,6 +10,8 @@ from featsieve.validation.folds import subsample
 
 # A larger table is sampled down to these rows, and screened by the F-test down to these cells.
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 10_000, 2_500_000, 2_000
+# Mostly-zero columns seldom mask each other, so a closer screen loses little.
+MOST_SPARSE_COLUMNS = 300
 
 
 def best_subset(
@@ -22,6 +24,8 @@ def best_subset(
 ) -> Subset:
     """`evidence` is that of each column alone."""
     most = min(MOST_CELLS // min(data.n_rows, MOST_ROWS), MOST_COLUMNS)
+    if (data.table.profile.zeros > data.n_rows / 2).mean() > 0.5:
+        most = min(most, MOST_SPARSE_COLUMNS)
     columns = np.sort(argsort_descending(np.where(data.forced, np.inf, evidence))[:most])
     part = data.select(columns)
     if data.n_rows > MOST_ROWS:

@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 
     @property
     def has_classes(self) -> bool:
-        return self.values.shape[1] > 1
+        return bool(self.values.shape[1] > 1)
 
     def take(self, rows: np.ndarray) -> "Outcome":
         return self._replace(values=self.values[rows], weights=self.weights[rows])
