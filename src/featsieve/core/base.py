@@ -7,6 +7,7 @@ from collections.abc import MappingView
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from inspect import get_annotations, getfullargspec
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
@@ -24,6 +25,7 @@ from featsieve.core.count import choose_count
 from featsieve.core.display import SelectorDisplay
 from featsieve.core.drift import DriftWatch
 from featsieve.core.gpu_use import check_gpu_use
+from featsieve.core.method_view import method_view
 from featsieve.core.parameters import HowMany, check_parameters
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
@@ -99,6 +101,9 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     force : columns, optional
         Always kept. Wherever a parameter takes columns, give a name, a glob pattern, a position,
         a list of those, or a boolean mask.
+    adjust : columns, optional
+        Covariates, such as age or batch. They are always kept, on top of `n_features_to_select`,
+        and every other column is judged by what it adds to them.
     blocks : dict of name to columns, optional
         Sets of columns that are kept or dropped together.
     numeric : columns, optional
@@ -160,6 +165,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     n_features_to_select: HowMany = "auto"
     task: Literal["classification", "regression"] | None = None
     force: Any = None
+    adjust: Any = None
     blocks: Any = None
     numeric: Any = None
     categorical: Any = None
@@ -178,6 +184,11 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     def _method_name(self) -> str:
         """A subclass inherits what its method can do, but goes by its own name."""
         return self.traits.name if "traits" in vars(type(self)) else type(self).__name__
+
+    @property
+    def _takes_weights(self) -> bool:
+        """False for a setting that refuses them, so that adjustment brings none of its own."""
+        return True
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Judge columns that all vary, on rows that hold every class.
@@ -252,7 +263,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         if isinstance(wanted, str):
             return self._choose_automatically(data)
         wanted = wanted.item() if isinstance(wanted, np.generic) else wanted
-        choice = rank_features(self._rank, data, wanted, self.traits.scores_blocks)
+        choice = self._ranked(data, wanted)
         size = resolve_count(wanted, int(choice.sizes[-1]))
         choice = choice.cut(size)
         if choice.size == size > 0:
@@ -262,8 +273,12 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         note = f"Kept {counted(choice.size, unit)}, not {size:,}, because {cause}."
         return replace(choice, notes=(note if size else "Nothing was kept: no column is usable.",))
 
+    def _ranked(self, data: Dataset, wanted: int | float | None) -> Choice:
+        view = partial(method_view, seed=self._seed, takes_weights=self._takes_weights)
+        return rank_features(self._rank, view, data, wanted, self.traits.scores_blocks)
+
     def _choose_automatically(self, data: Dataset) -> Choice:
-        choice = rank_features(self._rank, data, None, self.traits.scores_blocks)
+        choice = self._ranked(data, None)
         ranking = choice.ranking
         order = best_first(ranking)
         if ranking.count is not None:
@@ -271,8 +286,10 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         else:
             largest = choice.covering(order[~np.isin(order, list(ranking.rejected))])
             choice = choose_count(largest, data, self.choose, self._seed)
-        if choice.n_kept:
+        if choice.size:
             return choice
+        if len(data.covariates):
+            return replace(choice, notes=("No column adds to the covariates.",))
         cause = "no column shows a link to the target" if len(order) else "no column is usable"
         return replace(choice, notes=(f"Nothing was kept: {cause}.",))
 

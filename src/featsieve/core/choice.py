@@ -18,6 +18,7 @@ from featsieve.results.encoder import Encoder
 from featsieve.results.recipe import Recipe
 
 Ranker = Callable[[Dataset, int | None], Ranking]
+View = Callable[[Dataset, Ints], tuple[Ints, Dataset]]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Choice:
 
     Features are the table's columns followed by the encoders' outputs. `ranking` indexes those
     that the method saw, and `features_of_ranking` translates. `order` can be cut at `stops`,
-    which is never inside a block, and `sizes` is what each such cut counts as.
+    which is never inside a block, and `sizes` is what each such cut counts as. Covariates come
+    first, and count as nothing.
     """
 
     screening: Screening
@@ -92,15 +94,15 @@ def best_first(ranking: Ranking) -> Ints:
 
 
 def rank_features(
-    rank: Ranker, data: Dataset, wanted: int | float | None, counts_blocks: bool
+    rank: Ranker, view: View, data: Dataset, wanted: int | float | None, counts_blocks: bool
 ) -> Choice:
     """Screen the columns, let the method rank the rest, and order them all. Keeps nothing yet."""
     screening = screen(data)
-    usable = screening.usable
+    usable, seen = view(data, screening.usable if wanted != 0 else np.arange(0))
     ranking = Ranking(np.empty(0), count=0)
     if len(usable):
         count = None if wanted is None else min(resolve_count(wanted, len(usable)), len(usable))
-        ranking = rank(data.select(usable).without_absent_classes(), count)
+        ranking = rank(seen, count)
     n_made = len(ranking.scores) - len(usable)
     features = np.concatenate([usable, data.n_columns + np.arange(n_made)])
     encoders = tuple(replace_fields(e, columns=usable[e.columns]) for e in ranking.encoders)
@@ -110,7 +112,7 @@ def rank_features(
     if encoders:
         order = order[~np.isin(order, np.concatenate([e.columns for e in encoders]))]
     order, stops, n_forced = _arrange(order, data, n_made)
-    sizes = np.arange(len(stops)) if counts_blocks else stops
+    sizes = ((np.arange(len(stops)) if counts_blocks else stops) - len(data.covariates)).clip(0)
     return Choice(screening, ranking, features, encoders, scores, order, stops, sizes, n_forced)
 
 
@@ -128,6 +130,7 @@ def _arrange(order: Ints, data: Dataset, n_made: int) -> tuple[Ints, Ints, int]:
     place[order] = np.arange(len(order))
     forced = np.flatnonzero(data.forced)
     place[forced] = np.minimum(place[forced], n_features + forced) - 2 * n_features
+    place[data.covariates] -= 2 * n_features
     unit_place = np.full(unit.max() + 1, np.inf)
     np.minimum.at(unit_place, unit, place)
     order = np.lexsort((place, unit_place[unit]))

@@ -33,6 +33,12 @@ class SklearnSelectorAdapter(Selector):
     def _method_name(self) -> str:
         return type(self.selector).__name__
 
+    @property
+    def _takes_weights(self) -> bool:
+        last = self.selector[-1] if isinstance(self.selector, Pipeline) else self.selector
+        takers = (last, getattr(last, "estimator", None))
+        return any(has_fit_parameter(taker, "sample_weight") for taker in takers)
+
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         selector = seeded(clone(self.selector), self._seed)
         steps = (
@@ -60,8 +66,7 @@ class SklearnSelectorAdapter(Selector):
         if known and "cv" in selector.get_params(deep=False):
             selector.set_params(cv=make_folds(data, seed=self._seed))
         if data.is_weighted:
-            takers = (selector, getattr(selector, "estimator", None))
-            if not any(has_fit_parameter(taker, "sample_weight") for taker in takers):
+            if not self._takes_weights:
                 raise InputError(
                     f"{type(selector).__name__} takes no sample weights. Leave them out, or use "
                     "one of featsieve's selectors."

@@ -19,6 +19,9 @@ MOST_CHECKED_FOR_COPIES = 500
 CONSTANT_WHERE_KNOWN = Reason(
     "constant", "constant apart from missing values; impute them if they mean something"
 )
+EXPLAINED_BY_COVARIATES = Reason(
+    "explained_by_covariates", "the covariates leave nothing for it to add"
+)
 
 
 def describe_choice(problem: Problem, choice: Choice) -> Selection:
@@ -26,7 +29,7 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
     made = [name for encoder in choice.encoders for name in encoder.names]
     feature_names = np.append(data.table.names, np.array(made, object))
     best = _best_feature_per_input(problem, choice)
-    scored = np.isin(best, choice.features_of_ranking)
+    scored = np.isin(best, np.append(choice.features_of_ranking, data.covariates))
     reasons, reason_codes = stored_reasons(_reasons(problem, choice, feature_names))
     inputs = Inputs(
         problem.raw.names,
@@ -61,7 +64,7 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
 def _confirmed(choice: Choice) -> Ints | None:
     if choice.ranking.confirm is None:
         return None
-    found = choice.ranking.confirm() if choice.n_kept else choice.kept
+    found = choice.ranking.confirm() if choice.size else np.arange(0)
     return np.flatnonzero(np.isin(choice.kept, choice.features_of_ranking[found]))
 
 
@@ -109,6 +112,9 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, Reas
     data, is_kept = problem.data, np.zeros(len(names), bool)
     is_kept[choice.kept] = True
     reasons = _screened(choice.screening, data.table) | _rejected(choice, names)
+    if len(data.covariates):
+        unjudged = np.setdiff1d(choice.screening.usable, choice.features_of_ranking)
+        reasons |= dict.fromkeys(unjudged.tolist(), EXPLAINED_BY_COVARIATES)
     for feature in [feature for feature in reasons if is_kept[feature]]:
         text = f"kept to make up the count, though {reasons[feature].text}"
         reasons[feature] = Reason("make_up_the_count", text)
@@ -120,6 +126,7 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, Reas
         block = data.block_names[data.blocks[column]]
         reasons[column] = Reason("kept_with_block", f"kept with block {block}")
     reasons |= dict.fromkeys(np.flatnonzero(data.forced).tolist(), Reason("forced", "forced"))
+    reasons |= dict.fromkeys(data.covariates.tolist(), Reason("covariate", "adjusted for"))
     return problem.schema.set_aside | {
         int(problem.positions[feature]): reason
         for feature, reason in reasons.items()
@@ -165,7 +172,7 @@ def _copies(problem: Problem, choice: Choice) -> dict[int, list[int]]:
 
 
 def _facts(problem: Problem, choice: Choice) -> dict[str, Objects]:
-    usable = choice.screening.usable
+    usable = choice.features_of_ranking[choice.features_of_ranking < problem.data.n_columns]
     plain = np.flatnonzero(~problem.is_term[usable]) if choice.ranking.facts else usable[:0]
     facts = {}
     for name, values in choice.ranking.facts.items():

@@ -22,6 +22,7 @@ class Dataset:
     positive. `groups` and `times` are codes, and a lower time is earlier. `blocks` gives each
     column an index into `block_names`, or -1 when it is in no block. `is_term` marks the columns
     made from free text. Where a screen has passed only some, `eligible` marks those.
+    `is_covariate` marks the forced columns that the others are adjusted for.
     """
 
     table: Table
@@ -35,6 +36,7 @@ class Dataset:
     times: Ints | None = None
     is_term: Mask | None = None
     eligible: Mask | None = None
+    is_covariate: Mask | None = None
 
     @property
     def n_rows(self) -> int:
@@ -48,6 +50,10 @@ class Dataset:
     def n_classes(self) -> int:
         """Zero for a numeric target."""
         return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def covariates(self) -> Ints:
+        return np.flatnonzero(() if self.is_covariate is None else self.is_covariate)
 
     @property
     def is_weighted(self) -> bool:
@@ -114,13 +120,15 @@ class Dataset:
             forced=self.forced[columns],
             is_term=None if self.is_term is None else self.is_term[columns],
             eligible=None if self.eligible is None else self.eligible[columns],
+            is_covariate=None if self.is_covariate is None else self.is_covariate[columns],
         )
 
     def with_table(self, table: Table) -> Dataset:
         """The same rows described by other columns, none of them forced or in a block."""
         n = table.n_columns
         blocks, forced = np.full(n, -1), np.zeros(n, bool)
-        return replace(self, table=table, blocks=blocks, forced=forced, is_term=None, eligible=None)
+        plain = replace(self, is_term=None, eligible=None, is_covariate=None)
+        return replace(plain, table=table, blocks=blocks, forced=forced)
 
     def without_absent_classes(self) -> Dataset:
         if self.classes is None:

@@ -7,7 +7,7 @@ NUMERIC, CATEGORICAL, COUNT, TEXT = "numeric", "categorical", "count", "text"
 DATETIME, IDENTIFIER, CONSTANT = "datetime", "identifier", "constant"
 DECLARABLE = (NUMERIC, CATEGORICAL, COUNT, TEXT, IDENTIFIER)
 # The parameters of a selector that list columns.
-COLUMN_LISTS = (*DECLARABLE, "force")
+COLUMN_LISTS = (*DECLARABLE, "force", "adjust")
 
 
 @dataclass(frozen=True)
@@ -20,4 +20,5 @@ class Declared:
     text: Any = None
     identifier: Any = None
     force: Any = None
+    adjust: Any = None
     not_missing: Any = None

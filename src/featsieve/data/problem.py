@@ -152,13 +152,15 @@ def describe_table(
         groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
     table, positions, terms = encode(raw, schema, _feature_positions(raw, schema))
+    is_covariate = np.isin(positions, schema.covariates)
     data = Dataset(
         table,
         np.zeros(raw.n_rows),
         None,
         weights_of(given["weight"]) if "weight" in given else np.ones(raw.n_rows),
-        blocks=_block_numbers(raw, blocks or {})[positions],
+        blocks=np.where(is_covariate, -1, _block_numbers(raw, blocks or {})[positions]),
         forced=np.isin(positions, schema.forced),
+        is_covariate=is_covariate if is_covariate.any() else None,
         is_term=terms.astype(bool),
         block_names=tuple(map(str, blocks or ())),
         groups=groups,

@@ -6,6 +6,7 @@ ReasonCode = Literal[
     # Kept.
     "among_the_best",
     "forced",
+    "covariate",
     "kept_with_block",
     "make_up_the_count",
     # Judged by the method.
@@ -23,6 +24,7 @@ ReasonCode = Literal[
     "empty",
     "constant",
     "duplicate",
+    "explained_by_covariates",
     "ignored",
     "screened_out",
 ]

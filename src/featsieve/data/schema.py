@@ -24,6 +24,7 @@ class Schema:
     Attributes:
         stated: The kinds that the user declared.
         forced: The columns that are always kept.
+        covariates: Those of them that the others are adjusted for.
         roles: The column that gives the rows their "group", "weight" or "time".
         set_aside: Why a column is no candidate.
         counters: The identifiers that count up.
@@ -38,6 +39,7 @@ class Schema:
     kinds: Objects
     stated: dict[int, str] = field(default_factory=dict)
     forced: list[int] = field(default_factory=list)
+    covariates: list[int] = field(default_factory=list)
     roles: dict[str, int] = field(default_factory=dict)
     set_aside: dict[int, Reason] = field(default_factory=dict)
     counters: set[int] = field(default_factory=set)

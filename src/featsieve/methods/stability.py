@@ -57,6 +57,10 @@ class StabilitySelection(Selector):
         stays_sparse=True,
     )
 
+    @property
+    def _takes_weights(self) -> bool:
+        return self.selector is None or as_selector(self.selector)._takes_weights
+
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """Scores are shares of the halves. `details`: `threshold`, `n_halves`, `mean_chosen` per
         half, the bound `expected_false`, and the best `columns` as {name, share}."""

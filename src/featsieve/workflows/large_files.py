@@ -140,6 +140,7 @@ def _selector(header: Job) -> Selector:
 def _spared(names: Sequence[str], selector: Selector, rows: Rows) -> dict[str, None]:
     """The columns that are not screened: those that describe rows, text, and forced ones."""
     wanted = {*rows.by_role().values(), *selector.identifier, *selector.text, *selector.force}
+    wanted.update(selector.adjust)
     wanted.update(name for name in names if names_identifier(name))
     wanted.update(*(own for own in selector.blocks.values() if wanted.intersection(own)))
     return dict.fromkeys(name for name in names if name in wanted)

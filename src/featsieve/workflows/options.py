@@ -104,6 +104,7 @@ STUDYING = (
     *WRITING,
     *DESCRIBING,
     Option("force", COLUMNS, "Always keep these columns."),
+    Option("adjust", COLUMNS, "Covariates: kept, and other columns must add to them."),
     Option("block", values.BLOCKS, "Keep or drop these columns together."),
     Option("model", NAME, "auto, forest, svm, balanced-svm, logistic or xgboost."),
     Option(

@@ -32,7 +32,9 @@ FEWEST_COUNT_COLUMNS = 50
 
 def guess_kinds(raw: RawTable, declared: Declared) -> Schema:
     schema = Schema(raw.names, np.full(len(raw.names), NUMERIC, object))
-    stated, forced = _stated_kinds(raw, declared), match_columns(declared.force, raw.names)
+    stated = _stated_kinds(raw, declared)
+    schema.covariates = match_columns(declared.adjust, raw.names)
+    forced = sorted({*match_columns(declared.force, raw.names), *schema.covariates})
     schema.stated, schema.forced = dict(stated), forced
     given = [] if declared.not_missing is None else np.ravel(declared.not_missing).tolist()
     schema.not_missing = [*map(str, given), *raw.attrs.get(NOT_MISSING, ())]

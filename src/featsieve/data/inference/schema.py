@@ -47,6 +47,14 @@ def _named_roles(raw: RawTable, rows: Rows) -> dict[str, int]:
 def _check_forced(schema: Schema) -> None:
     for position in schema.forced:
         name = listed([schema.names[position]])
+        if position in schema.covariates and (
+            position in schema.set_aside or schema.kinds[position] == TEXT
+        ):
+            why = schema.set_aside[position].text if position in schema.set_aside else "free text"
+            raise InputError(
+                f"{name} cannot be adjusted for ({why}). A covariate goes into the model, so it "
+                "must be a number or a category (--numeric, --categorical) with no other role."
+            )
         if position in schema.set_aside:
             raise InputError(
                 f"{name} cannot be forced: it is set aside ({schema.set_aside[position].text})."

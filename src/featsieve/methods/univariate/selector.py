@@ -59,6 +59,10 @@ class Univariate(Selector):
         "univariate", "One test per column, with false-discovery control", stays_sparse=True
     )
 
+    @property
+    def _takes_weights(self) -> bool:
+        return self.statistic != "distance-correlation" and not self.n_neighbors
+
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details`: the `statistic`, and after testing `fdr`, `n_tested`, `n_passed` and the best
         `columns` as {name, score, p_value, q_value}."""

@@ -1,0 +1,1 @@
+"""Take what covariates explain out of the data that a method sees."""
