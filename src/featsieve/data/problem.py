@@ -42,6 +42,7 @@ class Problem:
     terms: Objects
     labels: Any = None  # the target as it was given
     has_found_groups: bool = False  # no column or argument names them
+    input_rows: Ints | None = None  # where in the input the rows of `data` are
 
     @property
     def notes(self) -> list[str]:
@@ -93,7 +94,7 @@ def prepare_problem(
     target = encode_target(labels, task, positive)
     data = replace(data, y=target.y, classes=target.classes)
     schema.notes[:0] = target.notes
-    problem = replace(problem, data=data, labels=labels)
+    problem = replace(problem, data=data, labels=labels, input_rows=kept)
     return problem if rows.groups is not None else with_dependence(problem, X, kept)
 
 

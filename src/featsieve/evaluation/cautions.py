@@ -1,4 +1,4 @@
-"""Point out what could make an estimate mislead: leaks, drift over the rows, tiny classes."""
+"""Point out what could make an estimate mislead: drift over the rows, tiny classes."""
 
 import shlex
 import warnings
@@ -6,74 +6,18 @@ import warnings
 import numpy as np
 from scipy.stats import f_oneway
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Ints
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.kinds import DATETIME
 from featsieve.data.problem import Problem
 from featsieve.errors import counted, listed
-from featsieve.validation.folds import Fold, subsample, units_per_class
+from featsieve.validation.folds import Fold, units_per_class
 
-# The share of the target's disorder that sorting by one column removes. Honest columns seldom do.
-LEAK_FROM = 0.9
-# A leak shows in a sample. Of more cells than can be sorted quickly, the best columns are checked.
-LEAK_ROWS, LEAK_CELLS, LEAK_CANDIDATES = 2_000, 20_000_000, 1_000
 # Fewer groups are too few to judge by one row each.
 FEWEST_UNITS = 20
 # Every table is checked for drift, so false alarms must be rare.
 N_PERIODS, DRIFT_P_VALUE = 10, 0.001
-
-
-def possible_leaks(data: Dataset, best_first: Ints) -> Ints:
-    """The columns that, alone, give the target away: rows sorted by one share their target."""
-    rng = np.random.default_rng(0)
-    rows = _one_row_per_unit(data)
-    rows = rng.permutation(rows[subsample(data.rows_only(rows), LEAK_ROWS, rng)])
-    is_small = data.n_columns * len(rows) < LEAK_CELLS
-    columns = np.arange(data.n_columns) if is_small else best_first[:LEAK_CANDIDATES]
-    y, table = data.y[rows], data.table.select(columns).take(rows)
-    if len(rows) < 10 or y.min() == y.max():
-        return columns[:0]
-    if not data.n_classes:
-        y = np.unique(y, return_inverse=True)[1].astype(np.float64)
-    disorder = [
-        _disorder(y[np.argsort(table.select(block).column_major(), kind="stable")], data.n_classes)
-        for block in table.column_blocks()
-    ]
-    leaks = np.concatenate([np.empty(0), *disorder]) <= 1 - LEAK_FROM
-    for at in np.flatnonzero(table.categorical & (table.profile.high >= FEWEST_UNITS / 2)):
-        leaks[at] |= _one_target_per_level(table.column(int(at)), y)
-    return columns[leaks]
-
-
-def _one_target_per_level(codes: Floats, y: np.ndarray) -> bool:
-    """As in a column of subjects that was not recognised as one."""
-    order = np.argsort(codes, kind="stable")
-    within = np.diff(y[order])[np.diff(codes[order]) == 0]
-    by_chance = np.mean(np.diff(y) != 0)
-    return bool(
-        len(within) * by_chance >= 10 and np.mean(within != 0) <= (1 - LEAK_FROM) * by_chance
-    )
-
-
-def _disorder(targets: np.ndarray, n_classes: int) -> Floats:
-    """Per line, how much neighbouring targets differ: 0 when sorted, 1 when shuffled."""
-    if not n_classes:
-        return np.asarray(np.sqrt((np.diff(targets) ** 2).mean(axis=1) / (2 * targets[0].var())))
-    counts = np.bincount(targets[0])
-    fewest = np.count_nonzero(counts) - 1
-    expected = targets.shape[1] - counts @ counts / targets.shape[1]
-    changes = np.count_nonzero(np.diff(targets), axis=1)
-    return np.asarray((changes - fewest + 1e-9) / max(expected - fewest, 1e-9))
-
-
-def leak_note(names: list[object]) -> str:
-    which = listed(names) if len(names) == 1 else f"each of {listed(names)}"
-    return (
-        f"Possible leak: {which} predicts the target almost perfectly alone. If it is "
-        "derived from the outcome, or only known afterwards, leave it out (--ignore). If it "
-        "names a subject, make it the group (--group)."
-    )
 
 
 def time_notes(problem: Problem) -> list[str]:
@@ -91,7 +35,7 @@ def time_notes(problem: Problem) -> list[str]:
 
 def _drifts(data: Dataset) -> bool:
     """An F-test between consecutive periods. Rows sorted by their target do not count."""
-    y = data.y[_one_row_per_unit(data)]
+    y = data.y[one_row_per_unit(data)]
     steps = np.diff(y)
     in_blocks = np.count_nonzero(steps) < max(data.n_classes, 1) * 2
     if len(y) < 5 * N_PERIODS or in_blocks or (steps >= 0).all() or (steps <= 0).all():
@@ -139,7 +83,7 @@ def fold_notes(data: Dataset, folds: list[Fold], wanted: int) -> list[str]:
     return notes
 
 
-def _one_row_per_unit(data: Dataset) -> Ints:
+def one_row_per_unit(data: Dataset) -> Ints:
     """Rows of one subject agree with each other for reasons that are no leak and no drift."""
     first = np.sort(np.unique(data.units, return_index=True)[1])
     return first if len(first) >= FEWEST_UNITS else np.arange(data.n_rows)

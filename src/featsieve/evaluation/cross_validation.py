@@ -14,6 +14,7 @@ from featsieve.evaluation.outer import FoldResult, References
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
 from featsieve.results.summary import DecisionRates, ValidationSummary
+from featsieve.validation.calibration import CalibrationSummary, calibration_of
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.intervals import Estimate, Interval, IntervalSummary
@@ -35,6 +36,21 @@ class CrossValidation:
     @property
     def held_out(self) -> list[HeldOut]:
         return [result.held_out for result in self.results]
+
+    @property
+    def fold_numbers(self) -> list[tuple[int, int]]:
+        """Each fold's repeat and number, from 1. A repeat begins where a row is tested again."""
+        repeat, number, numbers, tested_in = 1, 0, [], np.zeros(self.data.n_rows, np.intp)
+        for fold in self.folds:
+            if (tested_in[fold.test] == repeat).any():
+                repeat, number = repeat + 1, 0
+            tested_in[fold.test], number = repeat, number + 1
+            numbers.append((repeat, number))
+        return numbers
+
+    @cached_property
+    def calibration(self) -> CalibrationSummary:
+        return calibration_of(HeldOut.joined(self.held_out), self.data)
 
     @cached_property
     def kept(self) -> Estimate:
@@ -80,6 +96,7 @@ class CrossValidation:
         per_subject = self._per_subject()
         return {
             "folds": len(self.folds),
+            "repeats": self.fold_numbers[-1][0],
             "split_by": "time" if is_timed else "groups" if is_grouped else "rows",
             "fold_scores": self.scores.tolist(),
             "fold_sizes": [result.n_kept for result in self.results],

@@ -25,7 +25,9 @@ from featsieve.errors import InputError
 from featsieve.evaluation import cautions
 from featsieve.evaluation.column_screen import Shortlists
 from featsieve.evaluation.cross_validation import CrossValidation, at_sensitivity
+from featsieve.evaluation.evidence import evidence_table
 from featsieve.evaluation.holdout import Holdout
+from featsieve.evaluation.leaks import possible_leaks
 from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.saving import GivenTable
@@ -217,14 +219,18 @@ def run_study(
         fold_shares=fold_shares(problem, [r.required for r in results]) if results else None,
     )
     best_first = choice.order[choice.order < data.n_columns]
-    leaks = data.table.names[cautions.possible_leaks(data, best_first)].tolist()
     notes = [*selection.notes, *notes, *cautions.time_notes(problem)]
-    test = None
-    if holdout is not None:
-        test, changes = holdout.score(selection, predictor, data, plan)
-        notes += changes
+    tested = None if holdout is None else holdout.score(selection, predictor, data, plan)
     return Evaluation(
-        selector._set_fitted(saved), choice.reduce(data), plan, validation, test, leaks, notes
+        selector=selector._set_fitted(saved),
+        reduced=choice.reduce(data),
+        plan=plan,
+        validation=validation,
+        holdout=tested,
+        suspects=possible_leaks(data, best_first),
+        evidence=evidence_table(problem, shortlists.n_columns if shortlists else None),
+        input_rows=problem.input_rows,
+        remarks=notes + (tested.notes if tested else []),
     )
 
 

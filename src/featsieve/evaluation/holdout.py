@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -33,8 +33,20 @@ from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
 from featsieve.results.selection import Selection
-from featsieve.results.summary import HoldoutSummary
-from featsieve.validation.intervals import Estimate
+from featsieve.results.summary import DecisionRates, HoldoutSummary
+from featsieve.validation.calibration import calibration_of
+from featsieve.validation.held_out import HeldOut
+from featsieve.validation.intervals import Estimate, IntervalSummary
+from featsieve.validation.metrics import METRICS, PRECISION, SENSITIVITY, SPECIFICITY, Metric
+
+
+class HoldoutResult(NamedTuple):
+    """`notes` say how the test set, whose targets are in `data`, differs from training."""
+
+    summary: HoldoutSummary
+    data: Dataset
+    held_out: HeldOut
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -83,16 +95,36 @@ class Holdout:
 
     def score(
         self, selection: Selection, predictor: Predictor, data: Dataset, plan: Plan
-    ) -> tuple[HoldoutSummary, list[str]]:
-        """The score with its interval, and notes on how the test set differs from training."""
+    ) -> HoldoutResult:
         table, watch = selection.features(self.X), DriftWatch(selection)
         watch.see(self.X)
         held_out = predictor.apply(table, np.arange(table.n_rows))
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
         score, low, high = Estimate.of([held_out], plan.metric, rows).interval()
-        result = HoldoutSummary(metric=plan.metric.name, score=score, low=low, high=high)
-        return result, [f"In the test set, {finding}" for finding in watch.findings()]
+        summary: HoldoutSummary = {
+            "metric": plan.metric.name,
+            "score": score,
+            "low": low,
+            "high": high,
+            "rows": rows.n_rows,
+            "calibration": calibration_of(held_out, rows),
+            **(_decision_rates(held_out, rows) if data.n_classes == 2 else DecisionRates()),
+        }
+        notes = [f"In the test set, {finding}" for finding in watch.findings()]
+        return HoldoutResult(summary, rows.select(np.arange(0)), held_out, notes)
+
+
+def _decision_rates(held_out: HeldOut, data: Dataset) -> DecisionRates:
+    def rate(metric: Metric) -> IntervalSummary:
+        return Estimate.of([held_out], metric, data).interval().to_dict()
+
+    return {
+        "sensitivity": rate(SENSITIVITY),
+        "specificity": rate(SPECIFICITY),
+        "precision": rate(PRECISION) if held_out.decided.any() else None,
+        "average_precision": rate(METRICS["average_precision"]),
+    }
 
 
 def _targets(cells: Any, problem: Problem) -> np.ndarray:

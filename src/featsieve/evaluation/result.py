@@ -10,17 +10,22 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.core.display import Plots
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
-from featsieve.evaluation.cautions import leak_note
+from featsieve.errors import current_wording, worded_for
 from featsieve.evaluation.coefficients import coefficients
 from featsieve.evaluation.cross_validation import CrossValidation
+from featsieve.evaluation.holdout import HoldoutResult
+from featsieve.evaluation.leaks import Leak, leak_note
+from featsieve.evaluation.out_of_fold import out_of_fold_frame
 from featsieve.evaluation.outer import Plan
 from featsieve.evaluation.saving import Savable
 from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.io.writers.result_folder import SELECTION_FILES
+from featsieve.report.chart_data.calibration import calibration_data
 from featsieve.report.chart_data.distributions import distributions, target_cuts
 from featsieve.report.chart_data.predictions import held_out_charts
 from featsieve.report.chart_data.selection import selection_charts
@@ -37,6 +42,8 @@ from featsieve.results.summary import (
     TargetSummary,
 )
 from featsieve.runtime.packing import Json, plain
+from featsieve.validation.calibration import CalibrationSummary
+from featsieve.validation.held_out import HeldOut
 
 NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
@@ -61,7 +68,13 @@ class Evaluation(Savable, Plots):
     stability : float or None
         1 if all outer folds select the same columns, and 0 if they agree only by chance.
     test : dict or None
-        The holdout test set's `metric`, `score`, `low` and `high`.
+        The holdout test set's `metric`, `score`, `low` and `high`, its `rows` and `calibration`,
+        and for two classes its `sensitivity`, `specificity`, `precision` and `average_precision`.
+    out_of_fold : DataFrame or None
+        Each row's prediction by the outer fold that held it out: identifiers, `row`, `repeat` and
+        `fold` (all counted from 1), `actual`, `prediction` and `probability_LABEL`.
+    calibration : dict or None
+        The `brier` score, and the calibration `slope` and `intercept`, of those predictions.
     leaks : list
         The columns that predict suspiciously well, which may be target leakage.
     warnings : list of str
@@ -87,8 +100,10 @@ class Evaluation(Savable, Plots):
     reduced: Dataset
     plan: Plan
     validation: CrossValidation | None
-    test: HoldoutSummary | None
-    leaks: list[Any]
+    holdout: HoldoutResult | None
+    suspects: list[Leak]
+    evidence: pd.DataFrame
+    input_rows: Ints | None
     remarks: list[str]
 
     _FILES = SELECTION_FILES
@@ -96,6 +111,26 @@ class Evaluation(Savable, Plots):
     @property
     def selected(self) -> list[Any]:
         return self.selector.selected_
+
+    @property
+    def leaks(self) -> list[Any]:
+        return list(dict.fromkeys(name for leak in self.suspects for name in leak.columns))
+
+    @property
+    def test(self) -> HoldoutSummary | None:
+        return self.holdout.summary if self.holdout else None
+
+    @property
+    def calibration(self) -> CalibrationSummary | None:
+        return self.validation.calibration if self.validation else None
+
+    @property
+    def out_of_fold(self) -> pd.DataFrame | None:
+        if self.validation is None:
+            return None
+        identifiers, numbers = self.table.identifiers(self.selector)
+        rows = slice(None) if self.input_rows is None else self.input_rows
+        return out_of_fold_frame(self.validation, identifiers.iloc[rows], numbers[rows])
 
     @property
     def stability(self) -> float | None:
@@ -115,7 +150,7 @@ class Evaluation(Savable, Plots):
     @property
     def warnings(self) -> list[str]:
         """The notes that change what the result means."""
-        found = [leak_note(self.leaks)] if self.leaks else []
+        found = [leak_note(self.suspects)] if self.suspects else []
         if self.validation and not self.validation.beats_chance:
             found.append(NOTHING_BEATS_CHANCE)
         return self._worded(found)
@@ -147,6 +182,7 @@ class Evaluation(Savable, Plots):
             "stability": self.stability,
             "validation": self.validation.to_dict() if self.validation else None,
             "operating_point": self._operating_point(),
+            "calibration": self.calibration,
             "coefficients": coefficients(saved.predictor, saved.selection),
             "leaks": self.leaks,
             "warnings": self.warnings,
@@ -160,8 +196,18 @@ class Evaluation(Savable, Plots):
         write_text(self._page(self.to_dict(), self.explain()), path)
 
     def explain(self) -> pd.DataFrame:
-        """The table of features.csv: `selector.explain()`, with a file's unread columns too."""
-        return self.table.features(self.selector)
+        """The table of features.csv: `selector.explain()`, with the evidence on each column.
+
+        That is an `effect`, its `effect_measure` and a `q_value`, which is the method's own if it
+        has one. A file's unread columns are listed too.
+        """
+        with worded_for(current_wording(self.table.wording)):
+            explained = self.selector.explain()
+        by_rank = self.evidence.iloc[np.argsort(self.selector.ranking_)].reset_index(drop=True)
+        added = by_rank.drop(columns=explained.columns, errors="ignore")
+        at = explained.columns.tolist().index("interchangeable_with") + 1
+        parts = [explained.iloc[:, :at], added, explained.iloc[:, at:]]
+        return self.table.features(pd.concat(parts, axis=1))
 
     def _page(self, summary: EvaluationSummary, features: pd.DataFrame) -> str:
         summary = summary | {"selectors": [repr(self.selector)]}
@@ -171,6 +217,8 @@ class Evaluation(Savable, Plots):
         self.selector.save(folder / "selection.json")
         write_table(features := self.explain(), folder / "features.csv")
         write_table(self.table.reduced(self.selector), folder / "reduced.csv")
+        if (out_of_fold := self.out_of_fold) is not None:
+            write_table(out_of_fold, folder / "out_of_fold.csv")
         write_text(self._page(summary, features), folder / "report.html")
 
     def _chart_data(self) -> Json:
@@ -180,7 +228,9 @@ class Evaluation(Savable, Plots):
         if not self.reduced.n_classes:
             found["target_cuts"] = target_cuts(self.reduced.y)
         if validation:
-            found |= held_out_charts(validation.data, validation.held_out)
+            found |= _prediction_data(validation.data, validation.held_out)
+        if self.holdout:
+            found["test"] = _prediction_data(self.holdout.data, [self.holdout.held_out])
         return dict(plain(found))
 
     def _charts(self) -> dict[str, Chart]:
@@ -213,3 +263,7 @@ class Evaluation(Savable, Plots):
 
     def _repr_html_(self) -> str:
         return selection_card(self.to_dict())
+
+
+def _prediction_data(data: Dataset, parts: list[HeldOut]) -> Json:
+    return held_out_charts(data, parts) | calibration_data(data, parts)

@@ -7,8 +7,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
+from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.data.containers import pick_columns
 from featsieve.data.raw import as_container, as_series, as_text
@@ -32,19 +34,26 @@ class GivenTable:
         """The summary, with what is known of the table's origin."""
         return summary
 
-    def features(self, selector: Selector) -> pd.DataFrame:
-        return selector.explain()
+    def features(self, explained: pd.DataFrame) -> pd.DataFrame:
+        """The table of `explain`, with what else the table's origin knows of its columns."""
+        return explained
+
+    def identifiers(self, selector: Selector) -> tuple[pd.DataFrame, Ints]:
+        """For the rows that were evaluated: their identifiers, and their numbers from 1."""
+        X, inputs = as_container(self.X), as_text(selector.selection_.inputs.names)
+        names = [name for name in selector.saved_.identifiers if name in inputs]
+        numbers = 1 + np.arange(X.shape[0])
+        if not names:
+            return pd.DataFrame(index=range(len(numbers))), numbers
+        return _frame(pick_columns(X, [inputs.index(name) for name in names]), names), numbers
 
     def reduced(self, selector: Selector) -> pd.DataFrame:
         """Identifiers, the outputs best first, then the target."""
-        X, inputs = as_container(self.X), as_text(selector.selection_.inputs.names)
-        identifiers = [name for name in selector.saved_.identifiers if name in inputs]
-        carried = pick_columns(X, [inputs.index(name) for name in identifiers])
-        outputs = _frame(selector.transform(X), as_text(selector.get_feature_names_out()))
+        outputs = _frame(selector.transform(self.X), as_text(selector.get_feature_names_out()))
         target = as_series(self.y, "y").reset_index(drop=True)
         return pd.concat(
             [
-                _frame(carried, identifiers).drop(columns=outputs.columns, errors="ignore"),
+                self.identifiers(selector)[0].drop(columns=outputs.columns, errors="ignore"),
                 outputs[as_text(selector.selection_.output_names)],
                 target.rename(getattr(self.y, "name", None) or "target"),
             ],

@@ -6,9 +6,11 @@ from typing import cast
 
 import msgspec
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from featsieve.arrays import Floats, Ints, Objects
+from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
 from featsieve.data.target import sorted_labels
@@ -82,10 +84,21 @@ class Predictor(msgspec.Struct, frozen=True):
     def predict(self, table: Table) -> tuple[np.ndarray, Floats]:
         """Labels or numbers, and a probability for each of `sorted_classes`."""
         _, predicted, decided = self.apply(table, np.arange(table.n_rows))
-        if self.classes is None:
-            return decided, predicted[:, :0]
-        order = sorted_labels(self.classes)
-        return self.sorted_classes[np.argsort(order)[decided]], predicted[:, order]
+        return self.labels(decided), predicted[:, self._sorting]
+
+    def labels(self, y: np.ndarray) -> np.ndarray:
+        """Codes of classes as their labels. Numbers stay as they are."""
+        return y if self.classes is None else self.sorted_classes[np.argsort(self._sorting)[y]]
+
+    def frame(self, held_out: HeldOut) -> pd.DataFrame:
+        """The columns that `featsieve predict` writes."""
+        names = [f"probability_{level_name(label)}" for label in self.sorted_classes]
+        probabilities = dict(zip(names, held_out.predicted.T[self._sorting], strict=True))
+        return pd.DataFrame({"prediction": self.labels(held_out.decided), **probabilities})
+
+    @property
+    def _sorting(self) -> list[int]:
+        return [] if self.classes is None else sorted_labels(self.classes)
 
 
 def calibration_folds(data: Dataset, seed: int) -> list[Fold]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from featsieve.arrays import Floats
 from featsieve.data.kinds import IDENTIFIER
@@ -62,12 +63,20 @@ class Saved(msgspec.Struct, frozen=True):
 
     def predict(self, X: Any) -> tuple[np.ndarray, Floats]:
         """Predictions, and probabilities for the predictor's `sorted_classes`."""
+        return self._model().predict(self.selection.features(X))
+
+    def predictions(self, X: Any) -> pd.DataFrame:
+        """The same, as the columns that `featsieve predict` writes."""
+        predictor, table = self._model(), self.selection.features(X)
+        return predictor.frame(predictor.apply(table, np.arange(table.n_rows)))
+
+    def _model(self) -> Predictor:
         if self.predictor is None:
             raise InputError(
                 "This selection has no model. Make it with `featsieve select`, or save the "
                 "`selector` of an `evaluate` result."
             )
-        return self.predictor.predict(self.selection.features(X))
+        return self.predictor
 
 
 def write_saved(saved: Saved, path: str | PathLike[str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NotRequired, TypedDict, final
 
 from featsieve.runtime.packing import Json
+from featsieve.validation.calibration import CalibrationSummary
 from featsieve.validation.intervals import IntervalSummary
 
 
@@ -25,19 +26,11 @@ class EstimateSummary(TypedDict):
     all_features: IntervalSummary
 
 
-class HoldoutSummary(TypedDict):
-    """The score on a separate test set, with its 95% interval."""
-
-    metric: str
-    score: float
-    low: float
-    high: float
-
-
 class ValidationSummary(TypedDict):
     """The outer folds. `chance` is the score of a model that has no column."""
 
     folds: int
+    repeats: int
     split_by: Literal["rows", "groups", "time"]
     fold_scores: list[float]
     fold_sizes: list[int]
@@ -53,6 +46,17 @@ class DecisionRates(TypedDict, total=False):
     specificity: IntervalSummary | None
     precision: IntervalSummary | None
     average_precision: IntervalSummary
+
+
+class HoldoutSummary(DecisionRates):
+    """The score on a separate test set, with its 95% interval. The rates need two classes."""
+
+    metric: str
+    score: float
+    low: float
+    high: float
+    rows: int
+    calibration: CalibrationSummary
 
 
 class OperatingPoint(DecisionRates):
@@ -103,6 +107,7 @@ class EvaluationSummary(_Kept, _Study):
     stability: float | None
     validation: ValidationSummary | None
     operating_point: OperatingPoint | None
+    calibration: CalibrationSummary | None
     coefficients: dict[str, dict[str, float]] | None
     annotations: NotRequired[list[str]]
 

@@ -115,12 +115,7 @@ class NewRows:
             )
 
     def _predictions(self, source: Source) -> pd.DataFrame:
-        predictions, probabilities = self.saved.predict(source.frame)
-        classes = list(self.saved.predictor.sorted_classes) if self.saved.predictor else []
-        results = pd.DataFrame(
-            probabilities, columns=[f"probability_{level_name(c)}" for c in classes]
-        )
-        results.insert(0, "prediction", predictions)
+        results = self.saved.predictions(source.frame)
         carried = source.original([name for name in self._carried if name in source.raw.names])
         carried = carried.rename(columns={name: f"{name} (given)" for name in results.columns})
         return pd.concat([carried, results], axis=1)

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
+from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.data.kinds import IDENTIFIER
-from featsieve.errors import InputError, Wording, current_wording, worded_for
+from featsieve.errors import InputError, Wording
 from featsieve.evaluation.comparison import Comparison, compare
 from featsieve.evaluation.estimate import evaluate
 from featsieve.evaluation.result import Evaluation
@@ -48,9 +50,14 @@ class FileTable(GivenTable):
         origin = {"command": self.command, "file": Path(str(self.files[0])).name}
         return summary | origin | {"versions": library_versions()}
 
-    def features(self, selector: Selector) -> pd.DataFrame:
-        with worded_for(current_wording(self.wording)):
-            return _features(self.job, selector)
+    def features(self, explained: pd.DataFrame) -> pd.DataFrame:
+        return _features(self.job, explained)
+
+    def identifiers(self, selector: Selector) -> tuple[pd.DataFrame, Ints]:
+        source = self.job.source
+        labelled = np.flatnonzero(source.frame[str(source.target)].notna())
+        names = [name for name in selector.saved_.identifiers if name in source.raw.names]
+        return source.original(names).iloc[labelled], 1 + labelled
 
     def reduced(self, selector: Selector) -> pd.DataFrame:
         return reduced_frame(selector.saved_, self.job.source, selector.saved_.identifiers)
@@ -67,7 +74,7 @@ def run_command(
             return replace(_compare(job), table=table)
         result, given = _select(job), job.source.annotations
     if given is not None:  # Some may have been renamed, where `explain` has a column of that name.
-        names = table.features(result.selector).columns.tolist()
+        names = replace(result, table=table).explain().columns.tolist()
         table = replace(table, annotations=names[len(names) - given.shape[1] :])
     return replace(result, table=table)
 
@@ -132,8 +139,8 @@ def _identifiers(job: Job, selector: Selector) -> list[str]:
     return [name for name in found if name not in job.source.ignored]
 
 
-def _features(job: Job, selector: Selector) -> pd.DataFrame:
-    features, source = selector.explain(), job.source
+def _features(job: Job, features: pd.DataFrame) -> pd.DataFrame:
+    source = job.source
     screened_out = job.screened.left_out if job.screened else []
     for reason, names in {"screened out": screened_out, "ignored": source.ignored}.items():
         if names:

@@ -23,7 +23,13 @@ from featsieve.runtime.interrupts import interrupts_deferred, raise_if_interrupt
 
 FOLDER_NAME = "featsieve-results"
 COMPARISON_FILES = ("summary.json", "report.html")
-SELECTION_FILES = ("selection.json", "features.csv", "reduced.csv", *COMPARISON_FILES)
+SELECTION_FILES = (
+    "selection.json",
+    "features.csv",
+    "reduced.csv",
+    "out_of_fold.csv",
+    *COMPARISON_FILES,
+)
 
 
 @dataclass
