@@ -30,7 +30,12 @@ _SWITCHES = {
     "strict",
     "transpose",
 }
-_IN_LIBRARY = {"no_group": "groups=False", "ignore": "X.drop(columns=...)", "out": "path"}
+_IN_LIBRARY = {
+    "duration": "y=frame[[event, time]]",
+    "no_group": "groups=False",
+    "ignore": "X.drop(columns=...)",
+    "out": "path",
+}
 # A flag, unless it is quoted, and its value: quoted, a number, a placeholder, or a last word.
 _FLAG = re.compile(
     r"""(?<![^\s(])--(?P<name>[a-z][a-z-]*)(?![\w`-])

@@ -18,7 +18,7 @@ def rare_outcome(n_rows, seed):
     return X, rng.random(n_rows) < truth, truth
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", sorted(MODELS.keys() - {"cox"}))
 def test_probabilities_are_calibrated_at_the_real_shares(model):
     X, y, _ = rare_outcome(1200, 0)
     selector = evaluate(KEEP_ALL, X, y, model=model, n_folds=3).selector
@@ -29,7 +29,7 @@ def test_probabilities_are_calibrated_at_the_real_shares(model):
         assert predicted[fifth].mean() == pytest.approx(truth[fifth].mean(), abs=0.05)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", sorted(MODELS.keys() - {"cox"}))
 @pytest.mark.parametrize("target", ["two", "three", "number"])
 def test_a_loaded_model_predicts_the_same(tmp_path, model, target):
     X, y = clinic(120)

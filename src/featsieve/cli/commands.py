@@ -13,7 +13,7 @@ import click
 from featsieve.cli import console, summaries
 from featsieve.methods.registry import METHODS
 from featsieve.workflows import files
-from featsieve.workflows.options import COMPARE, INSPECT, NEW_ROWS, SELECT, WRITING, Option
+from featsieve.workflows.options import COMPARE, INSPECT, NEW_ROWS, PREDICT, SELECT, WRITING, Option
 from featsieve.workflows.values import SWITCH
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def apply(selection: str, data: str, **options: Any) -> None:
     _show_written(_run(files.apply_file, selection, data, **options))
 
 
-@command("selection data", NEW_ROWS)
+@command("selection data", PREDICT)
 def predict(selection: str, data: str, **options: Any) -> None:
     """Predict the target of each row of DATA with the model in SELECTION.
 

@@ -31,7 +31,7 @@ from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.core.verdicts import describe_choice
 from featsieve.data.containers import append_columns, pick_columns
-from featsieve.data.dataset import Dataset
+from featsieve.data.dataset import Dataset, Task
 from featsieve.data.kinds import COLUMN_LISTS, Declared
 from featsieve.data.problem import Problem, prepare_problem
 from featsieve.data.raw import as_container
@@ -84,6 +84,10 @@ def _has_model(selector: Selector) -> bool:
     return True
 
 
+def _has_hazard(selector: Selector) -> bool:
+    return _has_model(selector) and getattr(selector.saved_.predictor, "hazard", None) is not None
+
+
 class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     """Base class of all feature selectors, which are scikit-learn transformers.
 
@@ -96,7 +100,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     n_features_to_select : int, float or "auto", default="auto"
         How many columns to keep: a count, a fraction of the usable ones, or "auto" for the
         method's own rule or else cross-validation.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "survival"}, optional
         Guessed from the target by default.
     force : columns, optional
         Always kept. Wherever a parameter takes columns, give a name, a glob pattern, a position,
@@ -163,7 +167,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     """
 
     n_features_to_select: HowMany = "auto"
-    task: Literal["classification", "regression"] | None = None
+    task: Task | None = None
     force: Any = None
     adjust: Any = None
     blocks: Any = None
@@ -208,7 +212,8 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         X : array, sparse matrix, or pandas or polars frame
             A row per sample. It may hold missing values, categories and text.
         y : array-like
-            The class or the number to predict, for each row.
+            The class or the number to predict, for each row. For survival, a frame or a structured
+            array of the event flag and the follow-up time.
         groups : array-like, column name or False, optional
             Rows of one group, such as a subject, are never on both sides of a split. By default
             an identifier that repeats, or related rows found in the data; False turns that off.
@@ -244,11 +249,20 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         """The threads, cluster and device that the steps of `fit` run on."""
         return resources(self.n_jobs, self.client, self.device)
 
-    def _prepare_data(self, X: Any, y: Any, rows: Rows, positive: Any = None) -> Problem:
+    def _prepare_data(
+        self, X: Any, y: Any, rows: Rows, positive: Any = None, horizon: Any = None
+    ) -> Problem:
         """Check the parameters and the input, and encode it. The first step of `fit`."""
         check_parameters(self)
         problem = prepare_problem(
-            X, y, rows, self.declared(), task=self.task, positive=positive, blocks=self.blocks
+            X,
+            y,
+            rows,
+            self.declared(),
+            task=self.task,
+            positive=positive,
+            horizon=horizon,
+            blocks=self.blocks,
         )
         if problem.warnings:
             warnings.warn(current_wording()(" ".join(problem.warnings)), GuessWarning, stacklevel=3)
@@ -399,21 +413,29 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
 
     @available_if(_has_model)  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> np.ndarray:
-        """Predict with the model that `evaluate` or `featsieve select` fitted."""
+        """Predict with the model that `evaluate` or `featsieve select` fitted.
+
+        For survival that is a risk: the log of a hazard ratio, higher for an earlier event.
+        """
         return self._predicted(X)[0]
+
+    @available_if(_has_hazard)  # type: ignore[untyped-decorator]
+    def predict_survival(self, X: Any, horizon: Any = None) -> Floats:
+        """The chance of no event by each `horizon`, a column each. By default, those of the fit."""
+        return self._predicted(X, horizon)[1]
 
     @available_if(lambda selector: _has_model(selector) and hasattr(selector, "classes_"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
         return self._predicted(X)[1]
 
-    def _predicted(self, X: Any) -> tuple[np.ndarray, Floats]:
+    def _predicted(self, X: Any, horizon: Any = None) -> tuple[np.ndarray, Floats]:
         with threads(self.n_jobs):
             watch = DriftWatch(self.selection_)
             watch.see(X)
             if findings := watch.findings():
                 warnings.warn(current_wording()(" ".join(findings)), DriftWarning, stacklevel=3)
-            return self.saved_.predict(X)
+            return self.saved_.at_horizon(horizon).predict(X)
 
     @property
     def classes_(self) -> np.ndarray:

@@ -25,7 +25,7 @@ def fit_final_model(
 ) -> Predictor:
     """`held_out` is from folds that redid the selection. Without any, some are run here."""
     predictor = Predictor.fit(kind, choice.reduce(data), seed, aim)
-    if not held_out and predictor.calibration and predictor.knows_columns:
+    if not held_out and (predictor.calibration or predictor.hazard) and predictor.knows_columns:
         folds = calibration_folds(data, seed)
         shared = (selector, choice.size, data, kind, predictor, seed)
         held_out = map_tasks(_redo, folds, *shared, label="Calibrating", divisible=True)
@@ -44,7 +44,7 @@ def _redo(
     """Select as many columns again, and calibrate their model as the final one is."""
     train, test = data.split(*fold)
     choice = selector.choose(train, size)
-    own = Predictor.fit(kind, choice.reduce(train), seed, None, calibrate=False)
+    own = Predictor.fit(kind, choice.reduce(train), seed, None, calibrate=bool(final.hazard))
     if type(own.model) is type(final.model) and len(np.unique(train.y)) == data.n_classes:
         own = replace(own, calibration=final.calibration)
     return own.apply(choice.apply(test.table), fold.test)

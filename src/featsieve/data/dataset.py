@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.data.levels import with_training_levels
+from featsieve.data.survival import RiskSets, Survival, martingale_residuals
 from featsieve.data.table import Table
 
+Task: TypeAlias = Literal["classification", "regression", "survival"]
 # A class is tiny below the root of the second largest one's rows, and below one of these.
 TINY_CLASS_ROWS, TINY_CLASS_SHARE = 10, 0.005
 
@@ -23,6 +26,9 @@ class Dataset:
     column an index into `block_names`, or -1 when it is in no block. `is_term` marks the columns
     made from free text. Where a screen has passed only some, `eligible` marks those.
     `is_covariate` marks the forced columns that the others are adjusted for.
+
+    With a `survival` target, `y` holds its martingale residuals, through which whatever takes a
+    number works. They are always those of these rows alone. Models predict survival at `horizons`.
     """
 
     table: Table
@@ -37,6 +43,19 @@ class Dataset:
     is_term: Mask | None = None
     eligible: Mask | None = None
     is_covariate: Mask | None = None
+    survival: Survival | None = None
+    horizons: tuple[float, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        if self.survival is not None:
+            return "survival"
+        return "classification" if self.n_classes else "regression"
+
+    @property
+    def observed(self) -> np.ndarray:
+        """What predictions are scored against."""
+        return self.y if self.survival is None else self.survival
 
     @property
     def n_rows(self) -> int:
@@ -94,12 +113,14 @@ class Dataset:
     def split(self, train: Ints, test: Ints) -> tuple[Dataset, Dataset]:
         """Both sets of rows, encoded as they would be if only the training rows were known."""
         parts = self.take(train), self.take(test)
+        if self.survival is not None:
+            parts = parts[0], parts[1].with_survival(self.survival[test], parts[0])
         tables = with_training_levels(parts[0].table, parts[1].table)
         return replace(parts[0], table=tables[0]), replace(parts[1], table=tables[1])
 
     def take(self, rows: Ints) -> Dataset:
         """These rows, with the class codes of the whole."""
-        return replace(
+        taken = replace(
             self,
             table=self.table.take(rows),
             y=self.y[rows],
@@ -107,6 +128,16 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
         )
+        return taken if self.survival is None else taken.with_survival(self.survival[rows])
+
+    def with_target(self, y: np.ndarray, classes: Objects | None = None) -> Dataset:
+        return replace(self, y=y, classes=classes, survival=None)
+
+    def with_survival(self, survival: Survival, training: Dataset | None = None) -> Dataset:
+        """With residuals from the hazard of the `training` rows, by default these."""
+        known = replace(self, survival=survival) if training is None else training
+        y = martingale_residuals(survival, RiskSets.of(known.observed, known.weights))
+        return replace(self, y=y, classes=None, survival=survival)
 
     def rows_only(self, rows: Ints) -> Dataset:
         """What is known of these rows, without the cost of their columns."""

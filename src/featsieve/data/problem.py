@@ -17,6 +17,7 @@ from featsieve.data.dependence.keys import Key, keys_of
 from featsieve.data.dependence.search import find_dependence
 from featsieve.data.distribution import distributions
 from featsieve.data.encoding import Column, describe_column, encode
+from featsieve.data.inference.follow_up import set_aside_follow_up
 from featsieve.data.inference.identifiers import counter_runs
 from featsieve.data.inference.schema import infer_schema
 from featsieve.data.kinds import Declared
@@ -24,6 +25,12 @@ from featsieve.data.patterns import index_of, match_in
 from featsieve.data.raw import RawTable, as_text, read_container
 from featsieve.data.rows import Rows, group_codes, is_name, per_row, time_codes, weights_of
 from featsieve.data.schema import Schema
+from featsieve.data.survival_target import (
+    checked_horizons,
+    encode_survival,
+    read_follow_up,
+    survival_columns,
+)
 from featsieve.data.target import encode_target, read_target
 from featsieve.errors import InputError, counted, listed
 
@@ -75,14 +82,22 @@ def prepare_problem(
     *,
     task: str | None = None,
     positive: Any = None,
+    horizon: Any = None,
     blocks: Mapping[Any, Any] | None = None,
 ) -> Problem:
-    problem = describe_table(X, rows, declared, blocks)
+    columns = survival_columns(y, task)
+    outcome = columns if columns is not None else None if task == "regression" else y
+    problem = describe_table(X, rows, declared, blocks, outcome)
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
     data, schema = problem.data, problem.schema
-    labels, schema.target_reading, unlabelled, left_out = read_target(
-        per_row(y, "y", X), task, schema.not_missing
+    follow_up = None
+    if columns is not None:
+        follow_up = read_follow_up(columns, X, schema.not_missing)
+    elif horizon is not None:
+        raise InputError("A horizon is for survival. Add --duration, or leave out --horizon.")
+    labels, schema.target_reading, unlabelled, left_out = (
+        follow_up.flags if follow_up else read_target(per_row(y, "y", X), task, schema.not_missing)
     )
     schema.notes += left_out
     schema.warnings += left_out
@@ -91,9 +106,14 @@ def prepare_problem(
     kept = np.flatnonzero(data.weights * ~unlabelled)
     if len(kept) < data.n_rows:
         data, labels = data.take(kept), labels.iloc[kept]
-    target = encode_target(labels, task, positive)
-    data = replace(data, y=target.y, classes=target.classes)
-    schema.notes[:0] = target.notes
+    if follow_up:
+        survival, note = encode_survival(labels, follow_up.times[kept], positive)
+        data = replace(data.with_survival(survival), horizons=checked_horizons(horizon, survival))
+        schema.notes.insert(0, note)
+    else:
+        target = encode_target(labels, task, positive)
+        data = replace(data, y=target.y, classes=target.classes)
+        schema.notes[:0] = target.notes
     problem = replace(problem, data=data, labels=labels, input_rows=kept)
     return problem if rows.groups is not None else with_dependence(problem, X, kept)
 
@@ -138,11 +158,12 @@ def _outside_keys(problem: Problem, X: Any) -> Iterator[Key]:
 
 
 def describe_table(
-    X: Any, rows: Rows, declared: Declared, blocks: Mapping[Any, Any] | None = None
+    X: Any, rows: Rows, declared: Declared, blocks: Mapping[Any, Any] | None = None, y: Any = None
 ) -> Problem:
-    """All that can be said without a target, which is left at zero."""
+    """All that can be said without a target, which is left at zero. `y` is only looked at."""
     raw = read_container(X)
     schema = infer_schema(raw, declared, rows)
+    set_aside_follow_up(raw, schema, y)
     roles = schema.roles
     given = {role: raw.cells(position) for role, position in roles.items()}
     for role, values in rows.by_role().items():

@@ -21,6 +21,7 @@ ReasonCode = Literal[
     "group_column",
     "weight_column",
     "time_column",
+    "follow_up",
     "empty",
     "constant",
     "duplicate",

@@ -25,6 +25,9 @@ def coefficients(
             calibration.slope * weights,
             calibration.slope * intercept + calibration.offsets,
         )
+    if predictor.hazard:
+        slope, centre = predictor.hazard.slope, predictor.hazard.centre
+        weights, intercept = slope * weights, slope * (intercept - centre)
     names = []
     for source, level in zip(model.design.source, model.design.level, strict=True):
         name = str(selection.output_names[source])
@@ -36,6 +39,7 @@ def coefficients(
         names.append(name)
     lines = np.vstack([intercept, weights]).T
     labels = ["target"] if predictor.classes is None else list(map(level_name, predictor.classes))
+    labels = ["risk"] if predictor.hazard else labels
     if len(labels) == 2:
         labels, lines = labels[1:], lines[1:] - lines[:1]
     return {

@@ -209,6 +209,7 @@ def compare(
     model: str | None = None,
     metric: str | None = None,
     positive: Any = None,
+    horizon: Any = None,
     n_folds: int = 5,
     repeats: int | None = None,
     random_state: Any = 0,
@@ -222,7 +223,7 @@ def compare(
     ----------
     selectors : list, or dict by name
         Each is one of featsieve's selectors, a method's name, or any scikit-learn selector.
-    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "cox", "xgboost"}, optional
         The one model that scores them all. By default "auto".
     n_folds : int, default=5
         Outer folds.
@@ -253,11 +254,11 @@ def compare(
         notes = check_gpu_use(named.values(), model)
         for selector in named.values():
             check_parameters(selector)
-        posed = first._prepare_data(X, y, rows, positive)
+        posed = first._prepare_data(X, y, rows, positive, horizon)
         problems = {
             name: posed
             if _reads_alike(selector, first)
-            else selector._prepare_data(X, y, rows, positive)
+            else selector._prepare_data(X, y, rows, positive, horizon)
             for name, selector in named.items()
         }
         shared = _with_all_groups([problem.data for problem in problems.values()])

@@ -134,7 +134,7 @@ class CrossValidation:
         """The score with each group's predictions averaged. It needs one target per group."""
         data, units = self.data, self.data.units
         _, first, sizes = np.unique(units, return_index=True, return_counts=True)
-        if np.median(sizes) < 2 or (data.y != data.y[first][units]).any():
+        if np.median(sizes) < 2 or (data.observed != data.observed[first][units]).any():
             return None
         subjects = replace(data.rows_only(first), weights=np.bincount(units, data.weights) / sizes)
         parts = []

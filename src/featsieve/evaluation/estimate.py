@@ -58,6 +58,7 @@ def evaluate(
     metric: str | None = None,
     positive: Any = None,
     sensitivity: float | None = None,
+    horizon: Any = None,
     test: Any = None,
     n_folds: int = 5,
     repeats: int | None = None,
@@ -79,18 +80,21 @@ def evaluate(
         is. Those of other libraries get categories as codes, and missing values imputed from the
         training rows. Their `cv` is replaced by folds that respect groups and time, and weights are
         refused if they take none.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "survival"}, optional
         Overrides the selector's own, or the guess.
-    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "xgboost"}, optional
+    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "cox", "xgboost"}, optional
         What predicts from the selected columns. By default the method's own, usually "auto".
     metric : str, optional
         "roc_auc" (the default), "average_precision", "balanced_accuracy" or "accuracy". For a
-        numeric target, "r2" (the default) or "neg_mean_absolute_error".
+        numeric target, "r2" (the default) or "neg_mean_absolute_error". For survival, "c_index".
     positive : label or list, optional
         The positive class, or the classes to merge into it. By default 1, true or yes, or else the
-        rarer class.
+        rarer class. For survival, the value or values that mark the event.
     sensitivity : float, optional
         The share of positives to find. By default the threshold balances the classes' errors.
+    horizon : float or list of float, optional
+        For survival, the times at which the model gives the chance of no event yet. By default,
+        about the median follow-up.
     test : tuple, optional
         A holdout test set, `(X, y)` or `(X, y, groups)`, scored once by the final model.
     n_folds : int, default=5
@@ -128,7 +132,7 @@ def evaluate(
     model = model or selector.traits.model
     with study_resources([selector], n_jobs, client, device), bars_on_a_terminal():
         notes = check_gpu_use([selector], model)
-        problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive)
+        problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive, horizon)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
         holdout = None if test is None else Holdout.checked(test, problem, groups)
         problem = shortlists.with_rows(problem) if shortlists else problem

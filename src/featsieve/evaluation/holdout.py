@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.utils import _safe_indexing
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Mask
 from featsieve.core.drift import DriftWatch
 from featsieve.data.cells import distinct, level_codes, level_name
 from featsieve.data.containers import pick_columns
@@ -29,6 +29,7 @@ from featsieve.data.raw import (
     read_container,
 )
 from featsieve.data.rows import LEAST_WEIGHT, group_codes, per_row, weights_of
+from featsieve.data.survival_target import checked_survival, read_follow_up, survival_columns
 from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
 from featsieve.models.predictor import Predictor
@@ -62,13 +63,11 @@ class Holdout:
         if not isinstance(test, tuple | list) or len(test) not in (2, 3):
             raise InputError("test must be (X, y), or (X, y, groups).")
         X = as_container(test[0])
-        unlabelled = problem.schema.target_reading.is_missing(
-            per_row(test[1], "the test target", X)
-        )
+        cells, times, unlabelled = _target_cells(test[1], X, problem)
         if unlabelled.any():
             test = [_safe_indexing(part, np.flatnonzero(~unlabelled)) for part in (X, *test[1:])]
             X = test[0]
-        y = _targets(per_row(test[1], "the test target", X), problem)
+        y = _targets(cells[~unlabelled], None if times is None else times[~unlabelled], problem)
         names = container_names(X)
         places = {} if names is None else {str(name): at for at, name in enumerate(names)}
         identifiers = np.flatnonzero(problem.schema.kinds == IDENTIFIER).tolist()
@@ -101,6 +100,7 @@ class Holdout:
         held_out = predictor.apply(table, np.arange(table.n_rows))
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
+        rows = rows if data.survival is None else rows.with_survival(self.y)
         score, low, high = Estimate.of([held_out], plan.metric, rows).interval()
         summary: HoldoutSummary = {
             "metric": plan.metric.name,
@@ -127,12 +127,22 @@ def _decision_rates(held_out: HeldOut, data: Dataset) -> DecisionRates:
     }
 
 
-def _targets(cells: Any, problem: Problem) -> np.ndarray:
+def _target_cells(y: Any, X: Any, problem: Problem) -> tuple[Any, Floats | None, Mask]:
+    """The labels or event flags, any follow-up times, and the rows that hold a missing code."""
+    schema = problem.schema
+    if problem.data.survival is None:
+        cells = per_row(y, "the test target", X)
+        return cells, None, schema.target_reading.is_missing(cells)
+    flags, times = read_follow_up(survival_columns(y, "survival"), X, schema.not_missing)
+    return flags.cells, times, flags.unlabelled | schema.target_reading.is_missing(flags.cells)
+
+
+def _targets(cells: Any, times: Floats | None, problem: Problem) -> np.ndarray:
     if cells.isna().any():
         raise InputError(
             "The test target has missing values. Leave those rows out, or fill in their labels."
         )
-    if problem.data.classes is None:
+    if problem.data.task == "regression":
         y = problem.schema.target_reading.numbers(cells, "the test target")
     else:
         codes, labels = distinct(problem.labels)
@@ -142,7 +152,11 @@ def _targets(cells: Any, problem: Problem) -> np.ndarray:
                 f"The test set has the class {listed(list(cells[np.isnan(found)].unique()))}, "
                 f"which training lacks. Spell it as one of {listed(labels.tolist())}, or drop it."
             )
-        y = problem.data.y[np.unique(codes, return_index=True)[1]][found.astype(np.intp)]
+        y = problem.data.observed[np.unique(codes, return_index=True)[1]][found.astype(np.intp)]
+    if times is not None:
+        if not y["event"].any():
+            raise InputError("The test set has no event, so it cannot be scored. Use more rows.")
+        return checked_survival(y["event"], times)
     if not np.isfinite(y).all() or y.min() == y.max():
         raise InputError("The test set needs at least two different, finite outcomes to be scored.")
     return y

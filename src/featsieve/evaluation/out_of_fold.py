@@ -17,6 +17,9 @@ def out_of_fold_frame(
     repeat, fold = np.repeat(validation.fold_numbers, sizes, axis=0).T
     facts = {"row": row_numbers[pooled.rows], "repeat": repeat, "fold": fold}
     facts["actual"] = predictor.labels(data.y[pooled.rows])
+    if data.survival is not None:
+        outcomes = data.survival[pooled.rows]
+        facts |= {"actual": outcomes["event"].astype(np.intp), "duration": outcomes["time"]}
     own = pd.concat([pd.DataFrame(facts), predictor.frame(pooled)], axis=1)
     given = identifiers.iloc[pooled.rows].rename(columns={n: f"{n} (given)" for n in own.columns})
     frame = pd.concat([given.reset_index(drop=True), own], axis=1)

@@ -23,6 +23,7 @@ from featsieve.evaluation.leaks import Leak, leak_note
 from featsieve.evaluation.out_of_fold import out_of_fold_frame
 from featsieve.evaluation.outer import Plan
 from featsieve.evaluation.saving import Savable
+from featsieve.evaluation.survival import survival_target
 from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.io.writers.result_folder import SELECTION_FILES
 from featsieve.report.chart_data.calibration import calibration_data
@@ -239,6 +240,8 @@ class Evaluation(Savable, Plots):
 
     def _target(self) -> TargetSummary:
         data = self.reduced
+        if data.survival is not None:
+            return survival_target(data)
         if data.classes is None:
             return {"task": "regression", "classes": None, "positive": None}
         labels = [level_name(label) for label in data.classes]

@@ -1,4 +1,4 @@
-"""A ridge-penalised linear model: logistic for classes, least squares for a number."""
+"""A ridge-penalised linear model: logistic for classes, least squares for a number, else Cox's."""
 
 from typing import Self
 
@@ -11,6 +11,10 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
 from featsieve.models.model import Model
+from featsieve.stats.cox import fit_cox, risk_sets
+
+# With this many events per input, a Cox model has only the penalty that keeps it finite.
+ENOUGH_EVENTS, LEAST_PENALTY = 10, 1e-6
 
 
 def linked(linear: Floats, limits: tuple[float, float] | None) -> Floats:
@@ -18,6 +22,15 @@ def linked(linear: Floats, limits: tuple[float, float] | None) -> Floats:
     if linear.shape[1] > 1:
         return np.asarray(softmax(linear, axis=1))
     return linear if limits is None else linear.clip(*limits)
+
+
+def _cox_weights(inputs: Floats, data: Dataset) -> Floats:
+    sets, (n_rows, n_inputs) = risk_sets(data), inputs.shape
+    penalty = LEAST_PENALTY if sets.events.sum() >= ENOUGH_EVENTS * n_inputs else 1.0
+    if n_inputs <= n_rows:
+        return fit_cox(inputs, sets, penalty).coefficients
+    axes, triangle = np.linalg.qr(inputs.T)  # a ridge's solution lies in the span of the rows
+    return np.asarray(axes @ fit_cox(triangle.T, sets, penalty).coefficients)
 
 
 class Logistic(Model, frozen=True, tag="logistic"):
@@ -33,6 +46,8 @@ class Logistic(Model, frozen=True, tag="logistic"):
         from sklearn.linear_model import LogisticRegression, Ridge
 
         design = Preprocessor.fit(data.table, missing_indicators=True)
+        if data.survival is not None:
+            return cls(design, _cox_weights(design.apply(data.table), data)[:, None], np.zeros(1))
         values = (
             design.apply_sparse(data.table) if data.table.is_sparse else design.apply(data.table)
         )

@@ -72,4 +72,4 @@ def for_all_classes(predicted: Floats, train: Dataset) -> Floats:
 
 def score_fold(metric: Metric, predicted: Floats, train: Dataset, test: Dataset) -> float:
     """The score of what a model of `train` has `predicted` for `test`."""
-    return metric.score(test.y, for_all_classes(predicted, train), test.weights)
+    return metric.score(test.observed, for_all_classes(predicted, train), test.weights)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -12,11 +12,15 @@ from msgspec.structs import replace
 from featsieve.arrays import Floats, Ints, Objects
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival_target import horizons_within
 from featsieve.data.table import Table
 from featsieve.data.target import sorted_labels
+from featsieve.errors import InputError
 from featsieve.models.calibration import Aim, Calibration, is_sensitivity, threshold_for
 from featsieve.models.catalogue import AnyModel
-from featsieve.models.model import Baseline, Model, fit_or_baseline, for_all_classes
+from featsieve.models.hazard import Hazard
+from featsieve.models.logistic import Logistic
+from featsieve.models.model import Baseline, CrossFitted, Model, fit_or_baseline, for_all_classes
 from featsieve.runtime.parallel import map_tasks
 from featsieve.validation.folds import Fold, make_folds
 from featsieve.validation.held_out import HeldOut
@@ -32,13 +36,16 @@ class Predictor(msgspec.Struct, frozen=True):
     model: AnyModel
     classes: Objects | None
     calibration: Calibration | None
+    hazard: Hazard | None = None  # for a survival target
 
     @classmethod
     def fit(
         cls, kind: type[Model] | None, data: Dataset, seed: int, aim: Aim, calibrate: bool = True
     ) -> Predictor:
         """Fit on all rows, and calibrate in inner folds."""
-        model, held_out = fit_or_baseline(kind, data, seed)
+        model, held_out = fitted = fit_or_baseline(kind, data, seed)
+        if data.survival is not None:
+            return cls(cast(AnyModel, model), None, None, _hazard(fitted, data, seed, calibrate))
         calibration = Calibration.by_bayes_rule(model, data, aim) if data.n_classes else None
         if calibration and held_out:
             scores, y, weights = held_out
@@ -55,6 +62,8 @@ class Predictor(msgspec.Struct, frozen=True):
 
     def corrected(self, held_out: HeldOut, data: Dataset, aim: Aim) -> Predictor:
         """Inner folds had a say in the selection. `held_out` had none, so it has the last word."""
+        if self.hazard and self.knows_columns:
+            return replace(self, hazard=self.hazard.tempered(held_out, data))
         if self.calibration is None or not self.knows_columns:
             return self
         calibration = self.calibration
@@ -62,6 +71,12 @@ class Predictor(msgspec.Struct, frozen=True):
         if is_sensitivity(aim):
             calibration = replace(calibration, threshold=threshold_for(cast(float, aim), *seen))
         return replace(self, calibration=calibration.tempered(*seen, aim))
+
+    def at_horizon(self, horizon: Any) -> Predictor:
+        if self.hazard is None:
+            raise InputError("This model is not one of survival. Leave out --horizon.")
+        horizons = horizons_within(horizon, float(self.hazard.times[-1]))
+        return replace(self, hazard=replace(self.hazard, horizons=horizons))
 
     @property
     def sorted_classes(self) -> np.ndarray:
@@ -73,6 +88,7 @@ class Predictor(msgspec.Struct, frozen=True):
     def apply(self, table: Table, rows: Ints) -> HeldOut:
         """The predictions for `table`, which holds these `rows`, with classes as codes."""
         scores = self.model.predict(table)
+        scores = self.hazard.predict(scores[:, 0]) if self.hazard else scores
         if self.calibration is None:
             return HeldOut(rows, scores, scores[:, 0])
         # A fold's training rows may lack a class.
@@ -82,9 +98,11 @@ class Predictor(msgspec.Struct, frozen=True):
         return HeldOut(rows, probabilities, self.calibration.decide(probabilities))
 
     def predict(self, table: Table) -> tuple[np.ndarray, Floats]:
-        """Labels or numbers, and a probability for each of `sorted_classes`."""
+        """Labels or numbers, and a probability for each of `sorted_classes` or of the horizons."""
         _, predicted, decided = self.apply(table, np.arange(table.n_rows))
-        return self.labels(decided), predicted[:, self._sorting]
+        return self.labels(decided), predicted[:, 1:] if self.hazard else predicted[
+            :, self._sorting
+        ]
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Codes of classes as their labels. Numbers stay as they are."""
@@ -92,6 +110,9 @@ class Predictor(msgspec.Struct, frozen=True):
 
     def frame(self, held_out: HeldOut) -> pd.DataFrame:
         """The columns that `featsieve predict` writes."""
+        if self.hazard:
+            names = [f"survival_at_{level_name(time)}" for time in self.hazard.horizons]
+            return pd.DataFrame(held_out.predicted, columns=["risk", *names])
         names = [f"probability_{level_name(label)}" for label in self.sorted_classes]
         probabilities = dict(zip(names, held_out.predicted.T[self._sorting], strict=True))
         return pd.DataFrame({"prediction": self.labels(held_out.decided), **probabilities})
@@ -115,6 +136,21 @@ def _refined_in_folds(
     rows = np.concatenate([fold.test for fold in folds])
     scores = np.vstack(map_tasks(_score_fold, folds, kind, data, seed))
     return start.refined(scores, data.y[rows], data.weights[rows])
+
+
+def _hazard(fitted: CrossFitted, data: Dataset, seed: int, calibrate: bool) -> Hazard:
+    """A Cox model's scores are log hazards already. Those of others are judged on held-out rows."""
+    model, held_out = fitted
+    slope = 0.0 if isinstance(model, Baseline) else 1.0 if isinstance(model, Logistic) else None
+    if held_out:
+        (scores, survival, weights), slope = held_out, None
+    elif slope is None and calibrate and (folds := calibration_folds(data, seed)):
+        rows = np.concatenate([fold.test for fold in folds])
+        scores = np.vstack(map_tasks(_score_fold, folds, type(model), data, seed))
+        survival, weights = data.observed[rows], data.weights[rows]
+    else:
+        scores, survival, weights = model.predict(data.table), data.observed, data.weights
+    return Hazard.fit(scores[:, 0], survival, weights, data.horizons, slope)
 
 
 def _score_fold(kind: type[Model], data: Dataset, seed: int, fold: Fold) -> Floats:

@@ -35,6 +35,11 @@ class Origin(msgspec.Struct, frozen=True):
     layout: dict[str, Any]
     target: str
     identifiers: list[str]
+    duration: str | None = None
+
+    @property
+    def outcome(self) -> list[str]:
+        return [self.target, *filter(None, [self.duration])]
 
 
 class Saved(msgspec.Struct, frozen=True):
@@ -61,8 +66,14 @@ class Saved(msgspec.Struct, frozen=True):
         inputs = self.selection.inputs
         return as_text(inputs.names[inputs.kinds == IDENTIFIER])
 
+    def at_horizon(self, horizon: Any) -> Saved:
+        """With survival predicted at these times, if any are given."""
+        if horizon is None or self.predictor is None:
+            return self
+        return msgspec.structs.replace(self, predictor=self.predictor.at_horizon(horizon))
+
     def predict(self, X: Any) -> tuple[np.ndarray, Floats]:
-        """Predictions, and probabilities for the predictor's `sorted_classes`."""
+        """Predictions, and probabilities for the predictor's `sorted_classes` or horizons."""
         return self._model().predict(self.selection.features(X))
 
     def predictions(self, X: Any) -> pd.DataFrame:

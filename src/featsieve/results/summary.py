@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NotRequired, TypedDict, final
 
+from featsieve.data.dataset import Task
 from featsieve.runtime.packing import Json
 from featsieve.validation.calibration import CalibrationSummary
 from featsieve.validation.intervals import IntervalSummary
@@ -11,10 +12,14 @@ from featsieve.validation.intervals import IntervalSummary
 class TargetSummary(TypedDict):
     """`classes` has the number of rows of each. `name` is known only for a file."""
 
-    task: Literal["classification", "regression"]
+    task: Task
     classes: dict[str, int] | None
     positive: str | None
     name: NotRequired[str | None]
+    # Of a survival target. `duration` names a file's column of follow-up times.
+    events: NotRequired[int]
+    horizons: NotRequired[list[float]]
+    duration: NotRequired[str]
 
 
 class EstimateSummary(TypedDict):

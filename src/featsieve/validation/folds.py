@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Ints
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import has_comparable_pair
 
 # Further groups are so light that dealing them in turn keeps the folds even.
 MOST_BALANCED_GROUPS = 2_000
@@ -34,11 +35,13 @@ def make_folds(data: Dataset, n_folds: int = 5, repeats: int = 1, seed: int = 0)
                 Fold(np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold))
                 for fold in range(n_folds)
             ]
-    return [fold for fold in folds if all(_varies(data.y[rows]) for rows in fold)]
+    return [fold for fold in folds if all(_varies(data, rows) for rows in fold)]
 
 
 def units_per_class(data: Dataset) -> Ints:
-    """How many independent units (groups, or else rows) hold each class."""
+    """How many independent units (groups, or else rows) hold each class, or an event."""
+    if data.survival is not None:
+        return np.array([len(np.unique(data.units[data.survival["event"]]))])
     n_strata = max(data.n_classes, 1)
     pairs = np.unique(data.units * n_strata + data.strata)
     return np.bincount(pairs % n_strata, minlength=n_strata)
@@ -59,25 +62,35 @@ def subsample(data: Dataset, most_rows: int, rng: np.random.Generator) -> Ints:
     """
     if data.n_rows <= most_rows:
         return np.arange(data.n_rows)
-    counts = np.bincount(data.strata)
+    strata = strata_of(data)
+    counts = np.bincount(strata)
     caps = np.arange(1, counts.max() + 1)
     totals = np.cumsum(len(counts) - np.searchsorted(np.sort(counts), caps))
     cap = caps[np.searchsorted(totals, most_rows)]
-    drawn = [rng.permutation(np.flatnonzero(data.strata == c))[:cap] for c in range(len(counts))]
+    drawn = [rng.permutation(np.flatnonzero(strata == c))[:cap] for c in range(len(counts))]
     return np.sort(np.concatenate(drawn))
 
 
-def _varies(y: np.ndarray) -> bool:
+def strata_of(data: Dataset) -> Ints:
+    """What every fold needs its share of."""
+    return data.strata if data.survival is None else data.survival["event"].astype(np.intp)
+
+
+def _varies(data: Dataset, rows: Ints) -> bool:
+    if data.survival is not None:
+        return has_comparable_pair(data.survival[rows])
+    y = data.y[rows]
     return len(y) > 1 and bool(y.min() < y.max())
 
 
 def _deal(data: Dataset, n_folds: int, rng: np.random.Generator) -> Ints:
     """Give each row a fold."""
+    strata = strata_of(data)
     if data.groups is None:
-        return _in_turn(data.strata, n_folds, rng)
+        return _in_turn(strata, n_folds, rng)
     units = data.units
-    shares = np.zeros((units.max() + 1, data.strata.max() + 1))
-    np.add.at(shares, (units, data.strata), 1.0)
+    shares = np.zeros((units.max() + 1, strata.max() + 1))
+    np.add.at(shares, (units, strata), 1.0)
     shares /= np.maximum(shares.sum(axis=0), 1)
     # Heavy groups go first, each to the fold that has least of its classes so far.
     order = np.argsort(-shares.max(axis=1) * rng.uniform(0.5, 1.0, len(shares)))

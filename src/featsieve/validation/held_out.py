@@ -11,7 +11,10 @@ from featsieve.validation.metrics import Metric
 
 
 class HeldOut(NamedTuple):
-    """`predicted` has a probability per class, or one number. `decided` is the class or number."""
+    """`predicted` has a probability per class, or one number. `decided` is the class or number.
+
+    For survival that number is the risk, and the chance of surviving to each horizon follows it.
+    """
 
     rows: Ints
     predicted: Floats
@@ -28,4 +31,6 @@ class HeldOut(NamedTuple):
         return self.predicted
 
     def score(self, metric: Metric, data: Dataset) -> float:
-        return metric.score(data.y[self.rows], self.judged_by(metric), data.weights[self.rows])
+        return metric.score(
+            data.observed[self.rows], self.judged_by(metric), data.weights[self.rows]
+        )

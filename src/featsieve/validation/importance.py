@@ -29,7 +29,7 @@ def permutation_importances(
         np.concatenate(map_tasks(_scores, batches, predict, held_out, metric, places))
         for places in (rng.permutation(table.n_rows) for _ in range(n_shuffles))
     ]
-    intact = metric.score(held_out.y, predict(table), held_out.weights)
+    intact = metric.score(held_out.observed, predict(table), held_out.weights)
     return np.asarray((intact - np.array(shuffled)).mean(axis=0))
 
 
@@ -44,7 +44,7 @@ def _scores(
     table = held_out.table
     copies = Table(_shuffled_copies(table.values, places, batch), table.kinds, table.names)
     by_column = np.split(predict(copies), len(batch))
-    return np.array([metric.score(held_out.y, part, held_out.weights) for part in by_column])
+    return np.array([metric.score(held_out.observed, part, held_out.weights) for part in by_column])
 
 
 def _shuffled_copies(

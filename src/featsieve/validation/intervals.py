@@ -23,7 +23,9 @@ PRIOR_ERRORS = 3.0
 # true one. The terms add up, and were set on simulations other than those of `coverage_quality`.
 LEAST_INFLATION, UNSTABLE, NEAR_CHANCE, FEW_CASES = 1.2, 1.6, 0.5, 30.0
 CLEAR_LEAD = 3.0  # in standard errors
-CASES_PER_NUMBER = 0.2
+CASES_PER_NUMBER, CASES_PER_EVENT = 0.2, 0.5
+# At chance and without censoring, a concordance has a variance of 1 / (9 n).
+FLIPS_PER_EVENT = 9 / 4
 THRESHOLD_SHARE = 0.1
 
 
@@ -61,7 +63,7 @@ class Estimate(NamedTuple):
         n_draws = int(np.clip(BOOTSTRAP_CELLS / pooled.predicted.size, FEWEST_DRAWS, MOST_DRAWS))
         weights = np.random.default_rng(0).standard_exponential((n_draws, units.max() + 1))
         weights = weights.take(units[rows], 1) * data.weights[rows]
-        draws = metric.scores(data.y[rows], pooled.judged_by(metric), weights)
+        draws = metric.scores(data.observed[rows], pooled.judged_by(metric), weights)
         with np.errstate(invalid="ignore"):
             scores = np.array([part.score(metric, data) for part in parts])
         tested = data.rows_only(np.unique(rows))
@@ -115,7 +117,8 @@ class Estimate(NamedTuple):
     def _inflation(self, stability: float | None) -> float:
         counts = units_per_class(self.tested)
         unstable = 0.0 if stability is None else min(1 - stability, 0.5)
-        n_cases = np.sort(counts)[-2] if len(counts) > 1 else counts[0] * CASES_PER_NUMBER
+        share = CASES_PER_NUMBER if self.tested.survival is None else CASES_PER_EVENT
+        n_cases = np.sort(counts)[-2] if len(counts) > 1 else counts[0] * share
         return LEAST_INFLATION + UNSTABLE * unstable + FEW_CASES / max(float(n_cases), 1.0)
 
     def _between_folds(self, scores: Floats, draws: Floats) -> float:
@@ -128,6 +131,8 @@ class Estimate(NamedTuple):
         counts, name = units_per_class(self.tested), self.metric.name
         if name in ("sensitivity", "specificity"):
             return float(counts[int(name == "sensitivity")])
+        if name == "c_index":
+            return float(counts[0] * FLIPS_PER_EVENT)
         if name == "accuracy":
             return float(counts.sum())
         if name == "roc_auc" and len(counts) == 2:  # Hanley and McNeil (1982), as Newcombe has it

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Mask
-from featsieve.data.dataset import Dataset
+from featsieve.data.dataset import Dataset, Task
 from featsieve.errors import InputError, listed
+from featsieve.validation.concordance import concordance
 
 # From the target, a column of predictions and lines of weights, to a score per line.
 Formula = Callable[[np.ndarray, Floats, Floats], Floats]
@@ -27,7 +28,7 @@ class Metric(NamedTuple):
     name: str
     label: str
     formula: Formula
-    for_classes: bool
+    task: Task
     per_class: bool = False
     judges_decisions: bool = False
     lowest: float = 0.0
@@ -102,23 +103,30 @@ def _precision(y: np.ndarray, called: Floats, weights: Floats) -> Floats:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("roc_auc", "AUC", _auc, True, per_class=True),
-        Metric("average_precision", "average precision", _average_precision, True, per_class=True),
-        Metric("balanced_accuracy", "balanced accuracy", _recall, True, True, True),
-        Metric("accuracy", "accuracy", _accuracy, True, judges_decisions=True),
-        Metric("r2", "R²", _r2, False, lowest=-np.inf),
+        Metric("roc_auc", "AUC", _auc, "classification", per_class=True),
+        Metric(
+            "average_precision",
+            "average precision",
+            _average_precision,
+            "classification",
+            per_class=True,
+        ),
+        Metric("balanced_accuracy", "balanced accuracy", _recall, "classification", True, True),
+        Metric("accuracy", "accuracy", _accuracy, "classification", judges_decisions=True),
+        Metric("r2", "R²", _r2, "regression", lowest=-np.inf),
         Metric(
             "neg_mean_absolute_error",
             "minus the mean absolute error",
             _neg_mean_absolute_error,
-            False,
+            "regression",
             lowest=-np.inf,
             highest=0.0,
         ),
+        Metric("c_index", "concordance", concordance, "survival"),
     )
 }
 SENSITIVITY, SPECIFICITY, PRECISION = (
-    Metric(name, name, formula, True, judges_decisions=True)
+    Metric(name, name, formula, "classification", judges_decisions=True)
     for name, formula in (
         ("sensitivity", partial(_rate, 1)),
         ("specificity", partial(_rate, 0)),
@@ -128,10 +136,11 @@ SENSITIVITY, SPECIFICITY, PRECISION = (
 
 
 def metric_for(data: Dataset, name: str | None = None) -> Metric:
-    """The named metric, or by default AUC for classes and R² for a number."""
-    fitting = [key for key, metric in METRICS.items() if metric.for_classes == bool(data.n_classes)]
+    """The named metric, or by default AUC for classes, R² for a number, else concordance."""
+    fitting = [key for key, metric in METRICS.items() if metric.task == data.task]
     if name is not None and name not in fitting:
         target = "classes" if data.n_classes else "a numeric target"
+        target = target if data.survival is None else "survival"
         raise InputError(f"{name!r} is not a metric for {target}. Use one of {listed(fitting)}.")
     weights = data.class_weights().clip(1e-12) if data.n_classes else None
     return METRICS[name or fitting[0]]._replace(class_weights=weights)

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 from featsieve.errors import InputError
 from featsieve.io.writers.atomic import check_output, table_suffix
 from featsieve.io.writers.result_folder import COMPARISON_FILES, SELECTION_FILES, result_folder
-from featsieve.workflows.options import COMPARE, INSPECT, NEW_ROWS, SELECT, layout_of, takes
+from featsieve.workflows.options import (
+    COMPARE,
+    INSPECT,
+    NEW_ROWS,
+    PREDICT,
+    SELECT,
+    layout_of,
+    takes,
+)
 
 if TYPE_CHECKING:
     from featsieve.evaluation.comparison import Comparison
@@ -108,7 +116,7 @@ def apply_file(
     return _new_rows(Path(selection), fspath(path), options).write_reduced()
 
 
-@takes(NEW_ROWS)
+@takes(PREDICT)
 def predict_file(
     selection: str | PathLike[str], path: str | PathLike[str], **options: Any
 ) -> WrittenTable:
@@ -165,8 +173,8 @@ def inspect_file(path: str | PathLike[str], **options: Any) -> dict[str, Any]:
     >>> inspect_file("wine.csv", target="target")["classes"]
     {'0': 59, '1': 71, '2': 48}
     """
-    if options["target"] is None and (options["task"] or options["positive"]):
-        raise InputError("--task and --positive describe the target. Name it with --target.")
+    if options["target"] is None and any(map(options.get, ("task", "positive", "duration"))):
+        raise InputError("--task, --positive and --duration need a target. Name it with --target.")
     from featsieve.workflows.inspection import inspect_job
     from featsieve.workflows.job import Job
 
@@ -198,5 +206,5 @@ def _new_rows(selection: Path, path: str, options: dict[str, Any]) -> NewRows:
     from featsieve.results.saved import read_saved
     from featsieve.workflows.new_rows import NewRows
 
-    saved = read_saved(selection)
+    saved = read_saved(selection).at_horizon(options.get("horizon") or None)
     return NewRows(saved, path, layout_of(options), out, options["strict"], options["id"])

@@ -8,10 +8,11 @@ import numpy as np
 from featsieve.core.verdicts import input_kinds, set_aside_notes
 from featsieve.data.cells import level_name
 from featsieve.data.kinds import CATEGORICAL, NUMERIC, Declared
-from featsieve.data.problem import describe_table, with_dependence
+from featsieve.data.problem import describe_table, prepare_problem, with_dependence
 from featsieve.data.raw import as_series
 from featsieve.data.rows import Rows
 from featsieve.data.screening import screen
+from featsieve.data.survival_target import survival_columns
 from featsieve.data.target import encode_target, read_target
 from featsieve.errors import current_wording
 from featsieve.workflows.job import Job, labelled_rows
@@ -22,13 +23,19 @@ def inspect_job(job: Job) -> dict[str, Any]:
     X, y, notes = frame, None, []
     if target is not None:
         X, y, notes = frame.drop(columns=target), frame[target], labelled_rows(job.source)[2]
+    if job.duration:
+        X, y, notes = labelled_rows(job.source, job.duration)
     rows = Rows(job.groups(), job.role("weight"), job.role("time"))
     positive = list(options["positive"]) or None
     summary = inspect_table(X, y, Declared(**job.kinds()), rows, options["task"], positive)
     if y is not None:
-        kind = CATEGORICAL if summary["classes"] else NUMERIC
-        column = {"name": target, "kind": kind, "missing": int(y.isna().sum())}
-        summary["columns"].insert(frame.columns.tolist().index(str(target)), column)
+        kinds = {target: CATEGORICAL if summary["classes"] else NUMERIC, job.duration: NUMERIC}
+        for at, name in enumerate(frame.columns):
+            if name in kinds:
+                n_missing = int(frame[name].isna().sum())
+                summary["columns"].insert(
+                    at, {"name": name, "kind": kinds[name], "missing": n_missing}
+                )
         summary["target"] = target
     summary["blocks"] = job.source.blocks
     summary["notes"] = list(map(current_wording(), [*job.source.notes, *notes, *summary["notes"]]))
@@ -39,13 +46,20 @@ def inspect_table(
     X: Any, y: Any, declared: Declared, rows: Rows, task: str | None = None, positive: Any = None
 ) -> dict[str, Any]:
     """The `rows`, `columns`, `notes` and, given `y`, the `classes` of `featsieve inspect`."""
-    problem = describe_table(X, rows, declared)
+    is_survival = y is not None and survival_columns(y, task) is not None
+    if is_survival:
+        problem = prepare_problem(X, y, rows, declared, task=task, positive=positive)
+    else:
+        problem = describe_table(X, rows, declared, y=y if task != "regression" else None)
     raw, summary, notes = problem.raw, dict[str, Any](), []
     missing = raw.profile.n_missing.astype(int)
     missing[list(raw.others)] = [cells.isna().sum() for cells in raw.others.values()]
     is_plain = ~problem.is_term
     missing[problem.positions[is_plain]] = problem.data.table.profile.n_missing[is_plain]
-    if y is not None:
+    if is_survival:
+        n_events = int(problem.data.observed["event"].sum())
+        summary["classes"] = {"censored": problem.data.n_rows - n_events, "event": n_events}
+    elif y is not None:
         cells = as_series(y, "y")
         read = read_target(cells.dropna(), task, problem.schema.not_missing)
         labels, notes = read.cells[~read.unlabelled], read.notes

@@ -14,6 +14,7 @@ from featsieve.data.inference.kinds import guess_kinds
 from featsieve.data.kinds import DECLARABLE, Declared
 from featsieve.data.patterns import matching
 from featsieve.data.raw import read_container
+from featsieve.data.survival_target import check_duration
 from featsieve.errors import PARAMETERS, InputError, counted, listed, unknown_column
 from featsieve.io.raw import WEIGHT
 from featsieve.io.reading import read_source
@@ -31,17 +32,28 @@ if TYPE_CHECKING:
 RESOURCES = ("n_jobs", "client", "device")
 
 
-def labelled_rows(source: Source) -> tuple[pd.DataFrame, pd.Series[Any], list[str]]:
-    """The features and target of the rows that have a label, and a note on the rest."""
-    X, y = source.frame.drop(columns=source.target), source.frame[str(source.target)]
+def labelled_rows(
+    source: Source, duration: str | None = None
+) -> tuple[pd.DataFrame, Any, list[str]]:
+    """The features and target of the rows that have a label, and a note on the rest.
+
+    With a `duration`, the target is a frame of the event flag and that column.
+    """
+    names = [str(source.target), *filter(None, [duration])]
+    X, outcome = source.frame.drop(columns=names), source.frame[names]
+    y = outcome if duration else outcome[names[0]]
     if X.columns.empty:
         raise InputError("The table has no column beside the target. Check --sep and --ignore.")
-    n_unlabelled = int(y.isna().sum())
-    if n_unlabelled == len(y):
+    if outcome[names[0]].isna().all():
         raise InputError(f"The target {source.target!r} is empty. Name another with --target.")
-    if not n_unlabelled:
+    if duration:
+        check_duration(outcome)
+    is_known = outcome.notna().all(axis=1)
+    if is_known.all():
         return X, y, []
-    return X[y.notna()], y.dropna(), [f"Left out {counted(n_unlabelled, 'row')} without a label."]
+    lacking = "an event flag or a follow-up time" if duration else "a label"
+    note = f"Left out {counted(int((~is_known).sum()), 'row')} without {lacking}."
+    return X[is_known], y[is_known], [note]
 
 
 class ScreenedFile(NamedTuple):
@@ -79,10 +91,24 @@ class Job:
         frame = source.frame.drop(columns=unused)
         return cls(replace(source, frame=frame, ignored=source.ignored + names), options)
 
+    @property
+    def duration(self) -> str | None:
+        """The column of follow-up times, which is part of a survival target."""
+        if (pattern := self.options["duration"]) is None:
+            return None
+        names = list(self.source.frame.columns)
+        if not (found := matching(pattern, names)):
+            raise unknown_column(pattern, names)
+        if len(found) > 1 or found == [self.source.target]:
+            raise InputError(
+                f"--duration {pattern} matches {listed(found)}. Name one column beside the target."
+            )
+        return str(found[0])
+
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The columns that these patterns name. A pattern passes over the target."""
         names, target = list(self.source.frame.columns), self.source.target
-        found = []
+        found, duration = [], self.duration
         for pattern in patterns:
             matched = matching(pattern, names)
             if not matched:
@@ -92,7 +118,11 @@ class Job:
                     f"{target!r} is the target, and this option is for other columns. To say "
                     "whether it holds classes or numbers, use --task."
                 )
-            found += [name for name in matched if name != target]
+            if matched == [duration]:
+                raise InputError(
+                    f"{duration!r} is the follow-up time, and this option is for other columns."
+                )
+            found += [name for name in matched if name not in (target, duration)]
         return list(dict.fromkeys(found))
 
     def role(self, option: str) -> str | None:

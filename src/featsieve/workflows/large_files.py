@@ -67,15 +67,16 @@ def _screened_job(
     exact = {kind: tuple(header.columns(options[kind])) for kind in ("numeric", "categorical")}
     layout = msgspec.structs.replace(layout, ignore=(), **exact)
     rows = Rows(header.groups(), header.role("weight"), header.role("time"))
-    names = [name for name in header.source.frame.columns if name != target]
+    outcome_names = {target, *filter(None, [header.duration])}
+    names = [name for name in header.source.frame.columns if name not in outcome_names]
     spared = _spared(names, selector, rows)
     candidates = [name for name in names if name not in spared]
     if not candidates:
         raise InputError("No column is left to screen. Force fewer, or raise --max-memory.")
     n_fitting = budget / (BYTES_PER_CELL * table.n_rows)
-    probed = {target, *spared, *_probed(candidates, n_fitting)}
+    probed = {*outcome_names, *spared, *_probed(candidates, n_fitting)}
     frame = table.read([name for name in table.stored if name in probed], layout, target)
-    X, y, _ = labelled_rows(replace(header.source, frame=frame))
+    X, y, _ = labelled_rows(replace(header.source, frame=frame), header.duration)
     problem = restricted(selector, X.columns)._prepare_data(
         X, y, rows, list(options["positive"]) or None
     )
@@ -95,7 +96,7 @@ def _screened_job(
     del frame, X, problem
     screened = _run(screen, candidates, table.n_rows, n_fitting, len(spared))
     lists = [[*own, *spared] for own in screened.shortlists.names]
-    wanted = {target, *screened.carried, candidates[0]}.union(*lists)
+    wanted = {*outcome_names, *screened.carried, candidates[0]}.union(*lists)
     needed = [name for name in table.stored if name in wanted]
     part = table.raw(needed)
     close_parquet()

@@ -99,7 +99,7 @@ class NewRows:
             _saved_layout(self.saved),
             self.given,
             required=[str(name) for name in required],
-            optional=[*self._carried, *([origin.target] if origin else [])],
+            optional=[*self._carried, *(origin.outcome if origin else [])],
         ):
             if absent := [name for name in self.identifiers if name not in source.raw.names]:
                 raise InputError(f"{self.data} has no column {listed(absent)}. Correct --id.")

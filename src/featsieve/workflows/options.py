@@ -81,9 +81,12 @@ READING = (
     Option("not_missing", TEXTS, "Not missing, such as NA."),
     Option("exact_labels", SWITCH, "Keep 'Yes' and 'yes' apart."),
 )
+TASK = values.one_of("classification", "regression", "survival", metavar="TASK")
+HORIZON = Option("horizon", values.TIMES, "For survival: predict the chance of no event by then.")
 DESCRIBING = (
-    Option("task", values.one_of("classification", "regression"), "Guessed from the target."),
-    Option("positive", TEXTS, "The positive class, or several to merge into it."),
+    Option("task", TASK, "classification, regression or survival. Guessed from the target."),
+    Option("duration", COLUMN, "For survival: the follow-up time. The target is the event flag."),
+    Option("positive", TEXTS, "The positive class or the event, or several to merge into it."),
     Option("group", COLUMN, "Rows that share this column stay together in every split."),
     Option("no_group", SWITCH, "Do not take a repeating identifier for the group."),
     Option("time", COLUMN, "Train on the past, test on the future. 'row' means row order."),
@@ -106,12 +109,14 @@ STUDYING = (
     Option("force", COLUMNS, "Always keep these columns."),
     Option("adjust", COLUMNS, "Covariates: kept, and other columns must add to them."),
     Option("block", values.BLOCKS, "Keep or drop these columns together."),
-    Option("model", NAME, "auto, forest, svm, balanced-svm, logistic or xgboost."),
+    Option("model", NAME, "auto, forest, svm, balanced-svm, logistic, cox or xgboost."),
     Option(
         "metric",
         NAME,
-        "roc_auc, average_precision, balanced_accuracy, accuracy, r2 or neg_mean_absolute_error.",
+        "roc_auc, average_precision, balanced_accuracy, accuracy, r2, neg_mean_absolute_error "
+        "or c_index.",
     ),
+    HORIZON,
     Option("folds", values.whole_number(2), "Outer folds.", 5),
     Option("set", values.SETTINGS, "Set a parameter of the method."),
     Option("seed", values.whole_number(0), "The seed of everything random.", 0),
@@ -154,6 +159,7 @@ NEW_ROWS = (
     Option("id", COLUMNS, "Also copy these columns to the output."),
     *READING,
 )
+PREDICT = (*NEW_ROWS, HORIZON)
 KINDS = {option.name: option.kind for option in SELECT}
 
 

@@ -15,7 +15,7 @@ def reduced_frame(saved: Saved, source: Source, identifiers: list[str]) -> pd.Da
     selection = saved.selection
     names = [str(name) for name in selection.output_names]
     is_copy = selection.passed_through >= 0
-    after = [saved.origin.target] if saved.origin else []
+    after = saved.origin.outcome if saved.origin else []
     before = [name for name in identifiers if name not in after]
     available = set(source.raw.names) - set(names)
     before, after = ([name for name in side if name in available] for side in (before, after))

@@ -43,6 +43,8 @@ class FileTable(GivenTable):
     def describe(self, summary: Json) -> Json:
         source, screened = self.job.source, self.job.screened
         summary["target"]["name"] = source.target
+        if self.job.duration:
+            summary["target"]["duration"] = self.job.duration
         if screened:
             summary["columns"] = screened.shortlists.n_columns
         if self.annotations:
@@ -81,13 +83,13 @@ def run_command(
 
 def _select(job: Job) -> Evaluation:
     source, options = job.source, job.options
-    X, y, notes = labelled_rows(source)
+    X, y, notes = labelled_rows(source, job.duration)
     arguments = _arguments_of(evaluate, job)
     if options["no_evaluate"]:
         arguments["n_folds"] = 0
     if options["test"]:
-        test = _read_test(options["test"], source)
-        *arguments["test"], test_notes = labelled_rows(test)
+        test = _read_test(options["test"], source, job.duration)
+        *arguments["test"], test_notes = labelled_rows(test, job.duration)
         notes += [f"Test set: {note}" for note in test.notes + test_notes]
     if job.screened:
         selector, arguments["shortlists"] = job.screened.selector, job.screened.shortlists
@@ -96,14 +98,17 @@ def _select(job: Job) -> Evaluation:
     evaluation = evaluate(selector, X, y, **arguments)
     selector = evaluation.selector
     origin = Origin(
-        msgspec.to_builtins(source.layout), str(source.target), _identifiers(job, selector)
+        msgspec.to_builtins(source.layout),
+        str(source.target),
+        _identifiers(job, selector),
+        job.duration,
     )
     selector._set_fitted(msgspec.structs.replace(selector.saved_, origin=origin))
     return _with_notes(evaluation, source.notes + notes)
 
 
 def _compare(job: Job) -> Comparison:
-    X, y, notes = labelled_rows(job.source)
+    X, y, notes = labelled_rows(job.source, job.duration)
     result = compare(job.selectors(job.options["method"]), X, y, **_arguments_of(compare, job))
     noted = {n: _with_notes(own, job.source.notes + notes) for n, own in result.evaluations.items()}
     return replace(result, evaluations=noted)
@@ -118,14 +123,16 @@ def _with_notes(evaluation: Evaluation, notes: list[str]) -> Evaluation:
     return replace(evaluation, remarks=[*notes, *evaluation.remarks])
 
 
-def _read_test(path: str, training: Source) -> Source:
+def _read_test(path: str, training: Source, duration: str | None) -> Source:
     """With all training columns, or else with those it has: they may be all that is needed."""
     names = list(training.frame.columns)
     read = partial(read_like, path, training.layout, Layout(), whole=True)
     try:
         (test,) = read(required=names)
     except InputError:
-        (present,) = read(required=[str(training.target)], optional=names)
+        (present,) = read(
+            required=[str(training.target), *filter(None, [duration])], optional=names
+        )
         (test,) = read(required=present.raw.names)
     return test
 

@@ -126,6 +126,7 @@ FOLDER = Kind("DIR", "a path", lambda value: value if value is True else _text(v
 TEXTS = several(Kind("TEXT", "a value", _text))
 COLUMN = Kind("COL", "a column's name", _text)
 COLUMNS = several(Kind("COL", "a column's name or a pattern", _text))
+TIMES = several(Kind("T", "a time, as a number", lambda value: _typed(value, float)))
 SHARE = Kind("SHARE", "a share above 0 and up to 1, such as 0.3 or 30%", _share)
 KEEP = Kind("auto|N|P%", "'auto', a count such as 10, or a share such as 25%", _keep)
 SIZE = Kind("SIZE", "a size with its unit, such as 500MB or 2GB", _size)

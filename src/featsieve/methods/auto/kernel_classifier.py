@@ -8,7 +8,7 @@ each set, and the result is a leave-one-out log-likelihood, in nats above guessi
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -137,4 +137,4 @@ def _rate(columns: Ints, halvings: int) -> float:
 def _with_binned_target(data: Dataset) -> Dataset:
     n_bins = min(max(round(data.n_rows ** (1 / 3) * 0.75), 2), MOST_TARGET_BINS)
     bins, codes = np.unique(equal_count_bins(data.y, n_bins), return_inverse=True)
-    return replace(data, y=codes, classes=bins.astype(object))
+    return data.with_target(codes, bins.astype(object))

@@ -245,7 +245,7 @@ class FusedReliefF(Selector):
         columns = np.sort(best_first(ranking))
         part, chance = data.with_table(table.select(columns)), np.zeros(table.n_columns)
         orders = null_orders(data.y, data.groups, N_SHUFFLES, np.random.default_rng(seed))
-        shuffled = [replace(part, y=y) for y in data.y[orders] if y.min() < y.max()]
+        shuffled = [part.with_target(y, part.classes) for y in data.y[orders] if y.min() < y.max()]
         n_rows = min(self.n_iterations or MOST_ROWS_PER_SHUFFLE, MOST_ROWS_PER_SHUFFLE)
         for null in shuffled:
             weights, _ = relieff(null.without_absent_classes(), self.n_neighbors, n_rows, seed)

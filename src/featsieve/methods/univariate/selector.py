@@ -145,13 +145,14 @@ def _confirmed_f_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
     statistics, evidence = _f_scores(data, orders)
     for order, line in zip(orders, evidence, strict=True):
         if len(far := np.flatnonzero(line > FAR_TAIL)):
-            permuted = replace(data.select(far), y=data.y[order], weights=data.weights[order])
+            permuted = data.select(far).with_target(data.y[order], data.classes)
+            permuted = replace(permuted, weights=data.weights[order])
             line[far] = np.clip(-np.log(ratio_p_values(permuted) + 1e-300), FAR_TAIL, line[far])
     return statistics, evidence
 
 
 def _distance_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
-    shuffled = (replace(data, y=data.y[order]) for order in orders)
+    shuffled = (data.with_target(data.y[order], data.classes) for order in orders)
     squares = np.array([target_distance_correlations(d, bias_corrected=True) for d in shuffled])
     return np.sqrt(squares.clip(0)), squares * (1 - data.table.profile.n_missing / data.n_rows)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,13 +13,14 @@ from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
+from featsieve.models.auto.cox_ridge import tuned_cox
 from featsieve.models.auto.ridge import Outcome, Tuned, tuned_ridge
 from featsieve.models.auto.smooth import Curves, Smooth, draw_frequencies, expand
 from featsieve.models.logistic import Logistic
 from featsieve.models.model import CrossFitted, Model
 from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
-from featsieve.validation.folds import Fold, make_folds, subsample
+from featsieve.validation.folds import Fold, make_folds, strata_of, subsample
 
 N_FOLDS, TREES_PER_FOLD = 5, 32
 # The linear and smooth models are fitted, and all are weighed, on a sample of this many rows.
@@ -51,7 +53,7 @@ class Blend(Model, frozen=True, tag="auto"):
             Preprocessor.fit(sample.table, missing_indicators=True),
         )
         fitted: list[tuple[Logistic | Smooth | Forest, Floats]] = []
-        fitted.append(_linear(design, sample.table, outcome, within, seed))
+        fitted.append(_linear(design, sample, outcome, within, seed))
         if len(design.source) <= MOST_SMOOTH_INPUTS:
             fitted.append(_smooth(design, sample.table, outcome, within, rng))
         tests = [rows[fold.test] for fold in within]
@@ -62,29 +64,34 @@ class Blend(Model, frozen=True, tag="auto"):
         model = parts[0] if shares[0] == 1 else cls([parts[at] for at in used], shares[used])
         tested = np.concatenate(tests)
         # Common classes were thinned, and must weigh as they did.
-        thinning = np.bincount(data.strata) / np.bincount(sample.strata).clip(1)
-        weights = data.weights[tested] * thinning[data.strata[tested]]
-        return CrossFitted(model, (np.tensordot(shares, held_out, 1), data.y[tested], weights))
+        thinning = np.bincount(strata_of(data)) / np.bincount(strata_of(sample)).clip(1)
+        weights = data.weights[tested] * thinning[strata_of(data)[tested]]
+        return CrossFitted(
+            model, (np.tensordot(shares, held_out, 1), data.observed[tested], weights)
+        )
 
     def predict(self, table: Table) -> Floats:
         return np.tensordot(self.shares, [part.predict(table) for part in self.parts], 1)
 
 
 def _linear(
-    design: Preprocessor, table: Table, outcome: Outcome, folds: Sequence[Fold], seed: int
+    design: Preprocessor, data: Dataset, outcome: Outcome, folds: Sequence[Fold], seed: int
 ) -> tuple[Logistic, Floats]:
+    table, tune = data.table, tuned_ridge if data.survival is None else partial(tuned_cox, data)
     if len(design.source) <= min(MOST_INPUTS, table.n_rows):
-        tuned = tuned_ridge(design.apply(table), outcome, folds)
+        tuned = tune(design.apply(table), outcome, folds)
     else:
         inputs = design.apply_sparse(table) if table.is_sparse else design.apply(table)
         axes = _leading_axes(inputs, seed)
         offsets = (design.centre / design.scale) @ axes if table.is_sparse else 0.0
-        tuned = tuned_ridge(inputs @ axes - offsets, outcome, folds)
+        tuned = tune(inputs @ axes - offsets, outcome, folds)
         tuned = tuned._replace(weights=axes @ tuned.weights)
     weights, intercept, limits = _in_target_units(tuned, outcome)
     if len(intercept) == 2:
         weights, intercept = weights - weights[:, :1], intercept - intercept[0]
-    return Logistic(design, weights, intercept, limits), tuned.held_out
+    return Logistic(
+        design, weights, intercept, limits if data.survival is None else None
+    ), tuned.held_out
 
 
 def _leading_axes(inputs: Floats | sparse.csr_array, seed: int) -> Floats:

@@ -3,6 +3,7 @@
 Both sides lose their link to the covariates. Numbers, in the table or as the target, become
 residuals, and classes are balanced by overlap weights. Either side would do if its fit were right,
 so together they are doubly robust, and columns that cannot be residualised are still covered.
+A survival target gets the log hazards of a Cox model of the covariates as its offset.
 """
 
 from dataclasses import replace
@@ -11,8 +12,10 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask, to_unit_range
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import survival_array
 from featsieve.data.table import Kind, Table, side_by_side
 from featsieve.stats.adjustment.basis import Basis
+from featsieve.stats.cox import fit_cox, risk_sets
 from featsieve.validation.permutation import null_orders
 
 # On the 0..1 scale, a residual spread this small is rounding error.
@@ -41,6 +44,10 @@ def adjusted_target(data: Dataset, basis: Basis) -> Dataset | None:
     if data.n_classes:
         weights = overlap_weights(data, basis)
         return None if weights is None else replace(data, weights=weights)
+    if data.survival is not None:
+        offsets = basis.vectors @ fit_cox(basis.vectors, risk_sets(data), 1.0).coefficients
+        event, time = data.survival["event"], data.survival["time"]
+        return data.with_survival(survival_array(event, time, offsets.clip(-30, 30)))
     unit = to_unit_range(data.y)
     residuals = unit - basis.fitted(unit)
     return replace(data, y=residuals * np.ptp(data.y)) if residuals.std() > NOTHING_LEFT else None
