@@ -54,6 +54,7 @@ class SelectorDisplay(Plots):
             "selected": self.selected_,
             "selected_blocks": selection.kept_blocks,
             "confirmed": selection.confirmed_names,
+            "forced": selection.forced_names,
             "required": self.required_,
             "notes": self.notes_,
             "charts": selection_charts(self.saved_, self._chart_details()),

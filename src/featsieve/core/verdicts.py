@@ -119,19 +119,21 @@ def _reasons(problem: Problem, choice: Choice, names: Objects) -> dict[int, Reas
         text = f"kept to make up the count, though {reasons[feature].text}"
         reasons[feature] = Reason("make_up_the_count", text)
     for encoder, outputs in output_places(choice.encoders, data.n_columns):
-        fate = "" if is_kept[outputs].any() else ", ranked below the cut"
+        fate = "" if is_kept[outputs].any() else ", which was not kept"
         fused = Reason("fused", f"fused into {', '.join(encoder.names)}{fate}")
         reasons |= dict.fromkeys(encoder.columns.tolist(), fused)
     for column in np.flatnonzero(is_kept[: data.n_columns] & (data.blocks >= 0)).tolist():
         block = data.block_names[data.blocks[column]]
         reasons[column] = Reason("kept_with_block", f"kept with block {block}")
-    reasons |= dict.fromkeys(np.flatnonzero(data.forced).tolist(), Reason("forced", "forced"))
     reasons |= dict.fromkeys(data.covariates.tolist(), Reason("covariate", "adjusted for"))
-    return problem.schema.set_aside | {
+    by_input = {
         int(problem.positions[feature]): reason
         for feature, reason in reasons.items()
         if feature < data.n_columns and not problem.terms[feature]
     }
+    forced = problem.positions[np.setdiff1d(np.flatnonzero(data.forced), data.covariates)]
+    by_input |= dict.fromkeys(forced.tolist(), Reason("forced", "forced"))
+    return problem.schema.set_aside | by_input
 
 
 def _screened(screening: Screening, table: Table) -> dict[int, Reason]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -34,6 +35,7 @@ from featsieve.evaluation.estimate import (
     study_resources,
 )
 from featsieve.evaluation.outer import References
+from featsieve.evaluation.recommendation import Candidate, Recommendation, recommend
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.saving import GivenTable, Savable
 from featsieve.io.writers.atomic import write_text
@@ -60,6 +62,9 @@ class Comparison(Savable, Plots):
     ----------
     evaluations : dict of str to Evaluation
         By the selector's name, best first.
+    recommended : str or None
+        The method with the fewest columns among those that score nearly as well as the best. None
+        if no method both drops a column and beats guessing.
     best : str
         The name with the highest score. That score is optimistic, since it was picked.
     tied_with_best : list of str
@@ -90,6 +95,21 @@ class Comparison(Savable, Plots):
     def best(self) -> str:
         return next(iter(self.evaluations))
 
+    @property
+    def recommended(self) -> str | None:
+        return self._recommendation.name
+
+    @cached_property
+    def _recommendation(self) -> Recommendation:
+        candidates = []
+        for name, evaluation in self.evaluations.items():
+            selection, folds = evaluation.selector.selection_, self.validations[name]
+            lead, n_columns = folds.selected.mean - folds.chance, len(selection.required)
+            candidates.append(
+                Candidate(name, lead, n_columns, folds.beats_chance, selection.drops_any)
+            )
+        return recommend(candidates, self.difference)
+
     def difference(self, first: str, second: str) -> Interval:
         """The first method's score less the second's, paired by fold."""
         one, other = self.validations[first], self.validations[second]
@@ -106,12 +126,13 @@ class Comparison(Savable, Plots):
         found = list(self.evaluations[self.best].warnings)
         if len(self.evaluations) > 1:
             found.append(
-                f"{self.best!r} was picked for scoring highest on these folds, so its own score is "
-                "optimistic. Confirm it on new rows."
+                "A method that is picked for its score on these rows has an optimistic score. "
+                "Confirm it on new rows."
             )
         if tied := self.tied_with_best:
             found.append(
-                f"{listed(tied, 20)} cannot be told apart from {self.best!r} on these data."
+                f"{listed(tied, 20)} cannot be told apart from {self.best!r} on these data, which "
+                "does not make them equal."
             )
         return found
 
@@ -129,6 +150,9 @@ class Comparison(Savable, Plots):
             "all_features": validation.all_features.to_dict(),
             "chance": validation.chance,
             "folds": len(validation.folds),
+            "split_by": validation.split_by,
+            "recommended": self.recommended,
+            "recommendation": self._worded([self._recommendation.reason])[0],
             "best": self.best,
             "tied_with_best": self.tied_with_best,
             "methods": [self._method(name) for name in self.evaluations],
@@ -178,6 +202,7 @@ class Comparison(Savable, Plots):
             "selected": evaluation.selected,
             "required": evaluation.selector.required_,
             "stability": validation.stability,
+            "overlap": validation.overlap,
         }
 
     def _agreement(self) -> list[Agreement]:

@@ -11,9 +11,10 @@ from featsieve.arrays import Floats
 from featsieve.core.count import curve_of
 from featsieve.data.dataset import Dataset
 from featsieve.evaluation.outer import FoldResult, References
+from featsieve.evaluation.stability import mean_overlap
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
-from featsieve.results.summary import DecisionRates, ValidationSummary
+from featsieve.results.summary import DecisionRates, SplitBy, ValidationSummary
 from featsieve.validation.calibration import CalibrationSummary, calibration_of
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
@@ -85,21 +86,30 @@ class CrossValidation:
         return self.selected.low > self.chance
 
     @property
+    def overlap(self) -> float | None:
+        return mean_overlap([result.required for result in self.results])
+
+    @property
     def curve(self) -> dict[str, list[float]] | None:
         """The held-out score at each size that all folds reached."""
         sizes = sorted(set.intersection(*(set(result.curve) for result in self.results)))
         curve = np.array([[result.curve[size] for result in self.results] for size in sizes])
         return curve_of(sizes, curve) if sizes else None
 
-    def to_dict(self) -> ValidationSummary:
+    @property
+    def split_by(self) -> SplitBy:
         is_timed, is_grouped = self.data.times is not None, self.data.groups is not None
+        return "time" if is_timed else "groups" if is_grouped else "rows"
+
+    def to_dict(self) -> ValidationSummary:
         per_subject = self._per_subject()
         return {
             "folds": len(self.folds),
             "repeats": self.fold_numbers[-1][0],
-            "split_by": "time" if is_timed else "groups" if is_grouped else "rows",
+            "split_by": self.split_by,
             "fold_scores": self.scores.tolist(),
             "fold_sizes": [result.n_kept for result in self.results],
+            "overlap": self.overlap,
             "chance": self.chance,
             "beats_chance": self.beats_chance,
             "gain_over_all_features": self.kept.minus(self.everything).to_dict(),

@@ -177,6 +177,7 @@ class Evaluation(Savable, Plots):
             "selected": self.selected,
             "selected_blocks": saved.selection.kept_blocks,
             "confirmed": saved.selection.confirmed_names,
+            "forced": saved.selection.forced_names,
             "required": self.selector.required_,
             "estimate": self.estimate,
             "test": self.test,

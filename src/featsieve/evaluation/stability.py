@@ -25,6 +25,13 @@ def stability_index(chosen: Sequence[Ints], n_columns: int) -> float | None:
     return float(max(1 - observed / by_chance, 0.0))
 
 
+def mean_overlap(chosen: Sequence[Ints]) -> float | None:
+    """The share of one set's columns that another has too, with no correction for chance."""
+    times = np.bincount(np.concatenate(chosen))
+    n_pairs = times.sum() * (len(chosen) - 1)
+    return float(times @ (times - 1) / n_pairs) if n_pairs else None
+
+
 def stability_of(problem: Problem, required: Sequence[Ints], usable: Ints) -> float | None:
     """The index of the table columns that each fold required, with near copies counted as one."""
     ever, times = np.unique(np.concatenate(required), return_counts=True)

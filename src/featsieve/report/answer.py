@@ -1,10 +1,14 @@
-"""The opening of the page: the answer in sentences, and its few figures."""
+"""The opening of the page: what was kept, the answer in sentences, and its few figures."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from featsieve.errors import counted
+from featsieve.report import wording
 from featsieve.report.drawing import short
-from featsieve.report.wording import UNSEEN, metric_label, number, stability_meaning, what_was_kept
+from featsieve.report.plain_scores import metric_meaning, plain_score
+from featsieve.report.wording import metric_label, number
 from featsieve.results.summary import (
     ComparisonSummary,
     EstimateSummary,
@@ -14,8 +18,7 @@ from featsieve.results.summary import (
     decision_rates,
     holdout_interval,
 )
-from featsieve.validation.intervals import IntervalSummary
-from featsieve.validation.metrics import METRICS
+from featsieve.validation.intervals import NEGLIGIBLE, IntervalSummary
 
 MODELS = {
     "auto": "the default model",
@@ -25,9 +28,13 @@ MODELS = {
     "logistic": "a linear model",
     "xgboost": "an XGBoost model",
 }
-# Scores are about the same if all of their difference's interval is within this share of the lead
-# over guessing.
-NEGLIGIBLE = 0.05
+FOLDS = {
+    "rows": "the rows were split into parts, or folds",
+    "groups": "the rows were split into parts, or folds, with each group whole",
+    "time": "the rows were split by time into periods, or folds",
+}
+# In letters: the names leave room for the answer on a phone's first screen.
+ROOM_FOR_NAMES, ROOM_AROUND_NAME, LONGEST_NAME = 260, 5, 36
 RATES = {
     "sensitivity": "of “{}” rows are found",
     "specificity": "of the other rows are cleared",
@@ -41,70 +48,130 @@ class Tile(NamedTuple):
     remark: str
 
 
+class KeptName(NamedTuple):
+    name: str
+    is_confirmed: bool = False
+    is_forced: bool = False
+
+
+class Kept(NamedTuple):
+    """The first names, how many follow, and a `key` to their marks."""
+
+    names: Sequence[KeptName] = ()
+    n_more: int = 0
+    key: str = ""
+
+
 class Answer(NamedTuple):
-    """The first of `sentences` is the verdict."""
+    """The first of `sentences` is the verdict. `basis` says how the scores were measured."""
 
     headline: str
-    sentences: list[str]
-    tiles: list[Tile]
+    sentences: Sequence[str] = ()
+    tiles: Sequence[Tile] = ()
+    kept: Kept = Kept()
+    basis: str = ""
 
 
 def selection_answer(summary: EvaluationSummary) -> Answer:
-    sentences = [_verdict(summary)]
-    tiles = [Tile("Columns kept", f"{len(summary['required']):,}", f"of {summary['columns']:,}")]
+    sentences = ["No cross-validation was run, so these rows do not say how well it predicts."]
+    tiles, basis = [], ""
     if (estimate := summary["estimate"]) and (validation := summary["validation"]):
         label = metric_label(estimate["metric"])
-        tiles.append(_tile(f"{label}, kept columns", estimate["selected"]))
+        sentences = _estimate_sentences(summary, estimate, validation)
+        which = "kept columns" if summary["selected"] else "each round's columns"
+        tiles.append(_tile(f"{label}, {which}", estimate["selected"]))
         tiles.append(_tile(f"{label}, all columns", estimate["all_features"]))
-        sentences += _estimate_sentences(estimate, validation, bool(summary["selected"]))
+        basis = _basis(estimate["model"], validation["folds"], validation["split_by"])
+        if (stability := summary["stability"]) is not None:
+            tiles.append(_stability_tile(stability, validation["overlap"]))
     if test := summary["test"]:
         label = metric_label(test["metric"])
-        tiles.append(_tile(f"{label}, test set", holdout_interval(test)))
+        tiles.insert(2, _tile(f"{label}, test set", holdout_interval(test)))
         sentences.append(f"The holdout test set, used once, gives {number(test['score'])}.")
-    if (stability := summary["stability"]) is not None:
-        tiles.append(Tile("Stability", f"{stability:.2f}", "1 if all folds choose alike"))
-        sentences.append(f"As for the choice itself, {stability_meaning(stability)}.")
-    return Answer(kept_headline(summary), sentences, tiles)
+        if not estimate:
+            sentences = [sentences[-1], metric_meaning(test["metric"])]
+    return Answer(kept_headline(summary), sentences, tiles, _kept(summary), basis)
 
 
 def kept_headline(summary: SelectionSummary) -> str:
-    kept = what_was_kept(summary)
+    kept = wording.what_was_kept(summary)
     name = summary["target"].get("name") if "target" in summary else None
     pause = "," if ", " in kept else ""
     return f"Kept {kept}" + ("" if name is None else f"{pause} to predict “{short(name, 80)}”")
 
 
-def _verdict(summary: EvaluationSummary) -> str:
-    estimate, validation = summary["estimate"], summary["validation"]
-    if not (estimate and validation):
-        return "No cross-validation was run, so these rows do not say how well the kept columns do."
-    if not summary["selected"]:
-        return "No column earned a place."
-    if not validation["beats_chance"]:
-        return "This selection does not predict clearly better than guessing."
-    gain = validation["gain_over_all_features"]
-    way = "higher" if gain["mean"] > 0 else "lower"
-    if not gain["low"] <= 0 <= gain["high"]:
-        return f"This selection scores clearly {way} than all columns together."
-    lead = estimate["selected"]["mean"] - validation["chance"]
-    if max(-gain["low"], gain["high"]) <= NEGLIGIBLE * lead:
-        return "This selection scores about the same as all columns together."
-    return "These rows do not show whether this selection or all columns together do better."
+def _kept(summary: EvaluationSummary) -> Kept:
+    confirmed = summary.get("confirmed")
+    sure = set(map(str, confirmed or ()))
+    names = [KeptName(name, name in sure) for name in wording.chosen_names(summary)]
+    names += [KeptName(name, name in sure, True) for name in map(str, summary["forced"])]
+    key = ""
+    if confirmed:
+        key = (
+            f"✓ {len(confirmed):,} confirmed: each adds more than chance given the other columns "
+            "(false-discovery rate 10%)."
+        ) + " The rest are kept because they help prediction." * any(
+            not (name.is_confirmed or name.is_forced) for name in names
+        )
+    elif confirmed is not None and wording.chosen_names(summary):
+        key = (
+            "None is confirmed to add more than chance given the other columns. They are kept "
+            "because they help prediction."
+        )
+    return _fitting(names)._replace(key=key)
+
+
+def _fitting(names: list[KeptName]) -> Kept:
+    first = [one._replace(name=short(one.name, LONGEST_NAME)) for one in names[:ROOM_FOR_NAMES]]
+    ends = accumulate(len(one.name) + ROOM_AROUND_NAME for one in first)
+    n_shown = sum(end <= ROOM_FOR_NAMES for end in ends)
+    return Kept(first[:n_shown], len(names) - n_shown)
 
 
 def _estimate_sentences(
-    estimate: EstimateSummary, validation: ValidationSummary, keeps_any: bool
+    summary: EvaluationSummary, estimate: EstimateSummary, validation: ValidationSummary
 ) -> list[str]:
-    metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
-    made = "the kept columns" if keeps_any else "what each fold kept"
-    scores = (
-        f"On {UNSEEN[validation['split_by']]}, {MODELS[estimate['model']]} scores "
-        f"{number(estimate['selected']['mean'])} with {made} and "
-        f"{number(estimate['all_features']['mean'])} with all ({metric.label}; guessing gives "
-        f"{number(validation['chance'], 'z.2f')} and perfect is {metric.highest:g})."
+    if not summary["selected"]:
+        verdict = "No column earned a place, so the model can only guess."
+    elif not validation["beats_chance"]:
+        verdict = "This selection does not predict clearly better than guessing."
+    else:
+        verdict = plain_score(summary, estimate, validation)
+    meaning = metric_meaning(estimate["metric"], validation["chance"])
+    if not summary["selected"]:
+        return [verdict, meaning]
+    return [verdict, meaning, *_against_all_columns(estimate, validation)]
+
+
+def _against_all_columns(estimate: EstimateSummary, validation: ValidationSummary) -> list[str]:
+    gain = validation["gain_over_all_features"]
+    if gain["low"] == gain["high"] == 0:
+        return []
+    lead = estimate["selected"]["mean"] - validation["chance"]
+    if not gain["low"] <= 0 <= gain["high"]:
+        way = "higher" if gain["mean"] > 0 else "lower"
+        verdict = f"The kept columns score clearly {way} than all columns together"
+    elif max(-gain["low"], gain["high"]) <= NEGLIGIBLE * lead:
+        verdict = "Any difference from using all columns is small"
+    else:
+        verdict = "These rows do not show whether the kept columns or all columns do better"
+    return [f"{verdict}: selecting changes the score by {_between(gain, '+.3f')}."]
+
+
+def _stability_tile(index: float, overlap: float | None) -> Tile:
+    if wording.keeps_most(index, overlap):
+        remark = "are kept again on other rows, as most columns are kept"
+        return Tile("Same columns", f"{overlap:.0%}", remark)
+    return Tile("Stability, 0 to 1", f"{index:.2f}", wording.stability_meaning(index, overlap))
+
+
+def _basis(model: str, n_folds: int, split_by: str) -> str:
+    trained_on = "earlier rows" if split_by == "time" else "the other rows"
+    return (
+        f"Scores are from nested cross-validation: {FOLDS[split_by]}. In each of {n_folds:,} "
+        f"rounds, {MODELS.get(model, 'the model')} predicted one fold, with the columns chosen and "
+        f"the model trained on {trained_on} alone."
     )
-    sureness = f"With 95% confidence, selecting changes the score by {_between(gain, '+.3f')}."
-    return [scores, sureness] if gain["low"] < gain["high"] else [scores]
 
 
 def rate_tiles(summary: EvaluationSummary) -> list[Tile]:
@@ -122,41 +189,27 @@ def rate_tiles(summary: EvaluationSummary) -> list[Tile]:
 
 
 def comparison_answer(summary: ComparisonSummary) -> Answer:
-    best, tied = summary["methods"][0], summary["tied_with_best"]
-    label, chance = metric_label(summary["metric"]), number(summary["chance"], "z.2f")
-    headline = f"{best['name']} scored highest of {counted(len(summary['methods']), 'method')}"
+    methods = {method["name"]: method for method in summary["methods"]}
+    shown = methods[summary["recommended"] or summary["best"]]
+    label = metric_label(summary["metric"])
     sentences = [
-        _comparison_verdict(summary),
-        f"It scores {number(best['score']['mean'])} with "
-        f"{counted(len(best['required']), 'column')}, against "
-        f"{number(summary['all_features']['mean'])} with all {summary['columns']:,} "
-        f"({METRICS[summary['metric']].label}; guessing gives {chance}).",
-        f"Every method chose its columns anew in the same {counted(summary['folds'], 'fold')}, and "
-        f"was judged on unseen rows by {MODELS[summary['model']]}.",
+        summary["recommendation"],
+        metric_meaning(summary["metric"], summary["chance"]),
     ]
-    level = [method for method in summary["methods"] if method["name"] in (best["name"], *tied)]
-    leanest = min(level, key=lambda method: len(method["required"]))
-    n_agreed = len(set.intersection(*(set(method["required"]) for method in summary["methods"])))
+    n_agreed = len(set.intersection(*(set(method["required"]) for method in methods.values())))
     tiles = [
-        _tile(f"{label}, {best['name']}", best["score"]),
+        _tile(f"{label}, {short(shown['name'])}", shown["score"]),
         _tile(f"{label}, all columns", summary["all_features"]),
-        Tile("Fewest columns among the best", f"{len(leanest['required']):,}", leanest["name"]),
         Tile(
             "Kept by every method", f"{n_agreed:,}", f"of {counted(summary['columns'], 'column')}"
         ),
     ]
-    return Answer(headline, sentences, tiles)
-
-
-def _comparison_verdict(summary: ComparisonSummary) -> str:
-    n_others, n_tied = len(summary["methods"]) - 1, len(summary["tied_with_best"])
-    if not n_others:
-        return "It was the only one tried."
-    if not n_tied:
-        return "Its lead is more than luck explains."
-    if n_tied == n_others:
-        return "Its lead may be luck: no other method is clearly worse."
-    return f"It is clearly ahead of {n_others - n_tied} of the other {n_others}."
+    headline, kept = wording.recommendation_headline(summary), Kept()
+    if summary["recommended"] is not None:
+        headline += f", with {len(shown['required']):,} of {counted(summary['columns'], 'column')}"
+        kept = _fitting([KeptName(str(name)) for name in shown["required"]])
+    basis = _basis(summary["model"], summary["folds"], summary["split_by"])
+    return Answer(headline, sentences, tiles, kept, f"{basis} All methods had the same folds.")
 
 
 def _tile(label: str, interval: IntervalSummary) -> Tile:

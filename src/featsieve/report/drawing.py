@@ -7,18 +7,21 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from featsieve.errors import InputError, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.text import Text
 
 LONGEST_LABEL, LONGEST_TITLE = 24, 36
 # In inches. On the page this is about a phone's width, and a third of a desktop's.
 PAGE_WIDTH, PYTHON_WIDTH = 4.0, 6.0
-FONT_SIZE = 9.5
-LETTER_WIDTH = 0.6 * FONT_SIZE / 72
+# Two charts fit across a printed page, with their small text still above 7 points.
+FONT_SIZE = 10.0
+LETTER_WIDTH = 0.62 * FONT_SIZE / 72
 # The usual fonts for Chinese, Japanese and Korean on Linux, macOS and Windows.
 WIDE_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei"),
@@ -42,12 +45,17 @@ PAGE_STYLE = {
 
 
 class Chart(NamedTuple):
-    """`caption` says how to read it. `height` is in inches, at the page's width."""
+    """`caption` says how to read it. `height` and `width` are in inches, as on the page."""
 
     title: str
     caption: str
     draw: Callable[[Axes], object]
     height: float = 3.1
+    width: float = PAGE_WIDTH
+
+    @property
+    def is_wide(self) -> bool:
+        return self.width > PAGE_WIDTH
 
 
 def plot_named(charts: Mapping[str, Chart], name: str | None, ax: Axes | None) -> Axes:
@@ -60,7 +68,8 @@ def plot_named(charts: Mapping[str, Chart], name: str | None, ax: Axes | None) -
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=(PYTHON_WIDTH, chart.height + 0.9), layout="constrained")[1]
+        size = max(PYTHON_WIDTH, chart.width + 0.5), chart.height + 0.9
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     ax.set_title(short(chart.title, LONGEST_TITLE), loc="left", fontweight="bold")
     _draw(chart, ax)
     return with_plain_text(ax)
@@ -87,10 +96,11 @@ def as_svg(chart: Chart, salt: str) -> str:
     settings = PAGE_STYLE | {"svg.hashsalt": salt, "text.parse_math": False}
     with style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((PAGE_WIDTH, chart.height), frameon=False)
+        figure = Figure((chart.width, chart.height), frameon=False)
         ax = figure.add_axes((0.2, 0.2, 0.7, 0.7))
         _draw(chart, ax)
-        _fit_margins(ax, chart.height)
+        _fit_margins(ax, chart.width, chart.height)
+        _space_ticks(ax, chart.width)
         unset = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         FigureCanvasSVG(figure).print_svg(text, metadata=unset)  # type: ignore[no-untyped-call]
     svg = text.getvalue()
@@ -115,18 +125,37 @@ def _draw(chart: Chart, ax: Axes) -> None:
     chart.draw(ax)
 
 
-def _fit_margins(ax: Axes, height: float) -> None:
+def _fit_margins(ax: Axes, width: float, height: float) -> None:
     """From letter counts: a layout engine would draw each chart twice, in the wrong font."""
-    widest = max((_width(label.get_text()) for label in ax.get_yticklabels()), default=0)
-    left = 0.15 + widest * LETTER_WIDTH + (0.22 if ax.get_ylabel() else 0.0)
-    bottom = 0.3 + (0.2 if ax.get_xlabel() else 0.0)
-    upright = [_width(tick.get_text()) for tick in ax.get_xticklabels() if tick.get_rotation()]
-    bottom += max(max(upright, default=0) * LETTER_WIDTH - 0.15, 0.0)
-    top = 0.18 if ax.yaxis.get_major_formatter().get_offset() else 0.08
-    width = PAGE_WIDTH - left - 0.18
-    ax.set_position(
-        (left / PAGE_WIDTH, bottom / height, width / PAGE_WIDTH, 1 - (bottom + top) / height)
-    )
+    widest = max(map(_inches, ax.get_yticklabels()), default=0)
+    left = 0.15 + widest + (0.22 if ax.get_ylabel() else 0.0)
+    turned = [_inches(tick) for tick in ax.get_xticklabels() if tick.get_rotation()]
+    has_offset = bool(ax.xaxis.get_major_formatter().get_offset())
+    bottom = 0.15 + max([0.15, *turned]) + (0.2 if ax.get_xlabel() or has_offset else 0.0)
+    top = 0.2 if ax.yaxis.get_major_formatter().get_offset() else 0.08
+    if (legend := ax.get_legend()) and legend.get_bbox_to_anchor().y0 > ax.bbox.y0:
+        top += legend.get_window_extent().height / ax.figure.dpi
+    across = width - left - 0.2
+    ax.set_position((left / width, bottom / height, across / width, 1 - (bottom + top) / height))
+
+
+def _space_ticks(ax: Axes, width: float) -> None:
+    """Label only the ticks of the x axis that leave room for the label before them."""
+    ticks, labels = ax.get_xticks(), ax.get_xticklabels()
+    shares = (ax.get_xaxis_transform() - ax.transAxes).transform([(x, 0) for x in (*ticks, 1)])[:-1]
+    places = shares[:, 0] * ax.get_position().width * width
+    inside = [at for at in places.argsort() if -1e-6 <= shares[at, 0] <= 1 + 1e-6]
+    widths = [0.0 if label.get_rotation() else _inches(label) for label in labels]
+    for step in range(1, len(inside) + 1):
+        pairs = pairwise(shown := inside[::step])
+        if all(places[b] - places[a] >= (widths[a] + widths[b]) / 2 + 0.03 for a, b in pairs):
+            for at in set(inside) - set(shown):
+                labels[at].set_visible(False)
+            return
+
+
+def _inches(label: Text) -> float:
+    return _width(label.get_text()) * LETTER_WIDTH * float(label.get_fontsize()) / FONT_SIZE
 
 
 def _is_wide(letter: str) -> bool:

@@ -130,5 +130,11 @@ def note(ax: Axes, text: str, x: float, y: float, offset: tuple[float, float], *
     ax.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False, **look)
 
 
+def legend_above(ax: Axes, columns: int) -> None:
+    """Where it hides no data. The page makes room for it."""
+    look = {"frameon": False, "fontsize": "small", "handlelength": 1.5, "columnspacing": 1.0}
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, borderaxespad=0, **look)
+
+
 def legend(ax: Axes, place: Any, columns: int = 1) -> None:
     ax.legend(loc=place, ncols=columns, frameon=False, fontsize="small", handlelength=1.5)

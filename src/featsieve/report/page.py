@@ -16,10 +16,12 @@ from featsieve.errors import counted
 from featsieve.report import answer, wording
 from featsieve.report.drawing import Chart, as_svg, short
 from featsieve.report.plots.comparison import comparison_charts
+from featsieve.report.plots.confusion import missed_classes
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.predictions import prediction_charts
 from featsieve.report.plots.selection import curve_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
+from featsieve.report.theme import dark_chart_rules
 from featsieve.report.view import View
 from featsieve.results.summary import ComparisonSummary, EvaluationSummary, SelectorSummary
 from featsieve.runtime.versions import library_versions
@@ -36,6 +38,7 @@ def selection_page(
         scores=score_charts(summary) | curve_charts(summary),
         predictions=prediction_charts(summary),
         rates=answer.rate_tiles(summary),
+        missed=missed_classes(summary),
         distributions=distribution_charts(summary),
         view=view,
         table=columns_table(features, summary.get("annotations", [])),
@@ -54,7 +57,7 @@ def comparison_page(summary: ComparisonSummary) -> str:
 
 def selector_card(summary: SelectorSummary) -> str:
     headline = f"{answer.kept_headline(summary)}, by {summary['method']}"
-    return _render("card.html", summary, answer=answer.Answer(headline, [], []))
+    return _render("card.html", summary, answer=answer.Answer(headline))
 
 
 def selection_card(summary: EvaluationSummary) -> str:
@@ -105,6 +108,8 @@ def _environment() -> Any:
     environment.filters |= {"counted": counted, "short": short, "as": wording.number}
     environment.filters |= {"with_options": _with_options, "decimals": _decimals}
     environment.globals |= {"asset": _asset, "metric_label": wording.metric_label}
+    environment.globals |= {"stability_in_table": wording.stability_in_table}
+    environment.globals |= {"dark_chart_rules": dark_chart_rules}
     return environment
 
 

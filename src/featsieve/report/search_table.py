@@ -3,7 +3,9 @@
 import gzip
 import json
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,17 +14,22 @@ from markupsafe import escape
 from featsieve.report.drawing import short
 from featsieve.results.summary import ComparisonSummary
 
-MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 300_000
+MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 400_000
 MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000
-MARKUP_PER_CELL = 10
+MARKUP_PER_CELL = 24
 LONGEST_CELL = 200
-MOST_FILTERS, MOST_ANNOTATIONS = 6, 2
+MOST_ANNOTATIONS = 2
+CONFIRMED = "adds more than chance given the other columns"
+UNCONFIRMED = "helps prediction, but is not confirmed"
 
 Rows = Sequence[Sequence[str]]
 
 
 class SearchTable(NamedTuple):
-    """`rows` are readable without JavaScript. The `n_packed` after them are gzipped JSON."""
+    """`rows` are readable without JavaScript. The `n_packed` after them are gzipped JSON.
+
+    A row starts with its tags, which `filters` counts, and then has a cell for each of `header`.
+    """
 
     header: Sequence[str]
     rows: Rows
@@ -33,48 +40,59 @@ class SearchTable(NamedTuple):
 
 
 def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchTable:
-    """From `explain()`: every input column, and why it was kept or dropped.
+    """From `explain()`: every input column, the kept ones first, and why it was kept or dropped.
 
     `annotations` name what the file itself says about each column, such as a gene's description.
     """
-    shown = features.head(MOST_PACKED_ROWS)
-    copies = shown["interchangeable_with"].fillna("").str.replace("; ", ", ")
-    labels = features["reason_code"].str.replace("_", " ")
-    # A filter searches for its label, so each reason must show that.
-    pairs = zip(labels.tolist(), shown["reason"].tolist(), strict=False)
-    reasons = pd.Series(
-        [why if label in why else f"{label}: {why}" for label, why in pairs], shown.index
-    )
+    features = features.sort_values("kept", ascending=False, kind="stable")
+    kept, forced = features["kept"].astype(bool), features["reason_code"] == "forced"
+    confirmed = features.reindex(columns=["confirmed"])["confirmed"].isin([True])
+    fates = kept.map({True: "kept", False: "dropped"})
+    why = features["reason"].mask(forced, "kept on request, whatever its score")
+    if "confirmed" in features:
+        why = why.mask(confirmed, why + f"; {CONFIRMED}")
+        why = why.mask(
+            ~confirmed & (features["reason_code"] == "among_the_best"), why + f"; {UNCONFIRMED}"
+        )
+    copies = features["interchangeable_with"].fillna("").str.replace("; ", ", ")
+    shown = features.assign(
+        tags=fates.mask(confirmed, "kept confirmed"),
+        verdict=fates.mask(confirmed, "kept ✓").mask(forced, "forced"),
+        reason=why.mask(copies != "", why + "; interchangeable with " + copies),
+        rank=features["rank"].mask(forced | features["score"].isna()),
+    ).head(MOST_PACKED_ROWS)
     cells = {
-        "Rank": _formatted(shown["rank"], ",.0f"),
         "Column": _clipped(shown["column"]),
-        "Verdict": shown["kept"].map({True: "kept", False: "dropped"}).tolist(),
-        "Why": _clipped(reasons + ("; interchangeable with " + copies).where(copies != "", "")),
+        "Verdict": shown["verdict"].tolist(),
+        "Rank": _formatted(shown["rank"], ",.0f"),
         "Score": _formatted(shown["score"], "z.3g"),
-        "Folds": _formatted(shown["chosen_in_folds"], ".0%"),
+        "Chosen in folds": _formatted(shown["chosen_in_folds"], ".0%"),
         "Kind": shown["kind"].fillna("").tolist(),
+        "Why": _clipped(shown["reason"]),
     }
     cells |= {name: _clipped(shown[name].fillna("")) for name in annotations[:MOST_ANNOTATIONS]}
     cells = {name: column for name, column in cells.items() if any(column)}
-    filters = {str(why): int(n) for why, n in labels.value_counts().head(MOST_FILTERS).items()}
-    return _bounded(list(cells), list(zip(*cells.values(), strict=True)), len(features), filters)
+    counts = {"kept": kept.sum(), "confirmed": confirmed.sum(), "dropped": (~kept).sum()}
+    filters = {tag: int(n) for tag, n in counts.items() if n or tag != "confirmed"}
+    rows = list(zip(shown["tags"].tolist(), *cells.values(), strict=True))
+    return _bounded(list(cells), rows, len(features), filters)
 
 
 def agreement_table(summary: ComparisonSummary) -> SearchTable:
     """Which methods of a comparison keep each column."""
-    names = [method["name"] for method in summary["methods"]]
+    kept = {method["name"]: dict.fromkeys(method["required"]) for method in summary["methods"]}
     rows = [
-        [short(row["column"], LONGEST_CELL), *("✓" * (name in row["methods"]) for name in names)]
-        for row in summary["agreement"]
+        ["kept", short(column, LONGEST_CELL), *("✓" * (column in own) for own in kept.values())]
+        for column, _ in Counter(chain(*kept.values())).most_common()
     ]
-    n_rows = len({column for method in summary["methods"] for column in method["required"]})
-    return _bounded(["Column", *names], rows, n_rows, {})
+    return _bounded(["Column", *kept], rows, len(rows), {})
 
 
 def _bounded(header: list[str], rows: Rows, n_rows: int, filters: dict[str, int]) -> SearchTable:
     n_plain, size = 0, 0
+    markup = len(escape("".join(header)).encode()) + MARKUP_PER_CELL * len(header)
     for row in rows[:MOST_PLAIN_ROWS]:
-        size += len(escape("".join(row)).encode()) + MARKUP_PER_CELL * len(row)
+        size += len(escape("".join(row)).encode()) + markup
         n_plain += size <= MOST_PLAIN_BYTES
     rest = rows[n_plain:]
     while len(packed := _packed(rest)) > MOST_PACKED_BYTES:

@@ -7,6 +7,7 @@ from featsieve.results.summary import (
     ComparisonSummary,
     EstimateSummary,
     EvaluationSummary,
+    MethodSummary,
     SelectionSummary,
     ValidationSummary,
     decision_rates,
@@ -16,6 +17,7 @@ from featsieve.validation.intervals import IntervalSummary
 from featsieve.validation.metrics import METRICS
 
 MOST_NAMES, MOST_CHARACTERS = 30, 400
+STABLE = 0.75
 UNSEEN = {"rows": "unseen rows", "groups": "unseen groups", "time": "later rows"}
 
 
@@ -41,16 +43,10 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
     basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
     basis += f" of {counted(summary['groups'], 'group')}" if summary["groups"] else ""
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
-    if selected := [str(name) for name in summary["selected_blocks"] or summary["selected"]]:
-        lines.append(f"Best first: {_first_names(selected)}")
-        if (confirmed := summary["confirmed"]) is not None:
-            rest = " The rest are kept because they help prediction."
-            lines.append(
-                "Confirmed to add more than chance (false-discovery rate 0.1): "
-                f"{_first_names([str(name) for name in confirmed]) or 'none'}."
-                + rest
-                * (len(confirmed) < len(summary["selected"]))
-            )
+    if forced := [str(name) for name in summary["forced"]]:
+        lines.append(f"Forced: {_first_names(forced)}")
+    if chosen := chosen_names(summary):
+        lines.append(f"{'Then, best' if forced else 'Best'} first: {_first_names(chosen)}")
     if summary["estimate"] and summary["validation"]:
         lines += _estimate(summary["estimate"], summary["validation"])
     if point := summary["operating_point"]:
@@ -62,17 +58,27 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
         lines.append(
             f"On the holdout set: {METRICS[test['metric']].label} {span(holdout_interval(test))}."
         )
-    if (stability := summary["stability"]) is not None:
-        lines.append(f"Stability {stability:.2f} of 1: {stability_meaning(stability)}.")
+    if (stability := summary["stability"]) is not None and (folds := summary["validation"]):
+        meaning = stability_meaning(stability, folds["overlap"])
+        lines.append(f"Stability {stability:.2f} of 1: {meaning}.")
     return lines
+
+
+def chosen_names(summary: SelectionSummary) -> list[str]:
+    """What was kept without being forced, best first."""
+    forced = set(summary["forced"])
+    return [str(n) for n in summary["selected_blocks"] or summary["selected"] if n not in forced]
 
 
 def describe_comparison(summary: ComparisonSummary) -> list[str]:
     label = METRICS[summary["metric"]].label
-    lines = [f"{label} on unseen rows, with 95% intervals ({summary['model']} model):"]
+    lines = [
+        f"{recommendation_headline(summary)}. {summary['recommendation']}",
+        f"{label} on unseen rows, with 95% intervals ({summary['model']} model):",
+    ]
     width = max(len(name) for name in ["all columns", *(m["name"] for m in summary["methods"])])
     for method in summary["methods"]:
-        stability = "n/a" if method["stability"] is None else f"{method['stability']:.2f}"
+        stability = stability_in_table(method)
         behind = f"  against the best {span(method['difference_from_best'], form='+.3f')}"
         lines.append(
             f"  {method['name']:<{width}}  {span(method['score'])}  {len(method['required']):>4} "
@@ -85,6 +91,11 @@ def describe_comparison(summary: ComparisonSummary) -> list[str]:
     ]
     names = _first_names([str(name) for name in agreed]) or "no column"
     return [*lines, f"Every method keeps: {names}"]
+
+
+def recommendation_headline(summary: ComparisonSummary) -> str:
+    name = summary["recommended"]
+    return "No method is recommended" if name is None else f"Recommended: {name}"
 
 
 def _first_names(names: list[str]) -> str:
@@ -128,8 +139,23 @@ def decision_rule(positive: str, threshold: float) -> str:
     return f"Predicts {positive!r} from a probability of {threshold:.3g}"
 
 
-def stability_meaning(index: float) -> str:
-    if index >= 0.75:
+def keeps_most(index: float, overlap: float | None) -> bool:
+    """Whether the index is low only because large sets overlap by chance, which it discounts."""
+    return overlap is not None and overlap >= STABLE and overlap - index >= 0.2
+
+
+def stability_in_table(method: MethodSummary) -> str:
+    index = method["stability"]
+    return "n/a" if index is None or keeps_most(index, method["overlap"]) else f"{index:.2f}"
+
+
+def stability_meaning(index: float, overlap: float | None) -> str:
+    if keeps_most(index, overlap):
+        return (
+            "the index says little when most columns are kept; other rows give "
+            f"{overlap:.0%} of the same columns"
+        )
+    if index >= STABLE:
         return "other rows give much the same columns"
     if index >= 0.4:
         return "other rows give partly different columns"

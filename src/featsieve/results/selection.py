@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from featsieve.arrays import Floats, Ints, Objects
+from featsieve.arrays import Floats, Ints, Mask, Objects
 from featsieve.data.containers import pick_columns
 from featsieve.data.encoding import Column, encode_as
 from featsieve.data.raw import RawTable, as_container, container_names, read_container
@@ -83,6 +83,22 @@ class Selection(msgspec.Struct, frozen=True):
         blocks = self.inputs.facts.get("block")
         return None if blocks is None else [*filter(None, dict.fromkeys(blocks[self.required]))]
 
+    @property
+    def forced_names(self) -> list[Any]:
+        """Those of the kept blocks, or else of the outputs, that hold a forced column."""
+        forced = set(self.inputs.reason_codes.get("forced", ()))
+        if (blocks := self.inputs.facts.get("block")) is not None:
+            return [
+                *dict.fromkeys(blocks[at] for at in self.required if at in forced and blocks[at])
+            ]
+        outputs = zip(self.output_names, self.sources(), strict=True) if forced else ()
+        return [name for name, own in outputs if any(c.position in forced for c in own)]
+
+    @property
+    def drops_any(self) -> bool:
+        """Whether a column that was a candidate is left out."""
+        return len(np.union1d(self.required, self.inputs.unscored)) < len(self.inputs.names)
+
     def sources(self) -> list[list[Column]]:
         """For each output, the columns that it is made of."""
         made_of = [[column] for column in self.columns]
@@ -131,11 +147,7 @@ class Selection(msgspec.Struct, frozen=True):
         inputs, required = self.inputs, self.required
         kept = np.zeros(len(inputs.names), bool)
         kept[required] = True
-        reasons = np.where(kept, "among the best", "ranked below the cut").astype(object)
-        reasons[list(inputs.reasons)] = list(inputs.reasons.values())
-        codes = np.where(kept, "among_the_best", "ranked_below_the_cut").astype(object)
-        for code, positions in inputs.reason_codes.items():
-            codes[positions] = code
+        reasons, codes = self._reasons(kept)
         scores = inputs.scores.copy()
         scores[inputs.unscored] = np.nan
         copies = {at: map(str, inputs.names[others]) for at, others in inputs.copies.items()}
@@ -157,6 +169,24 @@ class Selection(msgspec.Struct, frozen=True):
         facts = pd.DataFrame(inputs.facts, index=range(len(kept))).infer_objects()
         frame = pd.concat([pd.DataFrame(columns), facts], axis=1).assign(reason_code=codes)
         return frame.sort_values("rank", ignore_index=True)
+
+    def _reasons(self, kept: Mask) -> tuple[Objects, Objects]:
+        """Texts and codes. A column with no reason of its own owes its fate to its rank."""
+        inputs = self.inputs
+        n_ranked = kept.sum() - len(inputs.reason_codes.get("forced", ()))
+        within = f"among the best {n_ranked:,}" if n_ranked > 1 else "the best"
+        within = within if self.drops_any else "kept, as was every usable column"
+        below = "ranked below the kept columns" if kept.any() else "no column scored well enough"
+        by_rank = [
+            Reason("ranked_below_the_cut", below),
+            Reason("among_the_best", within),
+            Reason("make_up_the_count", "kept to make up the count; its score is not above 0"),
+        ]
+        codes, texts = np.array(by_rank, object)[kept * (1 + (inputs.scores <= 0))].T
+        texts[list(inputs.reasons)] = list(inputs.reasons.values())
+        for code, positions in inputs.reason_codes.items():
+            codes[positions] = code
+        return texts, codes
 
     def _listing(self, by_position: dict[int, Any]) -> list[str]:
         return ["; ".join(by_position.get(at, ())) for at in range(len(self.inputs.names))]

@@ -8,6 +8,8 @@ from featsieve.runtime.packing import Json
 from featsieve.validation.calibration import CalibrationSummary
 from featsieve.validation.intervals import IntervalSummary
 
+SplitBy = Literal["rows", "groups", "time"]
+
 
 class TargetSummary(TypedDict):
     """`classes` has the number of rows of each. `name` is known only for a file."""
@@ -36,9 +38,10 @@ class ValidationSummary(TypedDict):
 
     folds: int
     repeats: int
-    split_by: Literal["rows", "groups", "time"]
+    split_by: SplitBy
     fold_scores: list[float]
     fold_sizes: list[int]
+    overlap: float | None
     chance: float
     beats_chance: bool
     gain_over_all_features: IntervalSummary
@@ -77,6 +80,7 @@ class _Kept(TypedDict):
     selected: list[Any]
     selected_blocks: list[str] | None
     confirmed: list[Any] | None
+    forced: list[Any]
     required: list[Any]
     notes: list[str]
     charts: NotRequired[Json]
@@ -131,6 +135,7 @@ class MethodSummary(TypedDict):
     selected: list[Any]
     required: list[Any]
     stability: float | None
+    overlap: float | None
 
 
 class Difference(IntervalSummary):
@@ -153,6 +158,9 @@ class ComparisonSummary(_Study):
     all_features: IntervalSummary
     chance: float
     folds: int
+    split_by: SplitBy
+    recommended: str | None
+    recommendation: str
     best: str
     tied_with_best: list[str]
     methods: list[MethodSummary]

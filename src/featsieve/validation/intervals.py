@@ -13,6 +13,8 @@ from featsieve.validation.folds import units_per_class
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
 
+# A difference in score is negligible within this share of the lead over guessing.
+NEGLIGIBLE = 0.05
 Z = 1.959964
 # Only the draws' variance is used, so few will do, and large tables get fewer to bound memory.
 BOOTSTRAP_CELLS, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 20, 200

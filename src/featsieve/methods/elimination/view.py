@@ -80,8 +80,8 @@ def _draw_rounds(rounds: list[Json], ax: Axes) -> None:
         if shares.any():
             ax.stairs(floor + shares, edges, baseline=floor, fill=True, color=colour, label=label)
         floor = floor + shares
-    ax.set(xlabel="Round", ylabel="Columns dropped (%)", ylim=(0, 1.2 * floor.max()))
+    ax.set(xlabel="Round", ylabel="Columns dropped (%)")
     ax.margins(x=0)
     ax.locator_params(axis="x", integer=True)
     ax.grid(axis="y", color=GRID_COLOUR)
-    marks.legend(ax, "upper center", columns=3)
+    marks.legend_above(ax, columns=3)

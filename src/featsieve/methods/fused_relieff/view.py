@@ -78,12 +78,10 @@ def _draw_training(groups: dict[int, Json], ax: Axes) -> None:
         ax.plot(*line, color=marks.colour(at), ms=3.5, linewidth=1.3, label=f"Group {number}")
         if best is not None:
             ax.plot(best + 1, losses[best], "o", color=INK, fillstyle="none", markersize=9)
-    low, high = ax.get_ylim()
     ax.set(xlabel="Round of tuning", ylabel="Loss on held-out rows")
-    ax.set_ylim(low, high + 0.25 * (high - low))  # room for the legend
     ax.locator_params(axis="x", integer=True)
     ax.grid(axis="y", color=GRID_COLOUR)
-    marks.legend(ax, "upper center", columns=3)
+    marks.legend_above(ax, columns=3)
 
 
 def _listing(groups: list[Json], kept: list[bool]) -> Listing:

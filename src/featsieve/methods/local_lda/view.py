@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
@@ -40,13 +41,14 @@ def view(details: Json, summary: SelectionSummary) -> View:
     charts = {}
     for block, number in [*filter(None, chain(*zip_longest(*by_block)))][:MOST_CHARTS]:
         direction, classes = block["directions"][number], block["classes"]
-        shown = classes[:MOST_STRIPS]
-        rest = f" The first {len(shown)} of {len(classes)} classes." if shown != classes else ""
+        by_score = sorted(range(len(classes)), key=lambda at: -direction["class_scores"][at])
+        shown = sorted(by_score[:MOST_STRIPS])
+        rest = f" The {len(shown)} of {len(classes)} classes that it sets apart most."
         charts[f"direction:{block['name']}:{number + 1}"] = Chart(
             block["name"] + (f", direction {number + 1}" if len(block["directions"]) > 1 else ""),
-            f"{_heading(direction)}.{rest}",
-            partial(_draw_direction, direction, shown),
-            1.3 + 0.3 * len(shown),
+            f"{_heading(direction)}." + rest * (len(shown) < len(classes)),
+            partial(_draw_direction, direction, classes, shown),
+            1.2 + 0.34 * len(shown),
         )
     introduction = (
         "Each block of columns is projected on the directions that part the classes best. Along "
@@ -81,25 +83,25 @@ def plot_block(block: Json, ax: Axes | None = None) -> Axes:
             ax.set_axis_off()
             left, bottom = (column + 0.14) / across, (down - row - 1 + 0.7 * margin) / down
             panel = ax.inset_axes((left, bottom, 0.8 / across, (1 - 0.8 * margin) / down))
-        _draw_direction(direction, block["classes"], panel)
+        _draw_direction(direction, block["classes"], range(len(block["classes"])), panel)
         panel.set_xlabel(f"{_heading(direction)}\n{panel.get_xlabel()}", fontsize="small")
     return with_plain_text(ax)
 
 
-def _draw_direction(direction: Json, classes: list[str], ax: Axes) -> None:
-    low, high = direction["span"]
-    marks.strips(ax, classes, direction["histograms"][: len(classes)], (low, high))
+def _draw_direction(direction: Json, names: list[str], shown: Sequence[int], ax: Axes) -> None:
+    (low, high), classes = direction["span"], [names[at] for at in shown]
+    marks.strips(ax, classes, [direction["histograms"][at] for at in shown], (low, high))
     clusters = [cluster for cluster in direction["clusters"] if cluster["class"] in classes]
     starts, means, ends = ([c[key] for c in clusters] for key in ("low", "mean", "high"))
     below = [-classes.index(cluster["class"]) - 0.13 for cluster in clusters]
     ax.hlines(below, starts, ends, color=INK, linewidth=1.3)
     ax.plot(means, below, "o", color=INK, markersize=3)
-    for strip in range(len(classes)):
-        score, noise = direction["class_scores"][strip], direction["noise_shares"][strip]
-        for text, rise in ((f"score {score:z.2f}", 4.5), (f"noise {noise:.0%}", -4.5)):
+    for strip, at in enumerate(shown):
+        score, noise = direction["class_scores"][at], direction["noise_shares"][at]
+        for text, rise in ((f"score {score:z.2f}", 5.2), (f"noise {noise:.0%}", -5.2)):
             marks.note(ax, text, high, 0.25 - strip, (6, rise))
     if high > low:
-        ax.set_xlim(low - 0.02 * (high - low), high + 0.25 * (high - low))
+        ax.set_xlim(low - 0.02 * (high - low), high + 0.34 * (high - low))
     ax.spines[["right", "top"]].set_visible(False)
     ax.ticklabel_format(axis="x", scilimits=(-3, 5))
     ax.set_xlabel(_columns(direction))

@@ -64,11 +64,9 @@ def _draw_mic(columns: list[Json], ax: Axes) -> None:
         if points := [(at, c["mic"]) for at, c in enumerate(columns, 1) if c["stage"] == stage]:
             ax.plot(*zip(*points, strict=True), marker, label=label, color=colour, ms=3.5)
     ax.locator_params(axis="x", integer=True)
-    low, high = ax.get_ylim()
     ax.set(xlabel="Columns, by their lead over chance", ylabel="MIC with the target")
-    ax.set_ylim(low, high + 0.12 * (high - low))  # room for the legend
     ax.grid(axis="y", color=GRID_COLOUR)
-    marks.legend(ax, "upper center", columns=3)
+    marks.legend_above(ax, columns=3)
 
 
 def _draw_gini(columns: list[Json], selected: set[str], ax: Axes) -> None:
@@ -100,5 +98,5 @@ def _draw_balance(counts: dict[str, int], ax: Axes) -> None:
     marks.bars(ax, list(counts), [full] * len(real), [f"{n:,} → {full:,}" for n in real], "none")
     ax.barh(lines, real, 0.68, color=BLUE, label="real")
     ax.barh(lines, [full - n for n in real], 0.68, real, color=SKY, alpha=0.55, label="synthetic")
-    ax.set(xlabel="Rows", ylim=(len(real) - 0.4, -1.7))
-    marks.legend(ax, "upper left", columns=2)
+    ax.set_xlabel("Rows")
+    marks.legend_above(ax, columns=2)

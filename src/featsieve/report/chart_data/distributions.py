@@ -20,7 +20,8 @@ SKEWED = 10
 def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
     """For the best outputs, `counts` by strip and bin. Bins are `levels`, or share `span` equally.
 
-    A strip is a class, or a third of the rows by a numeric target.
+    A strip is a class, or a third of the rows by a numeric target. Of many classes, those that the
+    column separates get a strip, and the `merged` others share one.
     """
     strips, strip_of_row = _strips(reduced)
     found = []
@@ -34,21 +35,41 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
         counts = np.zeros((len(strips), bins.max() + 1), np.intp)
         np.add.at(counts, (strip_of_row[known], bins), 1)
         name, missing = str(selection.output_names[at]), np.count_nonzero(~known)
-        found.append({"name": name, "strips": strips, "counts": counts, "missing": missing, **axis})
+        shown = _telling_strips(strips, counts, is_ordered="span" in axis)
+        found.append({"name": name, "missing": missing, **shown, **axis})
     return found
 
 
+def _telling_strips(names: list[str], counts: Ints, is_ordered: bool) -> Json:
+    """The classes that differ most surely from the rest, by Kolmogorov and Smirnov's statistic."""
+    if len(names) <= MOST_STRIPS:
+        return {"strips": names, "counts": counts, "merged": 0}
+    rest = counts.sum(axis=0) - counts
+    sizes, rest_sizes = counts.sum(axis=1), rest.sum(axis=1)
+    shares = counts / np.maximum(sizes, 1)[:, None]
+    excess = shares - rest / np.maximum(rest_sizes, 1)[:, None]
+    distance = np.abs(excess.cumsum(axis=1) if is_ordered else excess).max(axis=1)
+    shown = argsort_descending(distance * np.sqrt(sizes * 1.0 * rest_sizes))[: MOST_STRIPS - 1]
+    shown = shown[np.argsort(shares[shown] @ np.arange(counts.shape[1]), kind="stable")]
+    others = np.delete(counts, shown, axis=0)
+    return {
+        "strips": [*(names[at] for at in shown), f"{len(others):,} others"],
+        "counts": np.vstack([counts[shown], others.sum(axis=0)]),
+        "merged": len(others),
+    }
+
+
 def _best_first(reduced: Dataset, selection: Selection) -> Ints:
-    """The columns of a block share its score, so there the most telling alone come first."""
-    if not selection.kept_blocks:
-        return np.arange(reduced.n_columns)
-    return argsort_descending(f_test(reduced).evidence)
+    """Forced columns come last. Those of a block share its score, so there the F-test decides."""
+    if selection.kept_blocks:
+        return argsort_descending(f_test(reduced).evidence)
+    forced = set(selection.forced_names)
+    return np.argsort([name in forced for name in selection.output_names], kind="stable")
 
 
 def _strips(data: Dataset) -> tuple[list[str], Ints]:
     if data.n_classes:
-        labels, place = commonest(data.y, class_names(data), MOST_STRIPS)
-        return labels, place[data.y]
+        return class_names(data), data.y
     cuts = target_cuts(data.y)
     return ["low", *["middle"] * (len(cuts) - 1), "high"], np.searchsorted(cuts, data.y)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featsieve.arrays import Floats, Ints, Mask
+from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.data.dataset import Dataset
 from featsieve.report.chart_data.histograms import LARGEST, binned, class_names, commonest
 from featsieve.runtime.packing import Json
@@ -15,7 +15,7 @@ RECALLS = np.linspace(0, 1, 51)
 # Denser at the left, where a ROC curve bends.
 FALSE_ALARMS = RECALLS**2
 MOST_NAMED_CURVES = 6
-MOST_CONFUSED_CLASSES = 30
+MOST_CONFUSED_CLASSES, MOST_MISSED_CLASSES, MOST_MISTAKES = 30, 100, 3
 MOST_POINTS = 400
 
 
@@ -69,20 +69,50 @@ def _curve_pair(is_positive: Mask, scores: Floats, weights: Floats) -> Floats:
 
 
 def _confusion(data: Dataset, rows: Ints, decided: Ints) -> Json:
-    """A line per true class: `rows` per repeat of the folds, and weighted `shares` of the line."""
-    labels, place = commonest(data.y, class_names(data), MOST_CONFUSED_CLASSES)
-    size = len(labels)
-    cells = place[data.y[rows]] * size + place[decided]
-    counts, weights = (
-        np.bincount(cells, own, size * size).reshape(size, size)
-        for own in (None, data.weights[rows])
+    """A line per true class: `rows` per repeat of the folds, and weighted `shares` of the line.
+
+    `right` is each line's accuracy. It is under the diagonal's share where classes are merged.
+    """
+    names, true, weights = class_names(data), data.y[rows], data.weights[rows]
+    labels, place = commonest(data.y, names, MOST_CONFUSED_CLASSES)
+    size, per_repeat = len(labels), len(np.unique(rows)) / len(rows)
+    cells = place[true] * size + place[decided]
+    counts, sums = (
+        np.bincount(cells, own, size * size).reshape(size, size) for own in (None, weights)
     )
-    totals = weights.sum(axis=1, keepdims=True)
+    totals = np.where(sums.any(axis=1), sums.sum(axis=1), 1)
+    hits = weights * (true == decided)
     return {
         "classes": labels,
-        "rows": (counts * len(np.unique(rows)) / len(rows)).round(1),
-        "shares": (weights / np.where(totals > 0, totals, 1)).round(5),
+        "rows": (counts * per_repeat).round(1),
+        "shares": (sums / totals[:, None]).round(5),
+        "right": (np.bincount(place[true], hits, size) / totals).round(5),
+        "accuracy": hits.sum() / weights.sum(),
+        "commonest_share": np.bincount(true, weights).max() / weights.sum(),
+        "missed": _missed(names, true, decided, per_repeat),
     }
+
+
+def _missed(names: list[str], true: Ints, decided: Ints, per_repeat: float) -> list[Json]:
+    """The classes with errors, the least accurate first, and what they are most often taken for."""
+    sizes = np.bincount(true, minlength=len(names))
+    errors = np.bincount(true[true != decided], minlength=len(names))
+    order = np.lexsort((-errors, -errors / np.maximum(sizes, 1)))
+    missed = []
+    for code in order[errors[order] > 0][:MOST_MISSED_CLASSES]:
+        mistakes = np.bincount(decided[(true == code) & (decided != code)])
+        usual = argsort_descending(mistakes)[:MOST_MISTAKES]
+        missed.append(
+            {
+                "name": names[code],
+                "rows": round(sizes[code] * per_repeat, 1),
+                "errors": round(errors[code] * per_repeat, 1),
+                "taken_for": {
+                    names[at]: round(mistakes[at] * per_repeat, 1) for at in usual if mistakes[at]
+                },
+            }
+        )
+    return missed
 
 
 def _numeric_charts(actual: Floats, predicted: Floats) -> Json:

@@ -24,10 +24,12 @@ def selection_charts(saved: Saved, details: Json) -> dict[str, Any]:
     blocks = selection.kept_blocks
     n_kept = len(selection.output_names if blocks is None else blocks)
     rows = _features(saved) if blocks is None else _blocks(saved)
+    ranking = islice(rows, min(max(n_kept + RUNNERS_UP, FEWEST_RANKED), MOST_RANKED))
+    forced = set(map(str, selection.forced_names))
     return {
         "unit": "column" if blocks is None else "block",
         "n_kept": n_kept,
-        "ranking": list(islice(rows, min(max(n_kept + RUNNERS_UP, FEWEST_RANKED), MOST_RANKED))),
+        "ranking": [row | {"forced": row["name"] in forced} for row in ranking],
         "inner_curve": selection.curve,
         "details": {key: _leading(value) for key, value in details.items()},
     }

@@ -25,7 +25,8 @@ def comparison_charts(summary: ComparisonSummary) -> dict[str, Chart]:
     if len(methods) > 1:
         charts["differences"] = Chart(
             f"Difference from {summary['best']}",
-            "Paired by fold. A line that reaches zero cannot be told from the best.",
+            "Paired by fold. A line that reaches zero cannot be told from the best, which does not "
+            "make it as good.",
             partial(_draw_differences, summary),
             charts["scores"].height,
         )
@@ -34,7 +35,7 @@ def comparison_charts(summary: ComparisonSummary) -> dict[str, Chart]:
             "Score against number of columns",
             "Each method's best columns, on unseen rows, with a small, quick forest.",
             partial(_draw_curves, curves, summary["metric"]),
-            max(charts["scores"].height, 2.8),
+            2.7 + 0.09 * len(curves),
         )
     return charts
 
@@ -46,7 +47,7 @@ def _draw_differences(summary: ComparisonSummary, ax: Axes) -> None:
     ax.locator_params(axis="x", nbins=4)
     ax.set_ylim(len(spans) - 0.1, -0.6)
     ax.set_xlabel(f"{metric_label(summary['metric'])}, less the best's")
-    marks.upright(ax, 0, "equal")
+    marks.upright(ax, 0, "the best")
 
 
 def _draw_curves(curves: dict[str, dict[str, list[float]]], metric: str, ax: Axes) -> None:
@@ -58,4 +59,4 @@ def _draw_curves(curves: dict[str, dict[str, list[float]]], metric: str, ax: Axe
     marks.size_axis(ax, sizes, "Number of columns, best first")
     ax.set_ylabel(metric_label(metric))
     ax.grid(axis="y", color=GRID_COLOUR)
-    marks.legend(ax, "best", columns=1 + len(curves) // 7)
+    marks.legend_above(ax, columns=2)

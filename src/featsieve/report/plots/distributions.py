@@ -30,6 +30,7 @@ def distribution_charts(summary: EvaluationSummary) -> dict[str, Chart]:
             if _crowding(found["levels"]) > max(LETTERS_ACROSS, _crowding(found["strips"])):
                 draw, n_lines = _draw_levels_down, max(n_lines, len(found["levels"]) - 2)
         remarks = ["On a logarithmic scale."] * found.get("log10", False)
+        remarks += ["The classes that it sets apart most."] * bool(found["merged"])
         remarks += [f"Missing in {counted(found['missing'], 'row')}."] * bool(found["missing"])
         charts[f"distribution:{found['name']}"] = Chart(
             found["name"], " ".join(remarks), partial(draw, found), 1.2 + 0.25 * n_lines

@@ -10,6 +10,7 @@ import numpy as np
 from featsieve.report import marks
 from featsieve.report.drawing import GRID_COLOUR, Chart, short
 from featsieve.report.marks import BLUE, GREY, INK, RED
+from featsieve.report.plots.confusion import confusion_chart
 from featsieve.report.wording import number
 from featsieve.results.summary import EvaluationSummary, decision_rates
 from featsieve.runtime.packing import Json
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
 
 SQUARE = 3.5
 DASHES = ("-", "--", "-.")
-# Past this many classes a cell has no room for its numbers.
-MOST_LABELLED_CLASSES = 8
-LETTERS_ACROSS = 32
 
 
 def prediction_charts(summary: EvaluationSummary) -> dict[str, Chart]:
@@ -42,7 +40,6 @@ def _class_charts(summary: EvaluationSummary) -> dict[str, Chart]:
         lines = "Each class against all others, averaged over the folds."
     else:
         lines = "Each class against all others: the mean of the classes, and their middle half."
-    is_averaged = any(count % 1 for line in charts["confusion"]["rows"] for count in line)
     return {
         "roc": Chart(
             "ROC curve",
@@ -57,13 +54,7 @@ def _class_charts(summary: EvaluationSummary) -> dict[str, Chart]:
             partial(_draw_precision, charts["precision_recall"], on_precision),
             SQUARE,
         ),
-        "confusion": Chart(
-            "Confusion matrix",
-            "What became of each true class's rows. The diagonal is right, and darker is more."
-            + " Counts are the mean of repeated folds." * is_averaged,
-            partial(_draw_confusion, charts["confusion"]),
-            SQUARE,
-        ),
+        "confusion": confusion_chart(charts["confusion"]),
     }
 
 
@@ -100,39 +91,6 @@ def _draw_rates(
         axis.set_ticks(ticks, [f"{tick:.0%}" for tick in ticks])
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.grid(color=GRID_COLOUR)
-
-
-def _draw_confusion(matrix: Json, ax: Axes) -> None:
-    from matplotlib.colors import LinearSegmentedColormap
-
-    classes, shares = matrix["classes"], np.array(matrix["shares"])
-    size = len(classes)
-    edges, blues = (
-        np.arange(size + 1) - 0.5,
-        LinearSegmentedColormap.from_list("", ["#f3f7fb", BLUE]),
-    )
-    ax.pcolormesh(edges, edges, shares, cmap=blues, vmin=0, vmax=1, edgecolors="white", lw=3 / size)
-    if size <= MOST_LABELLED_CLASSES:
-        _label_cells(ax, shares, matrix["rows"])
-    names = [short(name, 12) for name in classes]
-    font = "medium" if size <= 14 else 170 / size
-    crowded = max(map(len, names)) * size > LETTERS_ACROSS
-    ax.set_xticks(range(size), names, rotation=90 if crowded else 0, fontsize=font)
-    ax.set_yticks(range(size), names, fontsize=font)
-    ax.set(xlabel="Predicted", ylabel="True", ylim=(size - 0.5, -0.5))
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
-
-
-def _label_cells(ax: Axes, shares: np.ndarray, rows: list[list[float]]) -> None:
-    for (true, called), share in np.ndenumerate(shares):
-        look = {"ha": "center", "color": "white" if share > 0.65 else INK}
-        count = f"{rows[true][called]:,.1f}".removesuffix(".0")
-        if len(shares) <= 3:
-            marks.note(ax, f"{share:.0%}", called, true, (0, 6), fontsize="x-large", **look)
-            marks.note(ax, f"{count} row{'s' * (count != '1')}", called, true, (0, -9), **look)
-        elif rows[true][called]:
-            marks.note(ax, f"{share:.0%}", called, true, (0, 0), **look)
 
 
 def _numeric_charts(points: Json, errors: Json) -> dict[str, Chart]:

@@ -31,7 +31,8 @@ def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
 def _draw_ranking(rows: list[Json], ax: Axes) -> None:
     shares = [row["chosen_in_folds"] for row in rows]
     labels = [
-        ("" if share is None else f"{share:.0%}") + ("" if row["kept"] else " dropped")
+        ("" if share is None else f"{share:.0%}")
+        + (" forced" if row["forced"] else "" if row["kept"] else " dropped")
         for row, share in zip(rows, shares, strict=True)
     ]
     names, scores = [row["name"] for row in rows], [row["score"] for row in rows]
