@@ -22,6 +22,14 @@ def odd_table(n_rows=90):
     return X, np.array(ODD_CLASSES)[y]
 
 
+def many_classes(n_classes=30):
+    """Each of the first six columns sets one of the last classes apart."""
+    y = np.arange(12 * n_classes) % n_classes
+    X = np.random.default_rng(0).normal(size=(len(y), 8))
+    X[:, :6] += 6 * (y[:, None] == n_classes - 1 - np.arange(6))
+    return X, np.array([f"a long name {code:02}" for code in y])
+
+
 def quickly(X, y, n=2, **options):
     return evaluate(Univariate(n_features_to_select=n), X, y, **QUICK | options)
 

@@ -20,12 +20,12 @@ def test_the_page_opens_with_the_answer_and_has_every_part(two_classes, tmp_path
     page, estimate = Page.of(two_classes, tmp_path), two_classes.estimate
     assert page.texts["h1"] == ["Kept 2 of 6 columns"]
     scores = [f"{estimate[key]['mean']:.3f}" for key in ("selected", "all_features")]
-    assert page.texts["b"][1:4] == ["2", *scores]
+    assert page.texts["b"][1:4] == [*scores, f"{two_classes.stability:.2f}"]
     assert page.texts["h3"] == [
         *("Score on unseen rows", "Score against number of columns", "ROC curve"),
         *("Precision and recall", "Confusion matrix", *two_classes.selected),
     ]
-    assert {"pulse", "ranked below the cut"} <= set(page.texts["td"])
+    assert {"pulse", "ranked below the kept columns"} <= set(page.texts["td"])
     assert "The positive class is 'ill'" in page.text
     assert "Seed 0. featsieve 0." in page.text
     assert page.texts["pre"] == ["Univariate(n_features_to_select=2)"]
@@ -52,7 +52,7 @@ def test_it_is_the_same_whatever_matplotlib_is_set_to(numeric, tmp_path):
 def test_a_leak_comes_before_the_figures():
     X, y = planted_frame()
     html = quickly(X.assign(billed=y + X["c7"] / 100), y)._repr_html_()
-    assert 0 < html.index("Possible leak: &#39;billed&#39;") < html.index("Columns kept")
+    assert 0 < html.index("Possible leak: &#39;billed&#39;") < html.index("AUC, kept columns")
 
 
 def test_noise_is_called_noise():
@@ -110,8 +110,8 @@ def test_what_the_file_says_about_a_column_is_in_the_table(numeric):
 
 def test_a_comparison_lists_the_methods_and_their_agreement(comparison, tmp_path):
     page = Page.of(comparison, tmp_path)
-    assert page.texts["h1"] == [f"{comparison.best} scored highest of 2 methods"]
+    assert page.texts["h1"] == ["Recommended: <i>best 4, with 4 of 8 columns"]
     assert {"<i>best 1", "<i>best 4"} <= set(page.texts["th"]) & set(page.texts["text"])
     assert page.texts["td"].count("✓") == 1 + 4
-    assert "its own score is optimistic" in page.text
+    assert "has an optimistic score" in page.text
     assert "<i>best 4" in Page(comparison._repr_html_()).texts["th"]

@@ -197,6 +197,7 @@ class Comparison(Savable, Plots):
             "name": name,
             "score": validation.selected.to_dict(),
             "difference_from_best": self.difference(name, self.best).to_dict(),
+            "gain_over_all_features": validation.kept.minus(validation.everything).to_dict(),
             "seconds": float(np.median([result.seconds for result in validation.results])),
             "curve": validation.curve,
             "selected": evaluation.selected,

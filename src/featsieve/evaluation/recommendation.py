@@ -50,7 +50,11 @@ def recommend(
         )
     elif len(useful) > 1:
         among = "" if top is ranked[0] else " of the methods that select"
-        reason = f"It scores highest{among}, and none with fewer columns comes close."
+        is_leanest = all(top.n_columns <= method.n_columns for method in useful)
+        others = (
+            "none needs fewer columns" if is_leanest else "those with fewer columns lose too much"
+        )
+        reason = f"It scores highest{among}, and {others}."
     elif len(ranked) > 1:
         reason = "It is the only method that both drops columns and beats guessing."
     else:

@@ -140,14 +140,13 @@ def _estimate_sentences(
     meaning = metric_meaning(estimate["metric"], validation["chance"])
     if not summary["selected"]:
         return [verdict, meaning]
-    return [verdict, meaning, *_against_all_columns(estimate, validation)]
+    lead = estimate["selected"]["mean"] - validation["chance"]
+    return [verdict, meaning, *_against_all_columns(validation["gain_over_all_features"], lead)]
 
 
-def _against_all_columns(estimate: EstimateSummary, validation: ValidationSummary) -> list[str]:
-    gain = validation["gain_over_all_features"]
+def _against_all_columns(gain: IntervalSummary, lead: float) -> list[str]:
     if gain["low"] == gain["high"] == 0:
         return []
-    lead = estimate["selected"]["mean"] - validation["chance"]
     if not gain["low"] <= 0 <= gain["high"]:
         way = "higher" if gain["mean"] > 0 else "lower"
         verdict = f"The kept columns score clearly {way} than all columns together"
@@ -206,6 +205,8 @@ def comparison_answer(summary: ComparisonSummary) -> Answer:
     ]
     headline, kept = wording.recommendation_headline(summary), Kept()
     if summary["recommended"] is not None:
+        lead = shown["score"]["mean"] - summary["chance"]
+        sentences += _against_all_columns(shown["gain_over_all_features"], lead)
         headline += f", with {len(shown['required']):,} of {counted(summary['columns'], 'column')}"
         kept = _fitting([KeptName(str(name)) for name in shown["required"]])
     basis = _basis(summary["model"], summary["folds"], summary["split_by"])

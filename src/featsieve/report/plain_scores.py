@@ -7,7 +7,7 @@ from featsieve.validation.metrics import METRICS
 
 # By metric: what a score says about the model, and what the metric's name means.
 CLAIMS = {
-    "roc_auc": "the model tells {pair} {share} of the time",
+    "roc_auc": "given {pair}, the model tells which is which {share} of the time",
     "accuracy": "the model names the right class {share} of the time",
     "balanced_accuracy": "the model finds {share} of a class's rows, on average",
     "average_precision": "{share} of the model's alarms are right, averaged over all thresholds",
@@ -15,7 +15,7 @@ CLAIMS = {
     "neg_mean_absolute_error": "the model's predictions are off by {size} on average",
 }
 MEANINGS = {
-    "roc_auc": "how often a row of a class is ranked above a row that is not of it",
+    "roc_auc": "how often a row of a class is ranked above a row of another",
     "accuracy": "the share of rows that get the right class",
     "balanced_accuracy": "the share of each class's rows that get it, averaged over the classes",
     "average_precision": "the share of alarms that are right, averaged over all thresholds",
@@ -42,7 +42,7 @@ def plain_score(
             share=percent(score),
             score=number(score),
             size=number(abs(score), ".3g"),
-            pair=" from ".join(f"one “{short(label)}” row" for label in reversed(classes)),
+            pair=" and ".join(f"one “{short(label)}”" for label in reversed(classes)),
             target="the target" if name is None else f"“{short(name)}”",
         )
     return f"On {UNSEEN[validation['split_by']]}, {claim}."

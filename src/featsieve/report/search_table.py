@@ -45,20 +45,20 @@ def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchT
     `annotations` name what the file itself says about each column, such as a gene's description.
     """
     features = features.sort_values("kept", ascending=False, kind="stable")
-    kept, forced = features["kept"].astype(bool), features["reason_code"] == "forced"
+    kept, codes = features["kept"].astype(bool), features["reason_code"]
+    forced = codes.isin(["forced", "covariate"])
     confirmed = features.reindex(columns=["confirmed"])["confirmed"].isin([True])
     fates = kept.map({True: "kept", False: "dropped"})
-    why = features["reason"].mask(forced, "kept on request, whatever its score")
+    why = features["reason"].mask(codes == "forced", "kept on request, whatever its score")
     if "confirmed" in features:
         why = why.mask(confirmed, why + f"; {CONFIRMED}")
-        why = why.mask(
-            ~confirmed & (features["reason_code"] == "among_the_best"), why + f"; {UNCONFIRMED}"
-        )
+        why = why.mask(~confirmed & (codes == "among_the_best"), why + f"; {UNCONFIRMED}")
     copies = features["interchangeable_with"].fillna("").str.replace("; ", ", ")
     shown = features.assign(
         tags=fates.mask(confirmed, "kept confirmed"),
-        verdict=fates.mask(confirmed, "kept ✓").mask(forced, "forced"),
+        verdict=fates.mask(confirmed, "kept ✓").mask(forced, codes),
         reason=why.mask(copies != "", why + "; interchangeable with " + copies),
+        score=features["score"].mask(forced),
         rank=features["rank"].mask(forced | features["score"].isna()),
     ).head(MOST_PACKED_ROWS)
     cells = {

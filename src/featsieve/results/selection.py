@@ -84,9 +84,15 @@ class Selection(msgspec.Struct, frozen=True):
         return None if blocks is None else [*filter(None, dict.fromkeys(blocks[self.required]))]
 
     @property
+    def _forced(self) -> set[int]:
+        """Positions of the inputs that are kept whatever their score. Covariates are too."""
+        codes = self.inputs.reason_codes
+        return {*codes.get("forced", ()), *codes.get("covariate", ())}
+
+    @property
     def forced_names(self) -> list[Any]:
         """Those of the kept blocks, or else of the outputs, that hold a forced column."""
-        forced = set(self.inputs.reason_codes.get("forced", ()))
+        forced = self._forced
         if (blocks := self.inputs.facts.get("block")) is not None:
             return [
                 *dict.fromkeys(blocks[at] for at in self.required if at in forced and blocks[at])
@@ -173,7 +179,7 @@ class Selection(msgspec.Struct, frozen=True):
     def _reasons(self, kept: Mask) -> tuple[Objects, Objects]:
         """Texts and codes. A column with no reason of its own owes its fate to its rank."""
         inputs = self.inputs
-        n_ranked = kept.sum() - len(inputs.reason_codes.get("forced", ()))
+        n_ranked = kept.sum() - len(self._forced)
         within = f"among the best {n_ranked:,}" if n_ranked > 1 else "the best"
         within = within if self.drops_any else "kept, as was every usable column"
         below = "ranked below the kept columns" if kept.any() else "no column scored well enough"

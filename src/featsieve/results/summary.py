@@ -130,6 +130,7 @@ class MethodSummary(TypedDict):
     name: str
     score: IntervalSummary
     difference_from_best: IntervalSummary
+    gain_over_all_features: IntervalSummary
     seconds: float
     curve: dict[str, list[float]] | None
     selected: list[Any]

@@ -64,7 +64,7 @@ def missed_classes(summary: EvaluationSummary) -> Listing | None:
 def _draw(matrix: Json, names: list[str], cell: float, is_turned: bool, ax: Axes) -> None:
     size, shares, counts = len(names), np.array(matrix["shares"]), np.array(matrix["rows"])
     # Errors have a scale of their own, or beside the diagonal they would not show.
-    worst = shares[~np.eye(size, dtype=bool)].max(initial=0.25)
+    worst = shares[~np.eye(size, dtype=bool)].max(initial=max(2 / size, 0.25))
     cells = np.argwhere((counts > 0) | (size <= MOST_WITH_SHARES))
     colours = []
     for true, called in cells:
@@ -78,11 +78,12 @@ def _draw(matrix: Json, names: list[str], cell: float, is_turned: bool, ax: Axes
         else:
             label(_count(count, int(cell / SMALL_LETTER)), offset=(0, 0))
     _fill_cells(ax, cells, colours, size)
-    right = size - 0.5 + ACCURACY_WIDTH / cell
-    for line, share in enumerate(matrix["right"]):
-        if counts[line].any():
-            marks.note(ax, percent(share), right, line, (6, 0), ha="right")
-    marks.note(ax, "Right", right, -0.5, (6, 0), ha="right", va="bottom")
+    right = size - 0.5
+    if size > MOST_WITH_SHARES:
+        right += ACCURACY_WIDTH / cell
+        marks.note(ax, "Right", right, -0.5, (6, 0), ha="right", va="bottom")
+        for line in np.flatnonzero(counts.any(axis=1)).tolist():
+            marks.note(ax, percent(matrix["right"][line]), right, line, (6, 0), ha="right")
     ax.set_xticks(range(size), names, rotation=90 * is_turned, fontsize="small")
     ax.set_yticks(range(size), names, fontsize="small")
     ax.set(xlabel="Predicted", ylabel="True", xlim=(-0.5, right))

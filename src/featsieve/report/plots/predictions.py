@@ -69,7 +69,7 @@ def _draw_roc(curve: Json, point: tuple[float, float] | None, ax: Axes) -> None:
 def _draw_precision(curve: Json, point: tuple[float, float] | None, ax: Axes) -> None:
     _draw_rates(ax, curve, [curve["chance"]] * 2, point)
     ax.set(xlabel="Cases found (recall)", ylabel="Alarms that are right (precision)")
-    marks.legend(ax, "lower left" if np.mean(curve["mean"]) > 0.55 else "upper right")
+    marks.legend_above(ax, columns=2)
 
 
 def _draw_rates(

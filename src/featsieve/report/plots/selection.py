@@ -30,15 +30,19 @@ def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
 
 def _draw_ranking(rows: list[Json], ax: Axes) -> None:
     shares = [row["chosen_in_folds"] for row in rows]
-    labels = [
-        ("" if share is None else f"{share:.0%}")
-        + (" forced" if row["forced"] else "" if row["kept"] else " dropped")
-        for row, share in zip(rows, shares, strict=True)
-    ]
-    names, scores = [row["name"] for row in rows], [row["score"] for row in rows]
+    labels = [_bar_label(row) for row in rows]
+    names = [row["name"] for row in rows]
+    scores = [0 if row["forced"] else row["score"] for row in rows]
     marks.bars(ax, names, scores, labels, [BLUE if row["kept"] else GREY for row in rows])
     has_folds = any(share is not None for share in shares)
     ax.set_xlabel("Score, and share of folds that chose it" if has_folds else "Score")
+
+
+def _bar_label(row: Json) -> str:
+    if row["forced"]:
+        return "forced"
+    share = row["chosen_in_folds"]
+    return ("" if share is None else f"{share:.0%}") + ("" if row["kept"] else " dropped")
 
 
 def curve_charts(summary: SelectionSummary) -> dict[str, Chart]:
