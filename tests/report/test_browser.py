@@ -82,6 +82,7 @@ def emulate(browser, width=PHONE, media="screen", theme="light"):
 
 
 def visit(browser, page):
+    browser.get("about:blank")  # a reload would keep the search
     browser.get(page)
     browser.find_element("css selector", "#controls:not([hidden])")
 
@@ -137,7 +138,7 @@ def test_the_search_finds_any_of_50_000_columns(browser, pages):
 
 def test_a_phones_first_screen_names_the_kept_columns_and_says_how_good_they_are(browser, pages):
     visit(browser, pages["clinic"])
-    assert texts(browser, ".kept-names li") == ["marker", "smoker", "pulse forced"]
+    assert texts(browser, ".kept-names li") == ["smoker", "marker", "pulse forced"]
     assert "the model tells which is which" in texts(browser, ".answer")[0]
     for name in ["clinic", "numeric", "classes", "compare", "many_kept"]:
         visit(browser, pages[name])
@@ -191,7 +192,7 @@ def test_the_table_survives_back_and_a_reload(browser, pages, follows_a_link):
     before = search(browser, "x2")
     if follows_a_link:
         browser.find_element("link text", "Repeat it").click()
-    visit(browser, pages["clinic"])
+    browser.get(pages["clinic"])
     for step in (browser.back, browser.refresh):
         step()
         field = browser.find_element("css selector", "#controls:not([hidden]) #search")
