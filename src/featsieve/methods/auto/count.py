@@ -27,7 +27,7 @@ HOLDS = 3.5
 
 
 class Kept(NamedTuple):
-    """The first `n_kept` of `order`. `losses` are for `sizes`, as shares of the loss of guessing."""
+    """The first `n_kept` of `order`. `losses` are for `sizes`, where guessing has 1."""
 
     order: Ints
     n_kept: int
