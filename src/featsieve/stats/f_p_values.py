@@ -13,7 +13,7 @@ from featsieve.data.dataset import Dataset
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.discovery import q_values
-from featsieve.stats.effective_rows import design_effect
+from featsieve.stats.effective_rows import column_design_effects, design_effect
 from featsieve.stats.likelihood_ratio import binned, log_likelihood_ratios
 
 # In a taller table, a sample of about this many rows settles the columns that pass by far.
@@ -25,19 +25,20 @@ def confirmed_q_values(data: Dataset, evidence: Floats, fdr: float) -> Floats:
 
     `evidence` is the F-test's -log(p). Columns far from `fdr` are tested no more than they must be.
     """
-    p_values = np.exp(-evidence / design_effect(data))
+    inflation = column_design_effects(data)
+    p_values = np.exp(-evidence / inflation)
     in_doubt = np.flatnonzero(q_values(p_values) <= fdr)
     if len(in_doubt) and data.n_rows > 2 * SAMPLE_ROWS:
         sample = data.take(np.arange(0, data.n_rows, data.n_rows // SAMPLE_ROWS)).select(in_doubt)
         by_sample = ratio_p_values(sample, design_effect(sample))
         in_doubt = in_doubt[by_sample > fdr / data.n_columns / BY_FAR]
     if len(in_doubt):
-        by_ratio = ratio_p_values(data.select(in_doubt), design_effect(data))
+        by_ratio = ratio_p_values(data.select(in_doubt), inflation[in_doubt])
         p_values[in_doubt] = np.maximum(p_values[in_doubt], by_ratio)
     return q_values(p_values)
 
 
-def ratio_p_values(data: Dataset, inflation: float = 1.0) -> Floats:
+def ratio_p_values(data: Dataset, inflation: Floats | float = 1.0) -> Floats:
     """The likelihood-ratio test of each column, where groups inflate its variance so many times."""
     ratios, df = likelihood_ratios(data)
     return np.asarray(special.chdtrc(df, 2 * ratios / inflation))

@@ -13,6 +13,8 @@ FEWEST_ROWS = 40
 # Autocorrelations at lag 1: of the target, of one column, and of all columns together. With less,
 # a model cannot tell a row's neighbours from other rows.
 IN_TARGET, IN_COLUMN, POOLED, LEAST_Z = 0.2, 0.6, 0.25, 4.5
+# In a file sorted by class the target is no evidence of a series, so the columns must show more.
+WITHIN_CLASSES = 0.55
 # Of a rank's variance, which is 1/12. Less is what a smooth function of a sort key leaves.
 LEAST_COVARIANCE = 0.002
 MOST_SORT_KEYS, TREND_DEGREE = 3, 5
@@ -40,6 +42,9 @@ def find_series(data: Dataset, ranks: Singles, order: Ints) -> Series | None:
     if correlation < max(IN_TARGET, (LEAST_Z - 1) / np.sqrt(n_rows)):
         return None
     residuals, is_sorted_by_target = _without_sorting(data, ranks[order], order, target)
+    by_class = is_sorted_by_target and data.n_classes > 0
+    if by_class and _autocorrelation(residuals, 1) < WITHIN_CLASSES:
+        return None
     serial = _serial_columns(residuals)
     if not serial.shape[1]:
         return None

@@ -21,7 +21,7 @@ from featsieve.validation.folds import Fold
 
 # From this many effective rows, columns that beat chance owe their order to no few rows, and the
 # folds share the ranking of all rows.
-MANY_ROWS = 800
+MANY_ROWS, ROWS_PER_COLUMN = 800, 1.5
 POOLED_EFFORT = 0.4
 
 
@@ -58,7 +58,7 @@ class InnerFolds:
 
 
 def has_few_rows(data: Dataset) -> bool:
-    return effective_rows(data) < MANY_ROWS
+    return effective_rows(data) < max(MANY_ROWS, ROWS_PER_COLUMN * data.n_columns)
 
 
 def _redo(data: Dataset, seed: int, with_ranking: bool, fold: Fold) -> Found:
