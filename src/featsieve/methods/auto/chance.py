@@ -15,9 +15,10 @@ from featsieve.methods.auto.ranking import Ranked
 from featsieve.stats.discovery import q_values
 from featsieve.stats.f_p_values import confirmed_q_values
 
-# A table passes as more than noise at the first level. Its columns are then let in at the second,
-# or at a lower one while there are few, since one false column in three is far more than a tenth.
-FALSE_ALARMS, FALSE_DISCOVERIES, LEVEL_PER_COLUMN = 0.015, 0.1, 0.005
+# A table passes as more than noise at the first level, and columns are confirmed at the second.
+FALSE_ALARMS, FALSE_DISCOVERIES = 0.015, 0.1
+# Columns are candidates at a level that rises with their number: a false one matters less in many.
+LEVEL_PER_COLUMN, LOOSEST = 0.006, 0.25
 # What a set of columns must earn beyond log(number of columns) for each, in nats.
 MARGIN = 4.0
 
@@ -34,22 +35,24 @@ def paired_columns(ranked: Ranked) -> Ints:
     return np.unique(np.array(found, np.intp))
 
 
-def beats_chance(data: Dataset, ranked: Ranked, subset_holds: Callable[[], bool]) -> Mask:
+def beats_chance(data: Dataset, ranked: Ranked, holds: Callable[[], bool]) -> Mask:
     """The columns that pass alone, in a pair, in the best subset or in the leading set.
 
-    Least squares is fooled by a few extreme rows. So the subset alone lets a table pass only if
-    `subset_holds`, which tries it on held-out rows.
+    A table that nearly passes, or passes by least squares alone, which a few extreme rows can fool,
+    is let in if the selection `holds` on held-out rows.
     """
-    alone = confirmed_q_values(data, ranked.evidence, FALSE_DISCOVERIES)
+    alone = confirmed_q_values(data, ranked.evidence, LOOSEST)
     path, paired = ranked.path, paired_columns(ranked)
     levels = chance_level(path.sizes, data.n_columns)
     # Two near rows each predict the other, so the kernel classifier counts a coincidence twice.
     is_signal = len(paired) or alone.min() <= FALSE_ALARMS or (path.nats / 2 > levels).any()
-    if not (is_signal or (ranked.subset.criterion > MARGIN and subset_holds())):
+    is_near = alone.min() <= FALSE_DISCOVERIES or ranked.subset.criterion > MARGIN
+    if not (is_signal or (is_near and holds())):
         return np.zeros(data.n_columns, bool)
     lowest = np.minimum(alone, subset_q_values(ranked))
-    n_found = np.count_nonzero(lowest <= FALSE_DISCOVERIES)
-    passes = lowest <= np.clip(LEVEL_PER_COLUMN * n_found, FALSE_ALARMS, FALSE_DISCOVERIES)
+    n_found = np.count_nonzero(lowest <= LOOSEST)
+    least = FALSE_ALARMS if is_signal else FALSE_DISCOVERIES
+    passes = lowest <= np.clip(LEVEL_PER_COLUMN * n_found, least, LOOSEST)
     passes[paired] = True
     if (surplus := path.nats - levels).max() > 0:
         passes[ranked.order[: path.sizes[np.argmax(surplus)]]] = True

@@ -11,9 +11,11 @@ from featsieve.arrays import Floats, Ints, Mask, argsort_descending
 from featsieve.methods.auto.chance import chance_level
 from featsieve.methods.auto.inner_folds import InnerFolds
 from featsieve.methods.auto.learning_curve import LearningCurve
+from featsieve.methods.auto.ranking import MOST_IN_SUBSET
 from featsieve.methods.auto.shortlist import credit
+from featsieve.methods.best_subset.search import PATIENCE
 
-SIZES = np.array([1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 200, 300])
+SIZES = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 125, 200])
 USUAL_COST = 0.012
 # Few rows cannot tell sizes apart, and the count then tends to this, give or take so many
 # doublings. Larger TEMPERATURE trusts the folds less; they share their training rows.
@@ -22,8 +24,8 @@ USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 13, 1.2, 12.0
 NEGLIGIBLE_WEIGHT = 0.03
 # The ranking of all rows counts as this many folds, and as more for a clear member of its subset.
 WHOLE, CLEAR_MEMBER = 2, 9
-# The best subset has held if it is this many standard errors better than guessing.
-HOLDS = 3.5
+# A few columns hold if they are this many standard errors better than guessing.
+FEW, HOLDS = 12, 2.5
 
 
 class Kept(NamedTuple):
@@ -35,13 +37,17 @@ class Kept(NamedTuple):
     losses: list[float]
 
 
-def subset_holds(inner: InnerFolds) -> bool:
-    """Whether the folds' own best subsets predict their held-out rows."""
-    subsets = inner.subsets()
-    if not any(len(subset) for subset in subsets):
+def holds(inner: InnerFolds) -> bool:
+    """Whether the starts of the folds' own rankings, or their subsets, predict held-out rows."""
+    if not inner.folds:
         return False
-    curve = LearningCurve.of(inner.data, inner.folds, subsets, inner.seed)
-    gains = curve.guessing - curve.losses(max(map(len, subsets)))
+    starts = [own.order[:FEW] for own in inner.found] if inner.rankings_are_redone else []
+    return any(sets and _beat_guessing(inner, sets) for sets in (starts, inner.subsets()))
+
+
+def _beat_guessing(inner: InnerFolds, sets: list[Ints]) -> bool:
+    curve = LearningCurve.of(inner.data, inner.folds, sets, inner.seed)
+    gains = curve.guessing - curve.losses(max(1, *map(len, sets)))
     return bool(gains.mean() > HOLDS * curve.standard_error(gains))
 
 
@@ -64,12 +70,10 @@ def choose_kept(inner: InnerFolds, is_candidate: Mask, column_cost: float) -> Ke
             break
     sizes = sizes[: len(losses)]
     count = round(2 ** float(weights @ np.log2(sizes)))
-    is_member = (
-        np.isin(np.arange(data.n_columns), ranked.subset.chosen) & is_candidate | data.forced
-    )
-    if is_member.sum() > 0 and not np.array_equal(
-        np.flatnonzero(is_member), np.sort(order[:count])
-    ):
+    chosen = ranked.subset.chosen
+    is_member = np.isin(np.arange(data.n_columns), chosen[is_candidate[chosen]]) | data.forced
+    differs = set(np.flatnonzero(is_member)) != set(order[:count])
+    if differs and is_member.any() and len(chosen) < MOST_IN_SUBSET - PATIENCE:
         doublings = math.log2(is_member.sum() / count)
         price = column_cost * _gain(losses) * doublings
         if _subset_is_as_good(inner, weights @ losses, price, doublings):
@@ -113,6 +117,6 @@ def _subset_is_as_good(inner: InnerFolds, losses: Floats, price: float, doubling
     """The smaller the subset is beside the other set, the surer the folds must be of it."""
     subsets = [own.subset for own in inner.found]
     curve = LearningCurve.of(inner.data, inner.folds, subsets, inner.seed)
-    behind = curve.losses(max(map(len, subsets))) - losses
-    doubt = curve.standard_error(behind) * max(-doublings - 0.7, 0)
+    behind = curve.losses(max(1, *map(len, subsets))) - losses
+    doubt = curve.standard_error(behind) * (0.5 + max(-doublings - 0.7, 0))
     return bool(behind.mean() + price + doubt < 0)

@@ -10,10 +10,10 @@ from featsieve.methods.auto.kernel_classifier import Vote
 from featsieve.methods.auto.ridge_gains import Ridge
 from featsieve.validation.folds import subsample
 
-# Both judges see the same sample, so that their gains are on one scale.
-MOST_ROWS = 8_000
-# Each round drops one column in this many, and at least one.
-DROP_ONE_IN = 8
+# Both models see the same sample, so that their gains are on one scale.
+MOST_ROWS = 6_000
+# While more columns than this are left, a third of them go in each round.
+MANY = 27
 
 
 class Descent(NamedTuple):
@@ -30,7 +30,7 @@ class Descent(NamedTuple):
     losses: list[dict[int, float]]
 
 
-def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
+def eliminate(data: Dataset, head_starts: Floats, seed: int, drop_one_in: int) -> Descent:
     """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
     rng = np.random.default_rng(seed)
     data = data.take(subsample(data, MOST_ROWS, rng))
@@ -48,5 +48,5 @@ def eliminate(data: Dataset, head_starts: Floats, seed: int) -> Descent:
         order[:n_left] = alive[argsort_descending(gains[alive] + head_starts[alive])]
         sizes.append(n_left)
         nats.append(fit.nats)
-        n_left -= max(1, n_left // DROP_ONE_IN)
+        n_left -= max(1, n_left // (3 if n_left > MANY else drop_one_in))
     return Descent(order, gains, np.array(sizes[::-1]), np.array(nats[::-1]), losses[::-1])

@@ -12,7 +12,7 @@ from featsieve.arrays import Ints
 from featsieve.core.count import inner_folds
 from featsieve.data.dataset import Dataset
 from featsieve.data.screening import screen
-from featsieve.methods.auto.ranking import MOST_IN_SUBSET, Ranked, rank_columns
+from featsieve.methods.auto.ranking import IN_FOLD, MOST_IN_SUBSET, Effort, Ranked, rank_columns
 from featsieve.methods.best_subset.subset import best_subset
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.effective_rows import effective_rows
@@ -22,7 +22,6 @@ from featsieve.validation.folds import Fold
 # From this many effective rows, columns that beat chance owe their order to no few rows, and the
 # folds share the ranking of all rows.
 MANY_ROWS, ROWS_PER_COLUMN = 800, 1.5
-POOLED_EFFORT = 0.4
 
 
 class Found(NamedTuple):
@@ -48,27 +47,29 @@ class InnerFolds:
     def found(self) -> list[Found]:
         if not self.rankings_are_redone:
             return [Found(self.ranked.order, self.ranked.subset.chosen)] * len(self.folds)
-        return map_tasks(_redo, self.folds, self.data, self.seed, True, label="Choosing how many")
+        effort = IN_FOLD._replace(pairs=bool(self.ranked.nominations.pairs))
+        return map_tasks(_redo, self.folds, self.data, self.seed, effort, label="Choosing how many")
 
     def subsets(self) -> list[Ints]:
         """Each fold's own best subset."""
         if self.rankings_are_redone and "found" in vars(self):
             return [own.subset for own in self.found]
-        return [own.subset for own in map_tasks(_redo, self.folds, self.data, self.seed, False)]
+        return [own.subset for own in map_tasks(_redo, self.folds, self.data, self.seed, None)]
 
 
 def has_few_rows(data: Dataset) -> bool:
     return effective_rows(data) < max(MANY_ROWS, ROWS_PER_COLUMN * data.n_columns)
 
 
-def _redo(data: Dataset, seed: int, with_ranking: bool, fold: Fold) -> Found:
+def _redo(data: Dataset, seed: int, effort: Effort | None, fold: Fold) -> Found:
+    """With no `effort`, only the subset is searched for."""
     train = data.split(*fold)[0]
     usable = screen(train).usable
     if not len(usable):
         return Found(np.arange(data.n_columns), usable)
     train = train.select(usable).without_absent_classes()
-    if with_ranking:
-        ranked = rank_columns(train, seed + int(fold.test[0]), POOLED_EFFORT)
+    if effort:
+        ranked = rank_columns(train, seed + int(fold.test[0]), effort)
         return Found(usable[ranked.order], usable[ranked.subset.chosen])
     subset = best_subset(train, f_test(train).evidence, seed, MOST_IN_SUBSET)
     return Found(usable, usable[subset.chosen])

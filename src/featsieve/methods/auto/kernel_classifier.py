@@ -26,7 +26,7 @@ from featsieve.stats.ranks import unit_ranks
 from featsieve.validation.folds import subsample
 
 # Past this many pairs of rows only a sample votes.
-MOST_PAIRS, FEWEST_VOTERS = 4_000_000, 1_000
+MOST_PAIRS, FEWEST_VOTERS = 1_500_000, 600
 # The widest kernel, per square root of the number of columns, whose ranks span 1.
 WIDEST, N_WIDTHS = 0.2, 4
 SHARPNESSES = 2 ** np.arange(-2, 5.5, 0.5, dtype=np.float32)

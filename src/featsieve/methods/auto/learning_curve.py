@@ -15,7 +15,7 @@ from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
 from featsieve.models.auto.blend import best_mixture
 from featsieve.models.auto.ridge import Moments, Outcome, best_of_path
-from featsieve.models.auto.smooth import Curves
+from featsieve.models.auto.smooth import CURVE_DEGREE, Curves
 from featsieve.models.model import for_all_classes
 from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
@@ -24,9 +24,9 @@ from featsieve.validation.folds import Fold
 
 PENALTIES = 10.0 ** np.array([1, 0, -0.5, -1, -2, -3, -5, -7])
 # Trees on more rows agree more, so fewer and coarser ones rank the sizes as well.
-TREE_ROWS, FEWEST_TREES, MOST_TREES = 20_000, 16, 40
+TREE_ROWS, FEWEST_TREES, MOST_TREES = 12_000, 12, 30
 MIN_LEAF, MOST_LEAVES = 3, 300
-MOST_INPUTS = 300
+MOST_INPUTS, MOST_CURVED_INPUTS = 250, 140
 
 
 class Trial(NamedTuple):
@@ -47,11 +47,11 @@ class Trial(NamedTuple):
         linear = [design.apply(part.table) for part in (train, test)]
         curves = Curves.fit(design, linear[0])
         numbers = design.source[np.isnan(design.level)]
-        curved = [np.hstack(curves.apply(own), dtype=np.float64) for own in linear]
+        curved = [np.hstack(curves.apply(own, CURVE_DEGREE), dtype=np.float64) for own in linear]
         source = np.append(
             design.source, np.resize(numbers, curved[0].shape[1] - len(design.source))
         )
-        order = np.argsort(source, kind="stable")[:MOST_INPUTS]
+        order = np.argsort(source, kind="stable")[:MOST_CURVED_INPUTS]
         inputs = [[own[:, :MOST_INPUTS] for own in linear], [own[:, order] for own in curved]]
         return cls(
             train,
@@ -109,9 +109,8 @@ class LearningCurve(NamedTuple):
 
     def standard_error(self, per_row: Floats) -> float:
         """Of the mean, where the rows of a group count as one."""
-        return float(np.linalg.norm(np.bincount(self.units, per_row - per_row.mean()))) / len(
-            per_row
-        )
+        sums = np.bincount(self.units, per_row - per_row.mean())
+        return float(np.linalg.norm(sums)) / len(per_row)
 
 
 def _trial(data: Dataset, outcome: Outcome, seed: int, task: tuple[Fold, Ints]) -> Trial:

@@ -19,6 +19,18 @@ SHORTLIST, MOST_IN_SUBSET = 60, 40
 TRUST = 6.0
 
 
+class Effort(NamedTuple):
+    """The share of the usual trees, the pace of the elimination, and whether pairs are searched."""
+
+    trees: float
+    drop_one_in: int
+    pairs: bool = True
+
+
+# Rankings that are pooled need less each.
+FULL, POOLED, IN_FOLD = Effort(1.0, 8), Effort(0.4, 8), Effort(0.25, 3)
+
+
 class Ranked(NamedTuple):
     """`evidence`, `gains` and `merits` go by column. `path` indexes the start of `order`."""
 
@@ -31,10 +43,9 @@ class Ranked(NamedTuple):
     path: Descent
 
 
-def rank_columns(data: Dataset, seed: int, effort: float = 1.0) -> Ranked:
-    """`effort` scales the number of trees, for rankings that will be pooled."""
+def rank_columns(data: Dataset, seed: int, effort: Effort) -> Ranked:
     evidence = f_test(data).evidence
-    nominations = nominate(data, evidence, seed, effort)
+    nominations = nominate(data, evidence, seed, effort.trees, effort.pairs)
     subset = best_subset(data, evidence, seed, MOST_IN_SUBSET)
     head_starts = TRUST * np.log1p(nominations.support * 4 * SHORTLIST)
     head_starts[subset.chosen] += subset.gains / math.sqrt(max(data.n_classes - 1, 1))
@@ -43,7 +54,7 @@ def rank_columns(data: Dataset, seed: int, effort: float = 1.0) -> Ranked:
     order = argsort_descending(priority)
     n_listed = max(SHORTLIST, len(subset.chosen) + SHORTLIST // 2)
     shortlist = np.sort(order[: n_listed + min(int(data.forced.sum()), SHORTLIST)])
-    path = eliminate(data.select(shortlist), head_starts[shortlist], seed)
+    path = eliminate(data.select(shortlist), head_starts[shortlist], seed, effort.drop_one_in)
     order[: len(shortlist)] = shortlist[path.order]
     gains = np.zeros(data.n_columns)
     gains[shortlist] = path.gains

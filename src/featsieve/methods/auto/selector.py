@@ -14,9 +14,9 @@ from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.methods.auto.chance import beats_chance
 from featsieve.methods.auto.confirmation import confirmed_columns
-from featsieve.methods.auto.count import USUAL_COST, Kept, choose_kept, subset_holds
-from featsieve.methods.auto.inner_folds import POOLED_EFFORT, InnerFolds, has_few_rows
-from featsieve.methods.auto.ranking import Ranked, rank_columns
+from featsieve.methods.auto.count import USUAL_COST, Kept, choose_kept, holds
+from featsieve.methods.auto.inner_folds import InnerFolds, has_few_rows
+from featsieve.methods.auto.ranking import FULL, POOLED, Ranked, rank_columns
 from featsieve.methods.auto.shortlist import RANKERS
 
 CHANCE = "no better than chance, alone or with the other columns"
@@ -75,11 +75,11 @@ class AutoSelector(Selector):
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         is_pooled = count is None and has_few_rows(data)
-        ranked = rank_columns(data, self._seed, POOLED_EFFORT if is_pooled else 1.0)
+        ranked = rank_columns(data, self._seed, POOLED if is_pooled else FULL)
         inner = InnerFolds.of(data, ranked, self._seed)
         kept, is_candidate = Kept(ranked.order, 0, [], []), np.ones(data.n_columns, bool)
         if count is None:
-            is_candidate = beats_chance(data, ranked, partial(subset_holds, inner))
+            is_candidate = beats_chance(data, ranked, partial(holds, inner))
             kept = choose_kept(inner, is_candidate, self.column_cost)
         # A column outlasts every bar that a column after it would have cleared.
         scores = np.empty(data.n_columns)

@@ -23,7 +23,10 @@ LEAST_F_WEIGHT, LASSO_WEIGHT, RELIEF_WEIGHT = 0.1, 0.3, 0.2
 FIRST_PLACE = 5
 N_PAIRS = 5
 
-MOST_ROWS = 20_000
+# Among more columns than this per row, only those with an effect of their own can stand out, so the
+# F-test picks the ones that the other rankers see.
+COLUMNS_PER_ROW, FEWEST_SEEN = 8, 1_000
+MOST_ROWS = 12_000
 MOST_RELIEF_ROWS = 3_000
 MOST_CELLS = 50_000_000
 LASSO_COLUMNS = 60
@@ -41,27 +44,37 @@ class Nominations(NamedTuple):
     support: Floats
 
 
-def nominate(data: Dataset, evidence: Floats, seed: int, effort: float) -> Nominations:
+def nominate(
+    data: Dataset, evidence: Floats, seed: int, share_of_trees: float, with_pairs: bool
+) -> Nominations:
     """Rank all columns, given the `evidence` of their F-tests."""
     rng = np.random.default_rng(seed)
     f_weight = max((FEW_ROWS / effective_rows(data)) ** 2, LEAST_F_WEIGHT)
     weights = np.array([1.0, f_weight, LASSO_WEIGHT, RELIEF_WEIGHT])
-    stored = data.table.values.size / data.n_rows
-    sample = data.take(subsample(data, min(MOST_ROWS, max(int(MOST_CELLS / stored), 1000)), rng))
+    by_f_test = argsort_descending(np.where(data.forced, np.inf, evidence))
+    seen = np.sort(by_f_test[: max(COLUMNS_PER_ROW * data.n_rows, FEWEST_SEEN)])
+    sample, start = data.select(seen), argsort_descending(evidence[seen])
+    most_rows = min(MOST_ROWS, max(int(MOST_CELLS * data.n_rows / sample.table.values.size), 1000))
+    if data.n_rows > most_rows:
+        sample = sample.take(subsample(sample, most_rows, rng))
 
-    by_f_test = argsort_descending(evidence)
     entries = entry_scores(replace(sample, weights=sample.balanced_weights()), LASSO_COLUMNS)
-    by_lasso = by_f_test[argsort_descending(entries[by_f_test])]
+    by_lasso = start[argsort_descending(entries[start])]
     orders = (
-        _by_trees(sample, by_f_test, rng, effort),
-        by_f_test,
+        _by_trees(sample, start, rng, share_of_trees),
+        start,
         by_lasso,
         _by_relieff(sample, rng),
     )
-    places = np.argsort(orders, axis=1)
+    places = np.empty((len(orders), data.n_columns), np.intp)
+    for line, order in zip(places, orders, strict=True):
+        line[np.append(seen[order], by_f_test[len(seen) :])] = np.arange(data.n_columns)
     support = weights @ credit(places) / weights.sum()
 
-    pairs = interacting_pairs(sample, argsort_descending(support), rng)[:N_PAIRS]
+    found = interacting_pairs(sample, argsort_descending(support[seen]), rng) if with_pairs else []
+    pairs = [
+        Pair(own, int(seen[first]), int(seen[second])) for own, first, second in found[:N_PAIRS]
+    ]
     for place, (_, *members) in enumerate(pairs):
         support[members] = np.maximum(support[members], 1 / (2 * FIRST_PLACE + 2 * place))
     return Nominations(places, pairs, support)
@@ -71,10 +84,10 @@ def credit(places: Ints) -> Floats:
     return 1 / (places + FIRST_PLACE)
 
 
-def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator, effort: float) -> Ints:
+def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator, share: float) -> Ints:
     """Drop the columns that extra trees use least, and regrow. Ties keep their order."""
     trainer, order, n_left = ForestTrainer.of(data), start.copy(), len(start)
-    n_trees = round(effort * min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES))
+    n_trees = round(share * min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES))
     while True:
         grown = trainer.grow(
             order[:n_left],
@@ -87,7 +100,7 @@ def _by_trees(data: Dataset, start: Ints, rng: np.random.Generator, effort: floa
         order[:n_left] = order[argsort_descending(grown.importances)]
         if n_left <= LAST_ROUND:
             return order
-        n_left = n_left // 2 if n_left > HALVING_ABOVE else n_left * 2 // 3
+        n_left = n_left // 2 if n_left > HALVING_ABOVE or share < 0.3 else n_left * 2 // 3
 
 
 def _by_relieff(data: Dataset, rng: np.random.Generator) -> Ints:

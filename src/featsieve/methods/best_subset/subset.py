@@ -9,7 +9,7 @@ from featsieve.methods.best_subset.terms import Terms
 from featsieve.validation.folds import subsample
 
 # A larger table is sampled down to these rows, and screened by the F-test down to these cells.
-MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 10_000, 2_500_000, 2_000
+MOST_ROWS, MOST_CELLS, MOST_COLUMNS = 10_000, 2_500_000, 1_500
 # Mostly-zero columns seldom mask each other, so a closer screen loses little.
 MOST_SPARSE_COLUMNS = 300
 

@@ -20,13 +20,14 @@ from featsieve.models.logistic import Logistic
 from featsieve.models.model import CrossFitted, Model
 from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
+from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 from featsieve.validation.folds import Fold, make_folds, strata_of, subsample
 
 N_FOLDS, TREES_PER_FOLD = 5, 32
 # The linear and smooth models are fitted, and all are weighed, on a sample of this many rows.
 MOST_ROWS = 10_000
 # With more inputs, the linear model uses as many principal components, and there is no smooth one.
-MOST_INPUTS, MOST_SMOOTH_INPUTS = 256, 160
+MOST_INPUTS, MOST_SMOOTH_INPUTS = 256, 128
 SHARE_STEPS = 10
 # The linear model is as good as the blend within this many standard errors, or this share of the
 # loss of guessing.
@@ -98,6 +99,10 @@ def _leading_axes(inputs: Floats | sparse.csr_array, seed: int) -> Floats:
     """With few rows they span all the rows, and the ridge is exact."""
     from sklearn.utils.extmath import randomized_svd
 
+    if isinstance(inputs, np.ndarray) and min(inputs.shape) <= 3 * MOST_INPUTS:
+        variances, axes = principal_axes(inputs.T, np.full(len(inputs), 1 / len(inputs)))
+        n_axes = min(np.count_nonzero(variances > RANK_TOLERANCE * variances[0]), MOST_INPUTS)
+        return axes[:n_axes].T
     n_axes = min(MOST_INPUTS, *inputs.shape)
     n_passes = int(n_axes < min(inputs.shape))
     return np.asarray(randomized_svd(inputs, n_axes, n_iter=n_passes, random_state=seed)[2].T)

@@ -17,7 +17,9 @@ from featsieve.models.model import Model
 from featsieve.stats.ranks import legendre_terms
 
 N_KNOTS, CURVE_DEGREE = 17, 4
-FEWEST_WAVES, MOST_WAVES = 64, 320
+FEWEST_WAVES, MOST_WAVES = 64, 256
+# More inputs get only a quadratic curve each.
+FEW_INPUTS = 30
 # The kernel's inverse widths, relative to the usual distance between rows.
 FREQUENCIES = (0.7, 1.4, 2.0)
 
@@ -42,7 +44,7 @@ class Curves(msgspec.Struct, frozen=True):
         is_tied = np.isclose(knots[:, :, None], knots[:, None], rtol=1e-12, atol=0)
         return cls(design, np.maximum.accumulate(knots, axis=1), is_tied @ shares / is_tied.sum(2))
 
-    def apply(self, inputs: Floats) -> tuple[Singles, Singles]:
+    def apply(self, inputs: Floats, degree: int) -> tuple[Singles, Singles]:
         """The inputs with numbers as ranks; and the higher curves, which are damped."""
         is_number = np.isnan(self.design.level)
         ranks = np.empty((len(self.knots), len(inputs)), np.float32)
@@ -50,7 +52,7 @@ class Curves(msgspec.Struct, frozen=True):
             ranks, inputs.T[is_number], self.knots, self.ranks, strict=True
         ):
             line[:] = np.interp(values, knots, shares)
-        first, *higher = legendre_terms(ranks.T, CURVE_DEGREE)
+        first, *higher = legendre_terms(ranks.T, degree)
         points = (1.5 * inputs).astype(np.float32)
         points[:, is_number] = first
         return points, np.hstack([term / k for k, term in enumerate(higher, 2)])
@@ -76,7 +78,7 @@ def draw_frequencies(design: Preprocessor, n_rows: int, rng: np.random.Generator
 
 def expand(curves: Curves, frequencies: Singles, inputs: Floats) -> Floats:
     """The waves together vary as much as the inputs do."""
-    points, higher = curves.apply(inputs)
+    points, higher = curves.apply(inputs, CURVE_DEGREE if inputs.shape[1] <= FEW_INPUTS else 2)
     phases, size = points @ frequencies, (2 * len(curves.design.fill) / frequencies.shape[1]) ** 0.5
     return np.hstack(
         [points, higher, size * np.cos(phases), size * np.sin(phases)], dtype=np.float64
