@@ -14,6 +14,8 @@ def traits_line(method: Traits) -> str:
     traits = {
         "classes or a number": method.numeric_target,
         "classes only": not method.numeric_target,
+        "survival by Cox's likelihood": method.fits_cox,
+        "survival by martingale residuals": method.numeric_target and not method.fits_cox,
         "finds pure interactions": method.finds_interactions,
         "scores blocks": method.scores_blocks,
         "keeps sparse data sparse": method.stays_sparse,

@@ -20,6 +20,9 @@ class Traits:
         Its line in `featsieve methods`.
     numeric_target : bool, default=True
         Whether it does regression too.
+    fits_cox : bool, default=False
+        Whether it uses Cox's likelihood for survival. Any other that does regression gets the
+        martingale residuals as its target.
     stays_sparse : bool, default=False
         Whether it keeps a sparse table sparse.
     finds_interactions : bool, default=False
@@ -45,6 +48,7 @@ class Traits:
     summary: str = ""
     _: KW_ONLY
     numeric_target: bool = True
+    fits_cox: bool = False
     stays_sparse: bool = False
     finds_interactions: bool = False
     scores_blocks: bool = False

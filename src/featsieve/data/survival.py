@@ -33,6 +33,19 @@ def has_comparable_pair(survival: Survival) -> bool:
     return bool(((times > first) | ((times == first) & ~survival["event"])).any())
 
 
+class Likelihood(NamedTuple):
+    """Cox's partial log-likelihood, in `nats`.
+
+    `ratios` are the rows' weighted hazard ratios, `totals` their sums over each risk set, and
+    `expected` each row's weighted number of events.
+    """
+
+    nats: float
+    ratios: Floats
+    totals: Floats
+    expected: Floats
+
+
 class RiskSets(NamedTuple):
     """The distinct `times` of events, rising, and the weight of the `events` at each.
 
@@ -47,11 +60,15 @@ class RiskSets(NamedTuple):
 
     @classmethod
     def of(cls, survival: Survival, weights: Floats) -> RiskSets:
-        times = np.unique(survival["time"][survival["event"]])
-        spans = np.searchsorted(times, survival["time"], side="right")
         event_weights = weights * survival["event"]
+        return cls.of_times(survival["time"], weights * np.exp(survival["offset"]), event_weights)
+
+    @classmethod
+    def of_times(cls, followed: np.ndarray, weights: Floats, event_weights: Floats) -> RiskSets:
+        times = np.unique(followed[event_weights > 0])
+        spans = np.searchsorted(times, followed, side="right")
         events = np.bincount(spans, event_weights, len(times) + 1)[1:]
-        return cls(times, events, spans, weights * np.exp(survival["offset"]), event_weights)
+        return cls(times, events, spans, weights, event_weights)
 
     def sums(self, values: Floats) -> Floats:
         """For each time, the sum of a value per row over the rows at risk."""
@@ -65,12 +82,12 @@ class RiskSets(NamedTuple):
         """Breslow's baseline hazard at each time. Without log hazards it is Nelson and Aalen's."""
         return self.events / self.sums(self.weights * np.exp(log_hazards))
 
-    def log_likelihood(self, log_hazards: Floats) -> tuple[float, Floats, Floats]:
-        """Cox's partial likelihood, each row's weighted hazard ratio, and their risk sets' sums."""
+    def likelihood(self, log_hazards: Floats) -> Likelihood:
         shifted = np.maximum(log_hazards - log_hazards.max(), LOWEST_LOG_HAZARD)
         ratios = self.weights * np.exp(shifted)
         totals = self.sums(ratios)
-        return float(self.event_weights @ shifted - self.events @ np.log(totals)), ratios, totals
+        nats = float(self.event_weights @ shifted - self.events @ np.log(totals))
+        return Likelihood(nats, ratios, totals, ratios * self.accumulated(self.events / totals))
 
 
 def step_function(times: Floats, values: Floats, start: float, at: ArrayLike) -> Floats:
@@ -85,6 +102,18 @@ def martingale_residuals(survival: Survival, reference: RiskSets) -> Floats:
     """
     expected = step_function(reference.times, reference.hazards().cumsum(), 0.0, survival["time"])
     return np.asarray(survival["event"] - expected * np.exp(survival["offset"]))
+
+
+def censoring_weights(survival: Survival, weights: Floats, horizon: float) -> Floats:
+    """One over the chance of being followed for as long as it took to know a row's fate by then.
+
+    A row that was censored earlier has 0.
+    """
+    event, time = survival["event"], survival["time"]
+    # An event comes just before any censoring at the same time.
+    reverse = survival_array(~event, np.where(event, np.nextafter(time, -np.inf), time))
+    followed = kaplan_meier(reverse, weights, np.nextafter(np.minimum(time, horizon), -np.inf))[0]
+    return np.divide(1, followed, out=np.zeros(len(time)), where=event | (time >= horizon))
 
 
 def kaplan_meier(survival: Survival, weights: Floats, at: ArrayLike) -> tuple[Floats, Floats]:

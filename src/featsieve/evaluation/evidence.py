@@ -12,6 +12,7 @@ from featsieve.data.problem import Problem
 from featsieve.runtime.parallel import map_ranges
 from featsieve.stats.effects import effect_sizes
 from featsieve.stats.f_p_values import confirmed_q_values
+from featsieve.stats.score_test import marginal_evidence
 from featsieve.stats.univariate import FTest
 
 # Every q-value up to here has passed the second, robust, test.
@@ -31,7 +32,8 @@ def column_evidence(data: Dataset, n_screened_out: int = 0) -> tuple[Floats, Obj
     effects, measures, *test = (np.concatenate(own) for own in zip(*parts, strict=True))
     if data.times is not None and data.groups is None:
         data = replace(data, groups=data.times * N_PERIODS // (data.times.max() + 1))
-    q_values = confirmed_q_values(data, FTest(*test).evidence, CONFIRMED_UP_TO)
+    evidence = FTest(*test).evidence if data.survival is None else marginal_evidence(data)
+    q_values = confirmed_q_values(data, evidence, CONFIRMED_UP_TO)
     return effects, measures, np.minimum(q_values * (1 + n_screened_out / data.n_columns), 1.0)
 
 

@@ -99,7 +99,15 @@ class Holdout:
         watch.see(self.X)
         held_out = predictor.apply(table, np.arange(table.n_rows))
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
-        rows = Dataset(table, self.y, data.classes, self.weights, *unblocked, groups=self.groups)
+        rows = Dataset(
+            table,
+            self.y,
+            data.classes,
+            self.weights,
+            *unblocked,
+            groups=self.groups,
+            horizons=data.horizons,
+        )
         rows = rows if data.survival is None else rows.with_survival(self.y)
         score, low, high = Estimate.of([held_out], plan.metric, rows).interval()
         summary: HoldoutSummary = {

@@ -39,6 +39,10 @@ class Leak(NamedTuple):
 
 
 def possible_leaks(data: Dataset, best_first: Ints) -> list[Leak]:
+    if data.survival is not None:  # a column can give either half away
+        flags = data.survival["event"].astype(np.intp), np.array(["censored", "event"], object)
+        halves = data.with_target(*flags), data.with_target(data.survival["time"])
+        return [leak for half in halves for leak in possible_leaks(half, best_first)]
     rng = np.random.default_rng(0)
     rows = one_row_per_unit(data)
     rows = rng.permutation(rows[subsample(data.rows_only(rows), MOST_ROWS, rng)])

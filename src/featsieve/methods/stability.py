@@ -54,6 +54,7 @@ class StabilitySelection(Selector):
     traits = Traits(
         "stability",
         "Columns that a selector keeps choosing on halves of the rows",
+        fits_cox=True,
         stays_sparse=True,
     )
 

@@ -6,14 +6,15 @@ import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.data.dataset import Dataset
-from featsieve.data.survival import RiskSets
+from featsieve.data.survival import Likelihood, RiskSets
 from featsieve.runtime.jit import frozen, kernel
 
 MOST_STEPS, MOST_HALVINGS = 50, 20
+ROUNDING = 1e-9
 
 
 class CoxFit(NamedTuple):
-    """`nats` is the partial log-likelihood above that of no column. It excludes the penalty."""
+    """`nats` is the partial log-likelihood. Only the `information` includes the penalty."""
 
     coefficients: Floats
     information: Floats
@@ -27,10 +28,9 @@ def risk_sets(data: Dataset) -> RiskSets:
     return RiskSets.of(data.survival, weights * weights.sum() / (weights @ weights))
 
 
-def derivatives(inputs: Floats, sets: RiskSets, log_hazards: Floats) -> tuple[Floats, Floats]:
-    """The score and the information matrix of the columns of `inputs`, at these log hazards."""
-    _, ratios, totals = sets.log_likelihood(log_hazards)
-    expected = ratios * sets.accumulated(sets.events / totals)
+def derivatives(inputs: Floats, sets: RiskSets, at: Likelihood) -> tuple[Floats, Floats]:
+    """The score and the information matrix of the columns of `inputs`."""
+    _, ratios, totals, expected = at
     means = _risk_set_sums(frozen(inputs), ratios, sets.spans, len(totals))
     means *= (np.sqrt(sets.events) / totals)[:, None]
     weighted = inputs * np.sqrt(expected)[:, None]
@@ -50,29 +50,24 @@ def fit_cox(
     """
     coefficients = np.zeros(inputs.shape[1]) if start is None else start
 
-    def penalised(own: Floats) -> float:
-        return sets.log_likelihood(inputs @ own)[0] - penalty * float(own @ own) / 2
-
-    best = penalised(coefficients)
+    here = sets.likelihood(inputs @ coefficients)
     for _ in range(MOST_STEPS):
-        score, information = derivatives(inputs, sets, inputs @ coefficients)
+        score, information = derivatives(inputs, sets, here)
         score -= penalty * coefficients
-        information[np.diag_indices(len(score))] += penalty
+        information.flat[:: len(score) + 1] += penalty
         step = np.linalg.solve(information, score)
-        is_last = step @ score / 2 < tolerance
+        promised = step @ score / 2
         for _ in range(MOST_HALVINGS):
-            if (value := penalised(coefficients + step)) >= best or is_last:
-                coefficients, best = coefficients + step, value
+            there = sets.likelihood(inputs @ (coefficients + step))
+            if there.nats - here.nats >= penalty * step @ (coefficients + step / 2) - ROUNDING:
+                coefficients, here = coefficients + step, there
                 break
             step /= 2
         else:
             break
-        if is_last:
+        if promised < tolerance:
             break
-    null = sets.log_likelihood(np.zeros(len(inputs)))[0]
-    return CoxFit(
-        coefficients, information, best + penalty * coefficients @ coefficients / 2 - null
-    )
+    return CoxFit(coefficients, information, here.nats)
 
 
 @kernel

@@ -7,9 +7,12 @@ import numpy as np
 from featsieve.arrays import Floats, Objects, to_unit_range
 from featsieve.data.dataset import Dataset
 from featsieve.data.table import Table
+from featsieve.stats.cox import risk_sets
+from featsieve.stats.score_test import log_hazard_ratios
 from featsieve.stats.univariate import Columns, FTest
 
 DIFFERENCE, ODDS_RATIO = "standardised difference", "odds ratio"
+HAZARD_RATIO = "hazard ratio"
 CORRELATION, ETA_SQUARED, CRAMERS_V = "correlation", "eta squared", "Cramér's V"
 
 
@@ -28,6 +31,10 @@ def effect_sizes(data: Dataset) -> tuple[Floats, Objects, FTest]:
     with np.errstate(divide="ignore", invalid="ignore"):
         own = FTest(*(part[~nominal] for part in test))
         effects[~nominal], measures[~nominal] = _of_numbers(data, columns, own)
+        if data.survival is not None:
+            numbers = data.select(np.flatnonzero(~nominal))
+            effects[~nominal], measures[~nominal] = _hazard_ratios(numbers)
+            measures[nominal] += " of martingale residuals"
     return np.where(np.isfinite(effects), effects, np.nan), measures, test
 
 
@@ -57,6 +64,18 @@ def _of_numbers(data: Dataset, columns: Columns, test: FTest) -> tuple[Floats, O
     )
     cells += 0.5 * (cells < 1e-9).any(axis=0)  # Haldane's correction of an empty cell
     return _either(is_flag, (cells[0] * cells[1] / (cells[2] * cells[3]), ODDS_RATIO), difference)
+
+
+def _hazard_ratios(data: Dataset) -> tuple[Floats, Objects]:
+    sets, table = risk_sets(data), data.table
+    ratios, is_flag = np.empty(table.n_columns), np.empty(table.n_columns, bool)
+    for block in table.column_blocks():
+        values = table.select(block).scaled()
+        is_flag[block] = ~((values > 0) & (values < 1)).any(axis=0)
+        spread = np.where(is_flag[block], 1.0, np.nanstd(values, axis=0, ddof=1))
+        standardised = (values - np.nanmean(values, axis=0)) / spread
+        ratios[block] = np.exp(log_hazard_ratios(standardised, sets))
+    return _either(is_flag, (ratios, HAZARD_RATIO), (ratios, f"{HAZARD_RATIO} per SD"))
 
 
 def _either(

@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 from featsieve.arrays import Floats, Mask
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import censoring_weights
 from featsieve.validation.held_out import HeldOut
 
 # Probabilities are kept this far from 0 and 1, where the log-odds are infinite.
@@ -33,8 +34,17 @@ class Forecasts(NamedTuple):
 
     @classmethod
     def of(cls, held_out: HeldOut, data: Dataset) -> "Forecasts":
-        """The event is the positive class, or of many classes the row's most probable one."""
+        """The event is the positive class, or of many classes the row's most probable one.
+
+        For survival it is the event by the first horizon, and the rows whose fate is known by then
+        stand in for those that were censored (Graf and others 1999).
+        """
         rows, predicted, _ = held_out
+        if data.survival is not None:
+            survival, weights, horizon = data.survival[rows], data.weights[rows], data.horizons[0]
+            happened = survival["event"] & (survival["time"] <= horizon)
+            known = censoring_weights(survival, weights, horizon)
+            return cls(1 - predicted[:, 1], happened, weights * known)
         event = np.ones(len(rows), np.intp) if data.n_classes == 2 else predicted.argmax(axis=1)
         probability = predicted[np.arange(len(rows)), event]
         return cls(probability, data.y[rows] == event, data.weights[rows])
@@ -76,6 +86,11 @@ def calibration_of(held_out: HeldOut, data: Dataset) -> CalibrationSummary:
     """A number has no Brier score. Its slope is that of actual on predicted values."""
     rows, predicted, _ = held_out
     y, weights = data.y[rows], data.weights[rows]
+    if data.survival is not None:
+        chances, happened, known = forecasts = Forecasts.of(held_out, data)
+        slope, intercept = forecasts.slope_and_intercept()
+        brier = np.average((chances - happened) ** 2, weights=known)
+        return {"brier": float(brier), "slope": slope, "intercept": intercept}
     if not data.n_classes:
         unit = np.abs(y).max()
         moments = np.cov(predicted[:, 0] / unit, y / unit, aweights=weights, bias=True)

@@ -16,7 +16,7 @@ from featsieve.methods.auto.ranking import IN_FOLD, MOST_IN_SUBSET, Effort, Rank
 from featsieve.methods.best_subset.subset import best_subset
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.effective_rows import effective_rows
-from featsieve.stats.univariate import f_test
+from featsieve.stats.score_test import marginal_evidence
 from featsieve.validation.folds import Fold
 
 # From this many effective rows, columns that beat chance owe their order to no few rows, and the
@@ -71,5 +71,5 @@ def _redo(data: Dataset, seed: int, effort: Effort | None, fold: Fold) -> Found:
     if effort:
         ranked = rank_columns(train, seed + int(fold.test[0]), effort)
         return Found(usable[ranked.order], usable[ranked.subset.chosen])
-    subset = best_subset(train, f_test(train).evidence, seed, MOST_IN_SUBSET)
+    subset = best_subset(train, marginal_evidence(train), seed, MOST_IN_SUBSET)
     return Found(usable, usable[subset.chosen])

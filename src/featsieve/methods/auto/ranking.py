@@ -11,7 +11,7 @@ from featsieve.methods.auto.elimination import Descent, eliminate
 from featsieve.methods.auto.shortlist import Nominations, nominate
 from featsieve.methods.best_subset.search import Subset
 from featsieve.methods.best_subset.subset import best_subset
-from featsieve.stats.univariate import f_test
+from featsieve.stats.score_test import marginal_evidence
 
 SHORTLIST, MOST_IN_SUBSET = 60, 40
 # The head start, in nats, of a column with e times the support of another. Gains grow with the
@@ -44,7 +44,7 @@ class Ranked(NamedTuple):
 
 
 def rank_columns(data: Dataset, seed: int, effort: Effort) -> Ranked:
-    evidence = f_test(data).evidence
+    evidence = marginal_evidence(data)
     nominations = nominate(data, evidence, seed, effort.trees, effort.pairs)
     subset = best_subset(data, evidence, seed, MOST_IN_SUBSET)
     head_starts = TRUST * np.log1p(nominations.support * 4 * SHORTLIST)

@@ -65,6 +65,7 @@ class AutoSelector(Selector):
     traits = Traits(
         "auto",
         "The default: main effects and interactions, without redundancy",
+        fits_cox=True,
         stays_sparse=True,
         finds_interactions=True,
     )

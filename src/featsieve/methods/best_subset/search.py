@@ -65,6 +65,7 @@ class Search:
         self.varies = terms.values.any(axis=1)
         self.is_forced = forced[terms.source]
         self.n_forced = int(forced.sum())
+        self.most_terms = max((terms.values.shape[1] - self.links.shape[1]) // 3, 1)
         self._products: dict[int, Floats] = {}
         # With several targets, chance gives a term more, and the cost is raised to match.
         n_targets = terms.targets.shape[1]
@@ -74,8 +75,7 @@ class Search:
 
     def run(self, most_columns: int, fewest_columns: int = 0) -> Subset:
         """Columns past the best subset are listed too, until there are `fewest_columns`."""
-        source, n_rows = self.terms.source, self.terms.values.shape[1]
-        most_terms = min(max((n_rows - self.links.shape[1]) // 3, 1), 3 * most_columns)
+        source, most_terms = self.terms.source, min(self.most_terms, 3 * most_columns)
         fit = best = self._fit(self._forced_terms(most_terms))
         while len(fit.active) < most_terms:
             raise_if_stopped()
@@ -105,10 +105,16 @@ class Search:
         triangle, order = qr(self.terms.values[terms].T, mode="r", pivoting=True)
         return np.asarray(terms[order[np.diag(triangle) ** 2 > COLLINEAR]])
 
-    def _fit(self, active: Ints) -> Fit:
-        links = self.links[active]
+    def _inverse_gram(self, active: Ints) -> Floats:
         gram = self._products_of(active)[:, active] + COLLINEAR / 100 * np.eye(len(active))
-        inverse = np.asarray(np.linalg.inv(gram), np.float64)
+        return np.asarray(np.linalg.inv(gram), np.float64)
+
+    def _links_left(self, fit: Fit, products: Floats) -> Floats:
+        """Each term's products with the whitened residuals."""
+        return np.asarray(self.links @ fit.whitener - products.T @ fit.slopes)
+
+    def _fit(self, active: Ints) -> Fit:
+        links, inverse = self.links[active], self._inverse_gram(active)
         slopes = inverse @ links
         variances, axes = np.linalg.eigh(np.eye(links.shape[1]) - links.T @ slopes)
         variances = variances.clip(UNEXPLAINED)
@@ -147,7 +153,7 @@ class Search:
         source, products = self.terms.source, self._products_of(fit.active)
         regressions = fit.inverse @ products
         left = self.varies - np.einsum("ij,ij->j", regressions, products)
-        links = self.links @ fit.whitener - products.T @ fit.slopes
+        links = self._links_left(fit, products)
         explained = np.einsum("ij,ij->i", links, links)
         costs = self.first_cost + CURVED_TERM * self.terms.is_curved
         costs[np.isin(source, source[fit.active]) | self.is_forced] = self.further_cost

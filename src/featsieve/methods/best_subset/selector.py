@@ -9,7 +9,7 @@ from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
 from featsieve.data.raw import as_text
 from featsieve.methods.best_subset.subset import best_subset
-from featsieve.stats.univariate import f_test
+from featsieve.stats.score_test import marginal_evidence
 
 MOST_COLUMNS = 100
 
@@ -18,7 +18,7 @@ class BestSubset(Selector):
     """Keep the columns of the additive model with the best extended BIC.
 
     The search adds, swaps and drops terms, so it finds columns that matter only given others. The
-    model is least squares, which for classes is linear discriminant analysis.
+    model is least squares, which for classes is linear discriminant analysis. For survival it is Cox's.
 
     Parameters
     ----------
@@ -48,11 +48,12 @@ class BestSubset(Selector):
     traits = Traits(
         "best-subset",
         "The few columns of the best additive model, curves included",
+        fits_cox=True,
         stays_sparse=True,
     )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
-        evidence = f_test(data).evidence
+        evidence = marginal_evidence(data)
         most = min(count or MOST_COLUMNS, MOST_COLUMNS)
         subset = best_subset(
             data, evidence, self._seed, MOST_COLUMNS, most * bool(count), self.curved

@@ -4,6 +4,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, argsort_descending
 from featsieve.data.dataset import Dataset
+from featsieve.methods.best_subset.cox_search import CoxSearch
 from featsieve.methods.best_subset.search import Search, Subset
 from featsieve.methods.best_subset.terms import Terms
 from featsieve.validation.folds import subsample
@@ -30,6 +31,10 @@ def best_subset(
     part = data.select(columns)
     if data.n_rows > MOST_ROWS:
         part = part.take(subsample(part, MOST_ROWS, np.random.default_rng(seed)))
-    search = Search(Terms.of(part, curved), part.forced, data.n_columns)
+    terms = Terms.of(part, curved)
+    if data.survival is None:
+        search = Search(terms, part.forced, data.n_columns)
+    else:
+        search = CoxSearch(part, terms, data.n_columns)
     subset = search.run(most_columns, fewest_columns)
     return subset._replace(columns=columns[subset.columns])

@@ -77,6 +77,7 @@ class XGBoostElimination(Elimination):
     traits = Traits(
         "xgboost",
         "Backward elimination for wide tables of numbers, categories and text",
+        fits_cox=True,
         stays_sparse=True,
         finds_interactions=True,
         uses_gpu=True,

@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import RiskSets, Survival
 
 # Keeps a Newton step finite where a probability is all but 0 or 1.
 LEAST_CURVATURE = 1e-7
@@ -83,9 +84,28 @@ class MultinomialLoss:
         return Expansion(float(value), shares * self.weights, curvature, coupling)
 
 
+class CoxLoss:
+    """Half the deviance of Cox's partial likelihood. It is blind to the intercept."""
+
+    n_outputs = 1
+
+    def __init__(self, survival: Survival, weights: Floats) -> None:
+        self.sets = sets = RiskSets.of(survival, weights)
+        self.highest = -sets.events @ np.log(sets.events) - sets.event_weights @ survival["offset"]
+
+    def __call__(self, linear: Floats) -> Expansion:
+        nats, _, _, expected = self.sets.likelihood(linear[0])
+        # Poisson's curvature, which together with the intercept comes close to the whole Hessian.
+        curvature = expected + LEAST_CURVATURE / len(expected)
+        gradient = expected - self.sets.event_weights
+        return Expansion(float(self.highest - nats), gradient[None], curvature[None])
+
+
 def loss_for(data: Dataset) -> Loss:
     """The weighted mean loss of these rows."""
     weights = data.weights / data.weights.sum()
+    if data.survival is not None:
+        return CoxLoss(data.survival, weights)
     if data.n_classes > 2:
         return MultinomialLoss(data.y, data.n_classes, weights)
     return LogisticLoss(data.y, weights) if data.n_classes else SquaredLoss(data.y[None], weights)

@@ -83,8 +83,8 @@ def ridge_ratio(l1_ratio: float) -> float:
 
 
 def with_standard_target(data: Dataset) -> tuple[Dataset, float]:
-    """A numeric target at mean 0 and variance 1, and its standard deviation. Classes have 1."""
-    if data.n_classes:
+    """A numeric target at mean 0 and variance 1, and its standard deviation. Others have 1."""
+    if data.task != "regression":
         return data, 1.0
     standard, spread = _standardised(to_unit_range(data.y)[None], data.weights)
     half_range = data.y.max() / 2 - data.y.min() / 2
@@ -101,7 +101,10 @@ def entry_scores(data: Dataset, most: int, l1_ratio: float = 0.5) -> Floats:
         targets = (classes[:, None] == data.y).astype(np.float64)
     else:
         targets = to_unit_range(data.y)[None]
-    loss = SquaredLoss(_standardised(targets, data.weights)[0], data.weights / data.weights.sum())
+    loss: Loss = SquaredLoss(
+        _standardised(targets, data.weights)[0], data.weights / data.weights.sum()
+    )
+    loss = loss if data.survival is None else loss_for(data)
     terms, matrix = Terms.fit(data, needs_encoding(data.table))
     path = Path(terms, matrix, loss, data.forced, ridge_ratio(l1_ratio))
     path.lower_until(most)

@@ -23,8 +23,9 @@ NOT_CONVERGED = "The lasso did not fully converge, so its coefficients are rough
 class LassoSelector(Selector):
     """Keep the columns that have a coefficient in a lasso or elastic-net model.
 
-    The model is least squares for a numeric target, logistic regression for two classes, and
-    multinomial past two. Columns are standardised, categories are one-hot encoded and missing
+    The model is least squares for a numeric target, logistic regression for two classes,
+    multinomial past two, and Cox's for survival.
+    Columns are standardised, categories are one-hot encoded and missing
     values are imputed, all on training rows. Forced columns are not penalised.
 
     Parameters
@@ -68,7 +69,12 @@ class LassoSelector(Selector):
     l1_ratio: Annotated[float, Meta(gt=0, le=1)] = 1.0
     alpha: Annotated[float, Meta(gt=0, lt=1e308)] | None = None
 
-    traits = Traits("lasso", "The columns of a sparse linear or logistic model", stays_sparse=True)
+    traits = Traits(
+        "lasso",
+        "The columns of a sparse linear, logistic or Cox model",
+        fits_cox=True,
+        stays_sparse=True,
+    )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         data, spread = with_standard_target(sparse_if_cheaper(data))

@@ -21,6 +21,7 @@ from featsieve.stats.distance.correlation import target_distance_correlations
 from featsieve.stats.f_p_values import ratio_p_values
 from featsieve.stats.information.mutual import information_scores
 from featsieve.stats.maximal_information.null import mic_against_target
+from featsieve.stats.score_test import score_tests
 from featsieve.stats.univariate import Columns
 
 DEFAULT_FDR = 0.05
@@ -35,7 +36,8 @@ class Univariate(Selector):
     Parameters
     ----------
     statistic : {"f", "chi2", "mutual-information", "mic", "distance-correlation"}, default="f"
-        The score. "f" is the F-test of ANOVA, or of a linear regression.
+        The score. "f" is the F-test of ANOVA, or of a linear regression. For survival it is
+        Cox's score test, and the others are computed on martingale residuals.
     fdr : float, optional
         The false-discovery rate, from 0.001. "auto" keeps the columns that pass, at 0.05 by
         default. With a fixed count, columns are tested only if this is given.
@@ -56,7 +58,10 @@ class Univariate(Selector):
     n_neighbors: Positive | None = None
 
     traits = Traits(
-        "univariate", "One test per column, with false-discovery control", stays_sparse=True
+        "univariate",
+        "One test per column, with false-discovery control",
+        fits_cox=True,
+        stays_sparse=True,
     )
 
     @property
@@ -122,7 +127,7 @@ class Univariate(Selector):
                 "statistic='mutual-information'."
             )
         if self.statistic == "chi2" and not data.n_classes:
-            raise InputError("Chi-square needs classes. For a numeric target use statistic='f'.")
+            raise InputError("Chi-square needs classes. For any other target use statistic='f'.")
         if self.statistic == "chi2" and (is_negative := data.table.profile.low < 0).any():
             raise InputError(
                 f"Chi-square takes counts and categories, and there are negative values in "
@@ -131,6 +136,8 @@ class Univariate(Selector):
 
 
 def _f_scores(data: Dataset, orders: Ints) -> tuple[Floats, Floats]:
+    if data.survival is not None:
+        return score_tests(data, orders)
     columns = Columns.of(data.table)
     n_batches = min(orders.size * (data.n_classes + 3) // BLOCK_CELLS + 1, len(orders))
     tests = [

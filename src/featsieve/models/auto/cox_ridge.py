@@ -29,7 +29,7 @@ def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[F
             for train, start in zip(trains, fitted, strict=True)
         ]
         nats = sum(
-            own.log_likelihood(rows @ fit)[0] for (rows, own), fit in zip(tests, fits, strict=True)
+            own.likelihood(rows @ fit).nats for (rows, own), fit in zip(tests, fits, strict=True)
         )
         if nats < best + LEAST_GAIN:
             break

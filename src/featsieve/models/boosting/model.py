@@ -11,6 +11,7 @@ from scipy import sparse
 
 from featsieve.arrays import Floats, Ints, starts_of
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import RiskSets
 from featsieve.data.table import Table
 from featsieve.errors import InputError
 from featsieve.models.boosting.bins import Bins
@@ -64,6 +65,7 @@ class Trainer:
     scale: float
     settings: Mapping[str, Any]
     seed: int
+    risk_sets: RiskSets | None = None  # for survival, whose outputs are log hazards
 
     @classmethod
     def of(
@@ -71,13 +73,16 @@ class Trainer:
     ) -> Trainer:
         """`settings` holds XGBoost's parameters, with `n_estimators` and `max_bin`."""
         centre, scale = 0.0, 1.0
-        if not data.n_classes:
+        if data.task == "regression":
             centre = float(np.median(data.y))
             scale = float(np.abs(data.y - centre).mean()) or 1.0
         weights = data.balanced_weights() if balanced else data.weights / data.weights.mean()
         bins = Bins.fit(data.table, weights, settings["max_bin"])
         codes, labels = bins.codes(data.table), (data.y - centre) / scale
-        return cls(bins, codes, labels, weights, data.n_classes, centre, scale, settings, seed)
+        sets = None if data.survival is None else RiskSets.of(data.survival, weights)
+        return cls(
+            bins, codes, labels, weights, data.n_classes, centre, scale, settings, seed, sets
+        )
 
     def parameters(self, n_entries: int) -> dict[str, Any]:
         """Everything that XGBoost is told, for a matrix of this many entries."""
@@ -100,7 +105,7 @@ class Trainer:
             matrix = self._matrix(codes, columns, parameters)
             booster = xgboost.Booster(parameters, [matrix])
             for iteration in range(self.settings["n_estimators"]):
-                booster.update(matrix, iteration)
+                booster.update(matrix, iteration, self._cox_derivatives if self.risk_sets else None)
                 if squared_gradients is not None:
                     squared_gradients.append(self._squared_gradients(booster.predict(matrix)))
         except xgboost.core.XGBoostError as error:
@@ -110,7 +115,15 @@ class Trainer:
             booster.set_param("device", "cpu")  # where the rows to predict are
         return booster  # type: ignore[no-any-return]
 
+    def _cox_derivatives(self, log_hazards: Floats, _: object = None) -> tuple[Floats, Floats]:
+        """XGBoost's own Cox objective leaves weights out of the risk sets."""
+        assert self.risk_sets is not None
+        expected = self.risk_sets.likelihood(log_hazards.ravel().astype(np.float64)).expected
+        return expected - self.risk_sets.event_weights, expected
+
     def _squared_gradients(self, predicted: Floats) -> Floats:
+        if self.risk_sets:
+            return np.sum(self._cox_derivatives(predicted)[0] ** 2, keepdims=True)
         labels = self.labels[:, None]
         targets = labels == np.arange(self.n_classes) if self.n_classes > 2 else labels
         gradients = predicted.reshape(targets.shape) - targets

@@ -71,6 +71,8 @@ def checked_settings(given: Any, data: Dataset) -> dict[str, Any]:
 
 def _check(name: str, value: Any, data: Dataset) -> None:
     choices = CHOICES | {"objective": objectives_for(data.n_classes)}
+    if name == "objective" and data.survival is not None:
+        raise InputError("For survival, XGBoost's objective is always Cox's. Leave it out.")
     if name in REFUSED:
         raise InputError(f"XGBoost's {name} cannot be set. {REFUSED[name]}. Leave it out.")
     if name not in PASSED_ON | choices.keys():
