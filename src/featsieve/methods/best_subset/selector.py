@@ -18,7 +18,7 @@ class BestSubset(Selector):
     """Keep the columns of the additive model with the best extended BIC.
 
     The search adds, swaps and drops terms, so it finds columns that matter only given others. The
-    model is least squares, which for classes is linear discriminant analysis. For survival it is Cox's.
+    model is least squares, for classes linear discriminant analysis, and for survival Cox's.
 
     Parameters
     ----------
