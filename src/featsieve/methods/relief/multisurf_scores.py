@@ -7,7 +7,7 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Singles, to_unit_range
 from featsieve.data.dataset import Dataset
 from featsieve.methods.relief.blind import rescued
-from featsieve.methods.relief.codes import Coded
+from featsieve.methods.relief.codes import Coded, aligned_zeros
 from featsieve.methods.relief.kernels import manhattan
 from featsieve.methods.relief.kernels import multisurf as kernels
 from featsieve.methods.relief.kernels.multisurf import BAND, STRETCH, Near, Targets
@@ -17,13 +17,11 @@ from featsieve.methods.relief.search import STRIP_LINES
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.parallel import map_ranges
 
-SMALL_WORK = 20_000_000
-
 
 def multisurf(data: Dataset) -> Relief:
     """A weight per column. Rows of the same group are never neighbours."""
     space = Space.of(data)
-    coded, bands = _coded(space), _banded(space)
+    coded, bands = Coded.of(space), _banded(space)
     parts = map_ranges(
         _weigh_range,
         data.n_rows,
@@ -41,18 +39,8 @@ def multisurf(data: Dataset) -> Relief:
     return Relief(weights, rescued(weights, data, own, neighbours))
 
 
-def _coded(space: Space) -> Coded:
-    """Rounding decides only rows at the very edge of a radius. Small tables get finer codes."""
-    n_rows, width = len(space.rows), max(len(space.low), 1)
-    is_small = n_rows**2 * width < SMALL_WORK
-    return Coded.of(space, SMALL_WORK if is_small else math.ceil(n_rows / math.sqrt(width)))
-
-
 def _banded(space: Space) -> Singles:
-    """The dense columns in bands that start on cache lines, so that no load needs two."""
-    shape = (math.ceil(len(space.low) / BAND), len(space.rows), BAND)
-    room = np.zeros(math.prod(shape) + BAND, np.float32)
-    bands = room[-room.ctypes.data // room.itemsize % BAND :][: math.prod(shape)].reshape(shape)
+    bands = aligned_zeros((math.ceil(len(space.low) / BAND), len(space.rows), BAND), np.float32)
     kernels.fill_bands(space.dense.values, space.rows, space.low, space.dense.scale, bands)
     return bands
 

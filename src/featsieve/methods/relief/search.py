@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from featsieve.arrays import Ints, Ints32, starts_of
-from featsieve.methods.relief.codes import Coded
-from featsieve.methods.relief.kernels import manhattan, neighbours
+from featsieve.methods.relief.codes import Coded, aligned_zeros
+from featsieve.methods.relief.kernels import manhattan, mutual, neighbours
 from featsieve.methods.relief.kernels.manhattan import PANEL
-from featsieve.methods.relief.kernels.neighbours import Search
+from featsieve.methods.relief.kernels.mutual import Candidates
+from featsieve.methods.relief.kernels.neighbours import EXCLUDED, Search
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.device import wants_gpu
-from featsieve.runtime.parallel import map_ranges
+from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks, thread_count
+from featsieve.runtime.progress import steps
 
 STRIP_LINES = PANEL
+# A block of rows stays in the cache while another is compared with it.
+LIST_COST = 100
+BLOCK_ROWS, SHORTEST_BLOCK_SECONDS = 1024, 0.0004
 
 
 def nearest_by_class(space: Space, classes: Ints, units: Ints, queries: Ints, k: int) -> Ints32:
@@ -33,12 +40,15 @@ def nearest_by_class(space: Space, classes: Ints, units: Ints, queries: Ints, k:
 
 
 def _nearest_on_cpu(space: Space, class_starts: Ints, units: Ints, queries: Ints, k: int) -> Ints32:
-    coded = Coded.of(space, k * (len(class_starts) - 1))
+    coded = Coded.of(space)
     # Each of two distances is off by the rounding of both its rows, and of what is added to it.
     slack = np.ceil(2 * (coded.errors + coded.errors.max())).astype(np.intp) + 3
     unit_starts = starts_of(np.bincount(units))
     search = Search(class_starts, units, unit_starts, np.argsort(units), slack)
-    seconds = len(units) * (len(space.low) + 30) * 1.5e-11 + space.n_other_entries * 3e-10
+    seconds = len(units) * (len(space.low) + 30) * 1e-11 + space.n_other_entries * 3e-10
+    is_plain = coded.tabulated is None and not space.n_other_entries and not has_backend()
+    if is_plain and len(queries) == len(units) and _is_mutual_quicker(space, search, k):
+        return _search_mutually(space, coded, search, k, seconds * len(units) / 2)
     parts = map_ranges(
         _search_range,
         len(queries),
@@ -66,4 +76,40 @@ def _search_range(
         if len(rest):
             manhattan.add_coded(rest, float(coded.levels), strip)
         neighbours.settle(strip, rest, some, space.dense, search, found[at - start :])
+    return found
+
+
+def _is_mutual_quicker(space: Space, search: Search, k: int) -> bool:
+    """Whether half of a row's distances cost more than keeping its lists of candidates."""
+    return len(space.rows) * (len(space.low) + 30) > LIST_COST * k * (len(search.class_starts) - 1)
+
+
+def _search_mutually(space: Space, coded: Coded, search: Search, k: int, seconds: float) -> Ints32:
+    """Blocks of rows meet in rounds, in which no two threads have the same block."""
+    n_rows, n_panels, sizes = len(space.rows), len(coded.panels), np.diff(search.class_starts)
+    shape, padding = (n_rows, len(sizes), PANEL * math.ceil(2.5 * k / PANEL)), (0, -n_rows % PANEL)
+    lists = Candidates(
+        aligned_zeros(shape, np.int32),
+        aligned_zeros(shape, np.int32),
+        np.zeros(shape[:2], np.int32),
+        np.full((len(sizes), n_panels * PANEL), EXCLUDED, np.int32),
+        np.pad(np.repeat(np.arange(len(sizes)), sizes), padding, "edge"),
+    )
+    per_round = min(2 * thread_count(), math.ceil(math.sqrt(2 * seconds / SHORTEST_BLOCK_SECONDS)))
+    n_blocks = min(per_round * math.ceil(n_rows / BLOCK_ROWS / per_round), n_panels)
+    # In a sorted table, each row would be nearer than the last.
+    blocks = np.array_split(np.random.default_rng(0).permutation(n_panels), n_blocks)
+
+    def compare(pair: tuple[Ints, Ints]) -> None:
+        mutual.compare_panels(coded.panels, coded.totals, pair, space.dense, search, lists, k)
+
+    with steps("Finding neighbours", n_blocks) as advance:
+        for turn in range(n_blocks):
+            pairs = [(one, (turn - one) % n_blocks) for one in range(n_blocks)]
+            pairs = [p for p in pairs if p[0] < p[1]] + [p for p in pairs if p[0] == p[1]]
+            map_tasks(compare, [(blocks[one], blocks[other]) for one, other in pairs])
+            advance()
+    found = np.empty((n_rows, len(sizes), k), np.int32)
+    shared = lists, space.dense, search, found
+    map_ranges(mutual.settle_lists, n_rows, *shared, seconds_per_item=len(sizes) * k * 2e-8)
     return found

@@ -1,14 +1,17 @@
 """Settle nearest neighbours exactly from approximate distances, and sum their differences."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
 from featsieve.arrays import Floats, Ints, Ints32
-from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, kernel
+from featsieve.methods.relief.kernels.manhattan import PANEL, repeated, vector_at
+from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, instruction, kernel, signed
 
 EXCLUDED = 2**31 - 1
-LANES = 128
 TILE_ROWS, TILE_COLUMNS = 256, 256
 # Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
 TIE = 2.0**-32
@@ -34,32 +37,79 @@ class Search(NamedTuple):
     slack: Ints
 
 
-@inner_kernel
-def _pivot(values: Ints32, size: int, k: int) -> int:
-    """A value from the kth smallest to the next, by bisection, which needs no branch per value."""
-    low, high, n_allowed = np.int32(EXCLUDED), np.int32(-1), np.int32(0)
-    for at in range(size):
-        low = min(low, values[at])
-        high = max(high, values[at] if values[at] != EXCLUDED else np.int32(-1))
-        n_allowed = np.int32(n_allowed + (values[at] != EXCLUDED))
-    if n_allowed < k:
-        return EXCLUDED - 1
-    while low < high:
-        middle, count = np.int32(low + (high - low) // 2), np.int32(0)
-        for at in range(size):
-            count = np.int32(count + (values[at] <= middle))
-        if count == k:
-            return int(middle)
-        low, high = (low, middle) if count > k else (np.int32(middle + 1), high)
-    return int(low)
+class Scratch(NamedTuple):
+    """Room for k + 1 exact distances, and for the entries that they belong to."""
+
+    distances: Floats
+    entries: Ints
 
 
-@inner_kernel
-def _collect(line: Ints32, k: int, slack: int, minima: Ints32, places: Ints, coded: Ints32) -> int:
-    """Gather the entries of `line` that can be among its k smallest, and return how many.
+@instruction
+def at_most(context: Any, values: Any, start: Any, bound: Any) -> Any:
+    """A bit for each of PANEL values from the flat place `start`, set if it is at most `bound`.
 
-    The kth smallest of the minima of interleaved lanes bounds the kth smallest entry.
+    `bound` is one number, or an array and a flat place in it from which each value has its own.
     """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def load(kind: Any, array: Any, place: Any) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            return builder.load(vector_at(builder, data, place), align=4)
+
+        if isinstance(bound, types.Integer):
+            limits = repeated(builder, context.cast(builder, arguments[2], bound, types.int32))
+        else:
+            limits = load(bound[0], *cgutils.unpack_tuple(builder, arguments[2]))
+        mask = builder.icmp_signed("<=", load(values, *arguments[:2]), limits)
+        return builder.zext(builder.bitcast(mask, ir.IntType(PANEL)), ir.IntType(64))
+
+    return types.int64(values, types.intp, bound), build
+
+
+@instruction
+def lowest_bit(context: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, given: builder.cttz(given[0], cgutils.true_bit)
+
+
+@instruction
+def _count_bits(context: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, given: builder.ctpop(given[0])
+
+
+@inner_kernel
+def _count_at_most(values: Ints32, size: int, bound: int) -> int:
+    count = 0
+    for start in range(0, size, PANEL):
+        count += _count_bits(at_most(values, start, bound) & ((1 << min(size - start, PANEL)) - 1))
+    return count
+
+
+@inner_kernel
+def kth_smallest(values: Ints32, size: int, k: int) -> int:
+    """A value from the kth smallest to the next, by bisection, which needs no branch per value.
+
+    `values` has room for whole panels.
+    """
+    if _count_at_most(values, size, EXCLUDED - 1) < k:
+        return EXCLUDED - 1
+    lowest, highest = np.int32(EXCLUDED), np.int32(-1)
+    for at in range(size):
+        lowest = min(lowest, values[at])
+        highest = max(highest, values[at] if values[at] != EXCLUDED else np.int32(-1))
+    low, high = signed(lowest), signed(highest)
+    while low < high:
+        middle = (low + high) >> 1
+        count = _count_at_most(values, size, middle)
+        if count == k:
+            return middle
+        # Arithmetic, since a branch here would be mispredicted half of the time.
+        low, high = low + (count < k) * (middle + 1 - low), high + (count > k) * (middle - high)
+    return low
+
+
+@inner_kernel
+def _bound(line: Ints32, k: int, minima: Ints32) -> int:
+    """The kth smallest of the minima of interleaved lanes bounds the kth smallest entry."""
     n_lanes = min(len(minima), len(line))
     for lane in range(n_lanes):
         minima[lane] = line[lane]
@@ -67,18 +117,19 @@ def _collect(line: Ints32, k: int, slack: int, minima: Ints32, places: Ints, cod
         part = line[start : start + n_lanes]
         for lane in range(len(part)):
             minima[lane] = min(minima[lane], part[lane])
-    bound = min(_pivot(minima, n_lanes, k) + slack, EXCLUDED - 1)
-    n_open = 0
-    for lane in range(n_lanes):
-        minima[np.uint64(n_open)], is_open = lane, minima[lane] <= bound
-        n_open += is_open
+    return kth_smallest(minima, n_lanes, k)
+
+
+@inner_kernel
+def _collect(line: Ints32, first: int, stop: int, bound: int, coded: Ints32, rows: Ints32) -> int:
+    """Gather the entries from `first` to `stop` that are within `bound`, and return how many."""
     size = 0
-    for start in range(0, len(line), len(minima)):
-        for lane in range(n_open):
-            at = start + minima[lane]
-            if at < len(line):
-                places[np.uint64(size)], coded[np.uint64(size)] = at, line[np.uint64(at)]
-                size += line[np.uint64(at)] <= bound
+    for start in range(first - first % PANEL, stop, PANEL):
+        mask = at_most(line, start, bound)
+        while mask:
+            row, mask = start + lowest_bit(mask), mask & (mask - 1)
+            coded[np.uint64(size)], rows[np.uint64(size)] = line[np.uint64(row)], row
+            size += (first <= row) & (row < stop)
     return size
 
 
@@ -104,45 +155,73 @@ def _insert(distance: float, row: int, distances: Floats, rows: Ints, size: int)
     distances[at], rows[at] = distance, row
 
 
+@inner_kernel
+def keep_nearest(
+    entries: tuple[Ints32, Ints32, int],
+    query: int,
+    slack: int,
+    dense: Dense,
+    rest: Floats,
+    scratch: Scratch,
+) -> int:
+    """Move the k nearest of some coded distances and their rows to the front; return how many.
+
+    Only close calls are measured exactly: over the dense columns, plus `rest` if that has any.
+    """
+    (coded, rows, size), k = entries, len(scratch.entries) - 1
+    if size <= k:
+        return size
+    pivot, n_sure, n_doubtful = kth_smallest(coded, size, k), 0, 0
+    wanted = k - _count_at_most(coded, size, pivot - slack - 1)
+    is_close = _count_at_most(coded, size, pivot + slack) > k and wanted > 0
+    sure = pivot - slack - 1 if is_close else pivot
+    for at in range(size):
+        code, row = coded[at], rows[at]
+        if is_close and sure < code <= pivot + slack:
+            distance = _distance(dense, query, row) + (rest[row] if len(rest) else 0.0)
+            entry = signed(row) << 32 | code  # ordered by row
+            _insert(distance, entry, scratch.distances, scratch.entries, min(n_doubtful, wanted))
+            n_doubtful += 1
+        coded[np.uint64(n_sure)], rows[np.uint64(n_sure)] = code, row
+        n_sure += code <= sure
+    for at in range(k - n_sure):
+        rows[n_sure + at], coded[n_sure + at] = divmod(scratch.entries[at], 2**32)
+    return k
+
+
+@inner_kernel
+def write_sorted(rows: Ints32, size: int, out: Ints32) -> None:
+    """In rising order, so that sums over them do not depend on how they were found. Then -1."""
+    for at in range(size):
+        out[_count_at_most(rows, size, rows[at]) - 1] = rows[at]
+    for at in range(size, len(out)):
+        out[at] = -1
+
+
 @kernel
 def settle(
     strip: Ints32, rest: Floats, queries: Ints, dense: Dense, search: Search, found: Ints32
 ) -> None:
-    """found[q, c] = the rows of class c nearest to row `queries[q]`, in no order, then -1.
+    """found[q, c] = the rows of class c nearest to row `queries[q]`, rising, then -1.
 
-    `strip` has the coded distances. Only rows that it leaves in doubt are measured exactly, as
-    the distance over the dense columns plus `rest[q]`, if that has any lines.
+    `strip` has the coded distances, and `rest` the part of the exact ones that is not due to the
+    dense columns, if it has any lines.
     """
-    n_rows, k = len(dense.rows), found.shape[2]
-    minima = np.empty(max(LANES, 4 * k), np.int32)
-    places, coded = np.empty(n_rows + 1, np.intp), np.empty(n_rows + 1, np.int32)
-    distances, nearest = np.empty(k + 1), np.empty(k + 1, np.intp)
+    k, no_rest = found.shape[2], np.empty(0)
+    minima = np.empty(PANEL * max(2, -(-4 * k // PANEL)), np.int32)
+    coded, rows = np.empty((2, strip.shape[1] + PANEL), np.int32)
+    scratch = Scratch(np.empty(k + 1), np.empty(k + 1, np.intp))
     for q in range(len(queries)):
+        line, own_rest = strip[q], rest[q] if len(rest) else no_rest
         unit, slack = search.units[queries[q]], search.slack[queries[q]]
         for at in range(search.unit_starts[unit], search.unit_starts[unit + 1]):
-            strip[q, search.members[at]] = EXCLUDED
+            line[search.members[at]] = EXCLUDED
         for c in range(found.shape[1]):
-            first = search.class_starts[c]
-            line = strip[q, first : search.class_starts[c + 1]]
-            size = _collect(line, k, slack, minima, places, coded)
-            pivot = _pivot(coded, size, k)
-            n_sure = n_doubtful = 0
-            for at in range(size):
-                if coded[at] < pivot - slack:
-                    found[q, c, n_sure] = first + places[at]
-                    n_sure += 1
-                elif coded[at] <= pivot + slack:
-                    places[n_doubtful] = first + places[at]
-                    n_doubtful += 1
-            wanted = k - n_sure
-            for at in range(n_doubtful if wanted else 0):
-                row, distance = places[at], 0.0
-                if n_doubtful > wanted:
-                    distance = _distance(dense, queries[q], row)
-                    distance += rest[q, row] if len(rest) else 0.0
-                _insert(distance, row, distances, nearest, min(at, wanted))
-            for at in range(wanted):
-                found[q, c, n_sure + at] = nearest[at] if at < n_doubtful else -1
+            first, stop = search.class_starts[c], search.class_starts[c + 1]
+            bound = min(_bound(line[first:stop], k, minima) + slack, EXCLUDED - 1)
+            entries = (coded, rows, _collect(line, first, stop, bound, coded, rows))
+            size = keep_nearest(entries, queries[q], slack, dense, own_rest, scratch)
+            write_sorted(rows, size, found[q, c])
 
 
 @inner_vector_kernel
