@@ -4,6 +4,7 @@ from scipy import sparse
 from sklearn.datasets import load_iris
 
 from featsieve import FusedReliefF, MultiSURF, ReliefF, read_table
+from featsieve.methods.relief import search
 from tests.naive.relief import relieff, rrelieff
 
 DRAWS = {
@@ -34,6 +35,21 @@ def test_numbers_match_the_naive_twin(draw, shape):
     rng = np.random.default_rng(shape[0])
     X, y = DRAWS[draw](rng, shape), rng.integers(0, 2, shape[0])
     np.testing.assert_allclose(weights_of(X, y), relieff(X, y), atol=1e-10)
+
+
+@pytest.mark.parametrize("draw", ["normal", "cauchy", "lognormal", "genotypes", "tenths"])
+@pytest.mark.parametrize(("width", "k"), [(1, 3), (4, 10), (9, 40), (261, 1)])
+def test_sharing_distances_between_rows_changes_nothing(monkeypatch, draw, width, k):
+    monkeypatch.setattr(search, "BLOCK_ROWS", 100)
+    rng, n = np.random.default_rng(width), 457 if width < 100 else 171
+    X = DRAWS[draw](rng, (n, width))
+    X, y = X[np.argsort(X[:, 0])], np.append(rng.integers(0, 3, n - 3), [3, 3, 4])
+    groups, found = rng.integers(0, 60, n), []
+    for list_cost, n_jobs in [(np.inf, 1), (0, 1), (0, 3)]:
+        monkeypatch.setattr(search, "LIST_COST", list_cost)
+        found.append(weights_of(X, y, k, groups=groups, n_jobs=n_jobs))
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
+    np.testing.assert_allclose(found[0], relieff(X, y, k, groups=groups), atol=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(24))

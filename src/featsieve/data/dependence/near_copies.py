@@ -10,13 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from featsieve.arrays import Floats, Ints, Singles
-from featsieve.data.dependence.kernels import link_rows
+from featsieve.data.dependence.kernels import link_rows, nth_nearest
 from featsieve.data.dependence.ranks import evenly_spaced
 from featsieve.runtime.jit import frozen
-from featsieve.runtime.parallel import map_tasks
+from featsieve.runtime.native import one_blas_thread
+from featsieve.runtime.parallel import map_ranges, map_tasks
 
 FEWEST_ROWS, FEWEST_COLUMNS = 32, 2
-# The values of k. One must be a few times the rows of a subject.
+# The values of k, each twice the last. One must be a few times the rows of a subject.
 SCALES = (8, 16, 32, 64, 128, 256)
 N_QUERIES, N_QUERIES_PER_CLASS = 96, 32
 # There are near copies if this share of the rows, or of a class, has a neighbour this unexpected.
@@ -36,9 +37,12 @@ def find_near_copies(ranks: Singles, strata: Ints) -> Ints | None:
     n_trees = 1 if n_rows**2 <= MOST_PAIRS else N_TREES
     leaf_rows = max(MOST_PAIRS // n_trees // n_rows, SMALLEST_LEAF)
     leaf = next(_leaves(ranks, np.arange(n_rows), max(leaf_rows, 20_000), rng))
-    scale = _scale_of_copies(ranks[leaf], strata[leaf], len(leaf) / n_rows)
+    seen = ranks if len(leaf) == n_rows else ranks.T.take(leaf, 1).T
+    with one_blas_thread():
+        scale = _scale_of_copies(seen, strata[leaf], len(leaf) / n_rows)
     if scale is None:
         return None
+    ranks = np.ascontiguousarray(ranks)
     leaves = [
         leaf for _ in range(n_trees) for leaf in _leaves(ranks, np.arange(n_rows), leaf_rows, rng)
     ]
@@ -63,8 +67,12 @@ def _scale_of_copies(ranks: Singles, strata: Ints, share_seen: float) -> int | N
     rare = np.flatnonzero(strata == np.argmin(np.where(counts >= FEWEST_HITS, counts, np.inf)))
     rare = evenly_spaced(rare, N_QUERIES_PER_CLASS)
     queries = np.append(rare, evenly_spaced(np.arange(len(ranks)), N_QUERIES))
-    distances = np.sort(_squared_distances(ranks, queries))[:, : scales[-1]]
-    hits = np.array([_expected_counts(distances, k)[:, 0] <= UNEXPECTED for k in scales])
+    shared = ranks, np.einsum("ij,ij->i", ranks, ranks), queries, [1, scales[0] // 2, *scales]
+    seconds = ranks.size * 3e-11
+    parts = map_ranges(_nth_nearest, len(queries), *shared, seconds_per_item=seconds, multiple=64)
+    squared = np.vstack(parts)
+    expected = _expected_counts(squared[:, :1], squared[:, 1:-1], squared[:, 2:], np.array(scales))
+    hits = expected.T <= UNEXPECTED
     # A leaf has lost some of its rows' copies to other leaves.
     least_share = LEAST_SHARE * share_seen**0.2
     for own in np.split(hits, [len(rare)], axis=1)[::-1]:
@@ -74,14 +82,23 @@ def _scale_of_copies(ranks: Singles, strata: Ints, share_seen: float) -> int | N
     return None
 
 
-def _expected_counts(distances: Singles, k: int) -> Floats:
-    """For the nearest few of each row's sorted squared `distances`, the rows expected so near."""
-    logs = np.log(distances[:, :k].astype(np.float64) + 1e-12)
+def _nth_nearest(
+    ranks: Singles, norms: Singles, queries: Ints, places: list[int], start: int, stop: int
+) -> Singles:
+    own = queries[start:stop]
+    return nth_nearest(ranks[own] @ ranks.T, norms, own, np.array(places))
+
+
+def _expected_counts(near: Singles, halfway: Singles, far: Singles, k: Ints | int) -> Floats:
+    """The rows expected within `near`, if k are within `far` and k/2 within `halfway`.
+
+    All are squared distances, with a line per row.
+    """
+    inner, middle, outer = (np.log(d.astype(np.float64) + 1e-12) for d in (near, halfway, far))
     # The growth from k/2 to k neighbours gives the dimension. The lower of a row's own estimate
     # and the table's is the cautious one.
-    growth = logs[:, k - 1] - logs[:, k // 2 - 1]
-    growth = np.maximum(growth, np.median(growth) + 1e-12)[:, None]
-    return np.asarray(k * 2 ** ((logs[:, : min(N_LINKS, k // 2)] - logs[:, k - 1 :]) / growth))
+    growth = np.maximum(outer - middle, np.median(outer - middle, axis=0) + 1e-12)
+    return np.asarray(k * 2 ** ((inner - outer) / growth))
 
 
 def _links(ranks: Singles, k: int, leaf: Ints) -> tuple[Ints, Ints, Floats]:
@@ -93,7 +110,9 @@ def _links(ranks: Singles, k: int, leaf: Ints) -> tuple[Ints, Ints, Floats]:
         near = np.take_along_axis(near, np.take_along_axis(squared, near, 1).argsort(), 1)
         nearest.append(near[:, :N_LINKS])
         distances.append(np.take_along_axis(squared, near, 1))
-    expected = _expected_counts(np.vstack(distances), k)
+    squared, half = np.vstack(distances), k // 2
+    near = squared[:, : min(N_LINKS, half)]
+    expected = _expected_counts(near, squared[:, half - 1 : half], squared[:, -1:], k)
     rows, places = np.nonzero(expected < N_LINKS / DENSITY_RATIO)
     return leaf[rows], leaf[np.vstack(nearest)[rows, places]], expected[rows, places]
 
@@ -112,6 +131,8 @@ def _leaves(ranks: Singles, rows: Ints, most: int, rng: np.random.Generator) -> 
     if len(rows) <= most:
         yield rows
         return
-    heights = ranks[rows] @ rng.standard_normal(ranks.shape[1], np.float32)
+    heights = (ranks if len(rows) == len(ranks) else ranks[rows]) @ rng.standard_normal(
+        ranks.shape[1], np.float32
+    )
     for half in np.array_split(np.argpartition(heights, len(rows) // 2), 2):
         yield from _leaves(ranks, rows[np.sort(half)], most, rng)

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.arrays import Ints, Singles, argsort_missing_last
+from featsieve.arrays import Ints, Singles
 from featsieve.data.dependence.kernels import spread_ranks
 from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
+from featsieve.runtime.parallel import map_tasks
 
 FEWEST_COLUMNS, MOST_COLUMNS, MOST_CELLS = 12, 96, 8_000_000
 # A column that is mostly zero or missing says little about which rows are alike.
 MOST_BLANK_SHARE = 0.7
+FEWEST_AT_ONCE, CELLS_AT_ONCE = 4, 100_000
 
 
 class Ranks(NamedTuple):
@@ -33,10 +35,17 @@ def sample_ranks(table: Table) -> Ranks:
     usable = (profile.high > profile.low) & (blank <= MOST_BLANK_SHARE * table.n_rows)
     most = min(max(MOST_CELLS // table.n_rows, FEWEST_COLUMNS), MOST_COLUMNS)
     columns = evenly_spaced(np.flatnonzero(usable), most)
-    lines = table.select(columns).column_major()
-    ranks = np.random.default_rng(0).random(lines.shape, np.float32)
-    spread_ranks(frozen(lines), frozen(argsort_missing_last(lines), np.intp), ranks)
-    return Ranks(np.subtract(ranks.T, np.float32(0.5), order="C"), columns)
+    values, places = table.values, columns
+    if not isinstance(values, np.ndarray):
+        values, places = table.select(columns).dense(), np.arange(len(columns))
+    lines, values = np.empty((len(columns), table.n_rows), np.float32), frozen(values)
+
+    def rank(first: int) -> None:
+        spread_ranks(values, places[first : first + step], lines, first)
+
+    step = max(FEWEST_AT_ONCE, CELLS_AT_ONCE // table.n_rows)
+    map_tasks(rank, range(0, len(columns), step))
+    return Ranks(lines.T, columns)
 
 
 def evenly_spaced(items: Ints, most: int) -> Ints:

@@ -11,11 +11,12 @@ from featsieve.methods.relief.codes import Coded, aligned_zeros
 from featsieve.methods.relief.kernels import manhattan, mutual, neighbours
 from featsieve.methods.relief.kernels.manhattan import PANEL
 from featsieve.methods.relief.kernels.mutual import Candidates
-from featsieve.methods.relief.kernels.neighbours import EXCLUDED, Search
+from featsieve.methods.relief.kernels.neighbours import Search
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks, thread_count
 from featsieve.runtime.progress import steps
+from featsieve.runtime.smallest import EXCLUDED
 
 STRIP_LINES = PANEL
 # A block of rows stays in the cache while another is compared with it.

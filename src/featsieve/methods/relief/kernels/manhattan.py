@@ -14,13 +14,13 @@ from numba.core import cgutils
 
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.runtime.jit import instruction, kernel, vector_kernel
+from featsieve.runtime.smallest import MASK_BITS, VECTOR, repeated, vector_at
 
-PANEL = 32  # rows stored side by side, as one vector per pair of columns
+PANEL = MASK_BITS  # rows stored side by side, as one vector per pair of columns
 QUERIES = 2  # rows compared with a panel at once, which is as many as 16 registers allow
 SPAN = 128  # pairs of columns of a panel that stay in the fastest cache together
 MOST_LEVELS = 0xFFFE  # even, so that codes can be centred on zero
 
-SUMS = ir.VectorType(ir.IntType(32), PANEL)
 CODES = ir.VectorType(ir.IntType(16), 2 * PANEL)
 PRODUCTS = ir.VectorType(ir.IntType(32), 2 * PANEL)
 
@@ -28,16 +28,6 @@ PRODUCTS = ir.VectorType(ir.IntType(32), 2 * PANEL)
 def lines_for(n_queries: int) -> int:
     """How many lines a strip needs."""
     return QUERIES * -(-n_queries // QUERIES)
-
-
-def vector_at(builder: Any, data: Any, offset: Any) -> Any:
-    """A pointer to the PANEL 32-bit numbers from `data[offset]` on."""
-    return builder.bitcast(builder.gep(data, [offset]), SUMS.as_pointer())
-
-
-def repeated(builder: Any, value: Any) -> Any:
-    lone = builder.insert_element(SUMS(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(lone, lone, SUMS(None))
 
 
 @instruction
@@ -78,7 +68,7 @@ def _add_span(context: Any, panels: Any, totals: Any, queries: Any, strip: Any, 
                 minima = builder.select(builder.icmp_signed("<", rows, own), rows, own)
                 terms = mul(builder.sext(minima, PRODUCTS), PRODUCTS([-2] * 2 * PANEL))
                 even, odd = (
-                    builder.shuffle_vector(terms, terms, SUMS(list(range(half, 2 * PANEL, 2))))
+                    builder.shuffle_vector(terms, terms, VECTOR(list(range(half, 2 * PANEL, 2))))
                     for half in (0, 1)
                 )
                 builder.store(add(builder.load(total), add(even, odd)), total)

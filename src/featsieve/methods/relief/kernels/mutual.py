@@ -14,13 +14,11 @@ from featsieve.methods.relief.kernels.neighbours import (
     Dense,
     Scratch,
     Search,
-    at_most,
     keep_nearest,
-    kth_smallest,
-    lowest_bit,
     write_sorted,
 )
 from featsieve.runtime.jit import inner_kernel, kernel
+from featsieve.runtime.smallest import at_most, kth_smallest, lowest_bit
 
 
 class Candidates(NamedTuple):

@@ -1,17 +1,20 @@
 """Settle nearest neighbours exactly from approximate distances, and sum their differences."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from featsieve.arrays import Floats, Ints, Ints32
-from featsieve.methods.relief.kernels.manhattan import PANEL, repeated, vector_at
-from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, instruction, kernel, signed
+from featsieve.runtime.jit import inner_kernel, inner_vector_kernel, kernel, signed
+from featsieve.runtime.smallest import (
+    EXCLUDED,
+    MASK_BITS,
+    at_most,
+    count_at_most,
+    kth_smallest,
+    lowest_bit,
+)
 
-EXCLUDED = 2**31 - 1
 TILE_ROWS, TILE_COLUMNS = 256, 256
 # Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
 TIE = 2.0**-32
@@ -44,69 +47,6 @@ class Scratch(NamedTuple):
     entries: Ints
 
 
-@instruction
-def at_most(context: Any, values: Any, start: Any, bound: Any) -> Any:
-    """A bit for each of PANEL values from the flat place `start`, set if it is at most `bound`.
-
-    `bound` is one number, or an array and a flat place in it from which each value has its own.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def load(kind: Any, array: Any, place: Any) -> Any:
-            data = context.make_array(kind)(context, builder, array).data
-            return builder.load(vector_at(builder, data, place), align=4)
-
-        if isinstance(bound, types.Integer):
-            limits = repeated(builder, context.cast(builder, arguments[2], bound, types.int32))
-        else:
-            limits = load(bound[0], *cgutils.unpack_tuple(builder, arguments[2]))
-        mask = builder.icmp_signed("<=", load(values, *arguments[:2]), limits)
-        return builder.zext(builder.bitcast(mask, ir.IntType(PANEL)), ir.IntType(64))
-
-    return types.int64(values, types.intp, bound), build
-
-
-@instruction
-def lowest_bit(context: Any, mask: Any) -> Any:
-    return mask(mask), lambda _, builder, __, given: builder.cttz(given[0], cgutils.true_bit)
-
-
-@instruction
-def _count_bits(context: Any, mask: Any) -> Any:
-    return mask(mask), lambda _, builder, __, given: builder.ctpop(given[0])
-
-
-@inner_kernel
-def _count_at_most(values: Ints32, size: int, bound: int) -> int:
-    count = 0
-    for start in range(0, size, PANEL):
-        count += _count_bits(at_most(values, start, bound) & ((1 << min(size - start, PANEL)) - 1))
-    return count
-
-
-@inner_kernel
-def kth_smallest(values: Ints32, size: int, k: int) -> int:
-    """A value from the kth smallest to the next, by bisection, which needs no branch per value.
-
-    `values` has room for whole panels.
-    """
-    if _count_at_most(values, size, EXCLUDED - 1) < k:
-        return EXCLUDED - 1
-    lowest, highest = np.int32(EXCLUDED), np.int32(-1)
-    for at in range(size):
-        lowest = min(lowest, values[at])
-        highest = max(highest, values[at] if values[at] != EXCLUDED else np.int32(-1))
-    low, high = signed(lowest), signed(highest)
-    while low < high:
-        middle = (low + high) >> 1
-        count = _count_at_most(values, size, middle)
-        if count == k:
-            return middle
-        # Arithmetic, since a branch here would be mispredicted half of the time.
-        low, high = low + (count < k) * (middle + 1 - low), high + (count > k) * (middle - high)
-    return low
-
-
 @inner_kernel
 def _bound(line: Ints32, k: int, minima: Ints32) -> int:
     """The kth smallest of the minima of interleaved lanes bounds the kth smallest entry."""
@@ -124,7 +64,7 @@ def _bound(line: Ints32, k: int, minima: Ints32) -> int:
 def _collect(line: Ints32, first: int, stop: int, bound: int, coded: Ints32, rows: Ints32) -> int:
     """Gather the entries from `first` to `stop` that are within `bound`, and return how many."""
     size = 0
-    for start in range(first - first % PANEL, stop, PANEL):
+    for start in range(first - first % MASK_BITS, stop, MASK_BITS):
         mask = at_most(line, start, bound)
         while mask:
             row, mask = start + lowest_bit(mask), mask & (mask - 1)
@@ -172,8 +112,8 @@ def keep_nearest(
     if size <= k:
         return size
     pivot, n_sure, n_doubtful = kth_smallest(coded, size, k), 0, 0
-    wanted = k - _count_at_most(coded, size, pivot - slack - 1)
-    is_close = _count_at_most(coded, size, pivot + slack) > k and wanted > 0
+    wanted = k - count_at_most(coded, size, pivot - slack - 1)
+    is_close = count_at_most(coded, size, pivot + slack) > k and wanted > 0
     sure = pivot - slack - 1 if is_close else pivot
     for at in range(size):
         code, row = coded[at], rows[at]
@@ -193,7 +133,7 @@ def keep_nearest(
 def write_sorted(rows: Ints32, size: int, out: Ints32) -> None:
     """In rising order, so that sums over them do not depend on how they were found. Then -1."""
     for at in range(size):
-        out[_count_at_most(rows, size, rows[at]) - 1] = rows[at]
+        out[count_at_most(rows, size, rows[at]) - 1] = rows[at]
     for at in range(size, len(out)):
         out[at] = -1
 
@@ -208,8 +148,8 @@ def settle(
     dense columns, if it has any lines.
     """
     k, no_rest = found.shape[2], np.empty(0)
-    minima = np.empty(PANEL * max(2, -(-4 * k // PANEL)), np.int32)
-    coded, rows = np.empty((2, strip.shape[1] + PANEL), np.int32)
+    minima = np.empty(MASK_BITS * max(2, -(-4 * k // MASK_BITS)), np.int32)
+    coded, rows = np.empty((2, strip.shape[1] + MASK_BITS), np.int32)
     scratch = Scratch(np.empty(k + 1), np.empty(k + 1, np.intp))
     for q in range(len(queries)):
         line, own_rest = strip[q], rest[q] if len(rest) else no_rest

@@ -1,0 +1,91 @@
+"""Find the smallest of many 32-bit whole numbers in a kernel, a vector of them at a time."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from featsieve.arrays import Ints32
+from featsieve.runtime.jit import inner_kernel, instruction, signed
+
+# Numbers compared at once. An array needs room up to the next multiple of this.
+MASK_BITS = 32
+VECTOR = ir.VectorType(ir.IntType(32), MASK_BITS)
+EXCLUDED = 2**31 - 1
+
+
+def vector_at(builder: Any, data: Any, offset: Any) -> Any:
+    """A pointer to the MASK_BITS 32-bit numbers from `data[offset]` on."""
+    return builder.bitcast(builder.gep(data, [offset]), VECTOR.as_pointer())
+
+
+def repeated(builder: Any, value: Any) -> Any:
+    lone = builder.insert_element(VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(lone, lone, VECTOR(None))
+
+
+@instruction
+def at_most(context: Any, values: Any, start: Any, bound: Any) -> Any:
+    """A bit for each of MASK_BITS values from the flat place `start`, set if it is at most `bound`.
+
+    `bound` is one number, or an array and a flat place in it from which each value has its own.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def load(kind: Any, array: Any, place: Any) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            return builder.load(vector_at(builder, data, place), align=4)
+
+        if isinstance(bound, types.Integer):
+            limits = repeated(builder, context.cast(builder, arguments[2], bound, types.int32))
+        else:
+            limits = load(bound[0], *cgutils.unpack_tuple(builder, arguments[2]))
+        mask = builder.icmp_signed("<=", load(values, *arguments[:2]), limits)
+        return builder.zext(builder.bitcast(mask, ir.IntType(MASK_BITS)), ir.IntType(64))
+
+    return types.int64(values, types.intp, bound), build
+
+
+@instruction
+def lowest_bit(context: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, given: builder.cttz(given[0], cgutils.true_bit)
+
+
+@instruction
+def _count_bits(context: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, given: builder.ctpop(given[0])
+
+
+@inner_kernel
+def count_at_most(values: Ints32, size: int, bound: int) -> int:
+    count = 0
+    for start in range(0, size, MASK_BITS):
+        count += _count_bits(
+            at_most(values, start, bound) & ((1 << min(size - start, MASK_BITS)) - 1)
+        )
+    return count
+
+
+@inner_kernel
+def kth_smallest(values: Ints32, size: int, k: int) -> int:
+    """A value from the kth smallest to the next, by bisection, which needs no branch per value.
+
+    No value is negative. Those that are EXCLUDED do not count, and lie above the result.
+    """
+    if count_at_most(values, size, EXCLUDED - 1) < k:
+        return EXCLUDED - 1
+    lowest, highest = np.int32(EXCLUDED), np.int32(-1)
+    for at in range(size):
+        lowest = min(lowest, values[at])
+        highest = max(highest, values[at] if values[at] != EXCLUDED else np.int32(-1))
+    low, high = signed(lowest), signed(highest)
+    while low < high:
+        middle = (low + high) >> 1
+        count = count_at_most(values, size, middle)
+        if count == k:
+            return middle
+        # Arithmetic, since a branch here would be mispredicted half of the time.
+        low, high = low + (count < k) * (middle + 1 - low), high + (count > k) * (middle - high)
+    return low
