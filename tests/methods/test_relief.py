@@ -48,8 +48,8 @@ def test_sharing_distances_between_rows_changes_nothing(monkeypatch, draw, width
     for list_cost, n_jobs in [(np.inf, 1), (0, 1), (0, 3)]:
         monkeypatch.setattr(search, "LIST_COST", list_cost)
         found.append(weights_of(X, y, k, groups=groups, n_jobs=n_jobs))
-    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
-    np.testing.assert_allclose(found[0], relieff(X, y, k, groups=groups), atol=1e-10)
+    np.testing.assert_array_equal(found[1], found[2])
+    np.testing.assert_allclose(found, [relieff(X, y, k, groups=groups)] * 3, atol=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -14,14 +14,17 @@ from featsieve.methods.relief.kernels.mutual import Candidates
 from featsieve.methods.relief.kernels.neighbours import Search
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.device import wants_gpu
-from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks, thread_count
+from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks
 from featsieve.runtime.progress import steps
 from featsieve.runtime.smallest import EXCLUDED
 
 STRIP_LINES = PANEL
 # A block of rows stays in the cache while another is compared with it.
-LIST_COST = 100
-BLOCK_ROWS, SHORTEST_BLOCK_SECONDS = 1024, 0.0004
+# Finding one neighbour by lists takes as long as this many differences between codes.
+LIST_COST = 5000
+BLOCK_ROWS = 1024
+# More blocks keep more threads busy, until a pair of them takes too little time to hand over.
+BLOCKS_WANTED, SHORTEST_SECONDS = 32, 0.0003
 
 
 def nearest_by_class(space: Space, classes: Ints, units: Ints, queries: Ints, k: int) -> Ints32:
@@ -82,11 +85,14 @@ def _search_range(
 
 def _is_mutual_quicker(space: Space, search: Search, k: int) -> bool:
     """Whether half of a row's distances cost more than keeping its lists of candidates."""
-    return len(space.rows) * (len(space.low) + 30) > LIST_COST * k * (len(search.class_starts) - 1)
+    return space.dense.values.size / 2 > LIST_COST * k * (len(search.class_starts) - 1)
 
 
 def _search_mutually(space: Space, coded: Coded, search: Search, k: int, seconds: float) -> Ints32:
-    """Blocks of rows meet in rounds, in which no two threads have the same block."""
+    """Blocks of rows meet in rounds, in which no two threads have the same block.
+
+    The blocks depend on the work alone, so the result is the same on any number of threads.
+    """
     n_rows, n_panels, sizes = len(space.rows), len(coded.panels), np.diff(search.class_starts)
     shape, padding = (n_rows, len(sizes), PANEL * math.ceil(2.5 * k / PANEL)), (0, -n_rows % PANEL)
     lists = Candidates(
@@ -96,8 +102,8 @@ def _search_mutually(space: Space, coded: Coded, search: Search, k: int, seconds
         np.full((len(sizes), n_panels * PANEL), EXCLUDED, np.int32),
         np.pad(np.repeat(np.arange(len(sizes)), sizes), padding, "edge"),
     )
-    per_round = min(2 * thread_count(), math.ceil(math.sqrt(2 * seconds / SHORTEST_BLOCK_SECONDS)))
-    n_blocks = min(per_round * math.ceil(n_rows / BLOCK_ROWS / per_round), n_panels)
+    wanted = max(n_rows / BLOCK_ROWS, min(math.sqrt(seconds / SHORTEST_SECONDS), BLOCKS_WANTED))
+    n_blocks = min(4 * round(wanted / 4) or round(wanted) or 1, n_panels)
     # In a sorted table, each row would be nearer than the last.
     blocks = np.array_split(np.random.default_rng(0).permutation(n_panels), n_blocks)
 
