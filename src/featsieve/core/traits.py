@@ -36,6 +36,10 @@ class Traits:
     screen : str, optional
         The score that shortlists the columns of a table too large for memory. Any but the F-test,
         which is the default, and MIC is the method's own.
+    score : str, optional
+        What its scores are, to complete "The score is ..." in the report.
+    procedure : str, optional
+        A sentence on what it did, for methods.md.
 
     Examples
     --------
@@ -55,3 +59,5 @@ class Traits:
     uses_gpu: bool = False
     model: str = "auto"
     screen: str = F_TEST
+    score: str = "the selector's own measure of a column's importance"
+    procedure: str = ""

@@ -75,6 +75,9 @@ class Boruta(Selector):
         "Every column that beats shuffled copies in a forest",
         stays_sparse=True,
         finds_interactions=True,
+        score="the column's mean feature importance in the random forests",
+        procedure="Boruta (Kursa and Rudnicki 2010) compared each column's importance in a random "
+        "forest with that of shuffled copies.",
     )
 
     @property

@@ -56,6 +56,9 @@ class StabilitySelection(Selector):
         "Columns that a selector keeps choosing on halves of the rows",
         fits_cox=True,
         stays_sparse=True,
+        score="the share of random halves of the rows in which the column was selected",
+        procedure="Stability selection (Meinshausen and Bühlmann 2010) ranked columns by how "
+        "often they were selected on random halves of the rows.",
     )
 
     @property

@@ -68,6 +68,11 @@ class AutoSelector(Selector):
         fits_cox=True,
         stays_sparse=True,
         finds_interactions=True,
+        score="what a column adds to the others' prediction, in log-likelihood, plus a bonus for "
+        "ranking high in the first screening",
+        procedure="Columns were shortlisted by extra trees (Geurts et al. 2006), the F-test, the "
+        "lasso (Tibshirani 1996), ReliefF (Kononenko 1994) and searches of pairs and "
+        "subsets, and then ordered by what each added to the others.",
     )
 
     @property

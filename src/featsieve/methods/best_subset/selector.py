@@ -50,6 +50,10 @@ class BestSubset(Selector):
         "The few columns of the best additive model, curves included",
         fits_cox=True,
         stays_sparse=True,
+        score="the log-likelihood that the model loses without the column, and 0 outside the "
+        "subset",
+        procedure="A search that adds, swaps and drops terms looked for the best additive least-"
+        "squares model.",
     )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:

@@ -73,6 +73,9 @@ class RecursiveElimination(Elimination):
         "Backward elimination with any scikit-learn model",
         stays_sparse=True,
         finds_interactions=True,
+        score="the column's feature importance in the chosen round, or in the round that dropped "
+        "it",
+        procedure="Columns were dropped by recursive feature elimination (Guyon et al. 2002).",
     )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:

@@ -82,6 +82,10 @@ class XGBoostElimination(Elimination):
         finds_interactions=True,
         uses_gpu=True,
         model="xgboost",
+        score="the column's share of XGBoost's gain in the chosen round, or in the round that "
+        "dropped it",
+        procedure="Backward elimination dropped, in each round, the column least important to "
+        "XGBoost (Chen and Guestrin 2016) together with weak columns like it.",
     )
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:

@@ -116,6 +116,10 @@ class FusedReliefF(Selector):
         "Merges redundant columns with an autoencoder, then ReliefF",
         finds_interactions=True,
         uses_gpu=True,
+        score="the ReliefF weight: how much more a feature differs between near rows with "
+        "different targets than with the same",
+        procedure="Groups of redundant columns, found by distance correlation, were each fused by "
+        "an autoencoder, and the features were ranked by ReliefF (Kononenko 1994).",
     )
     _describe_details = staticmethod(view)
 

@@ -74,6 +74,9 @@ class LassoSelector(Selector):
         "The columns of a sparse linear, logistic or Cox model",
         fits_cox=True,
         stays_sparse=True,
+        score="the penalty at which the column enters the model, as a share of the first column's",
+        procedure="The columns were those of a linear model with a lasso or elastic-net penalty "
+        "(Tibshirani 1996).",
     )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:

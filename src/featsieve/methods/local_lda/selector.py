@@ -76,6 +76,9 @@ class LocalLDA(Selector):
         stays_sparse=True,
         scores_blocks=True,
         screen="local LDA",
+        score="how well the block separates clusters of the classes, summed over its directions",
+        procedure="Blocks of columns were ranked by linear discriminant analysis between clusters "
+        "of the classes.",
     )
 
     _describe_details = staticmethod(view)

@@ -87,6 +87,10 @@ class MICGini(Selector):
         stays_sparse=True,
         model="balanced-svm",
         screen="MIC",
+        score="the column's Gini importance in a random forest, and 0 if a filter dropped it",
+        procedure="Irrelevant and redundant columns were filtered by the maximal information "
+        "coefficient (Reshef et al. 2011), and the rest were ranked by Gini importance "
+        "in a random forest (Breiman 2001).",
     )
     _describe_details = staticmethod(view)
 

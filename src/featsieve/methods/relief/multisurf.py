@@ -35,6 +35,9 @@ class MultiSURF(Selector):
         "A Relief that needs no number of neighbours",
         stays_sparse=True,
         finds_interactions=True,
+        score="the MultiSURF weight: how much more a column differs between near rows with "
+        "different targets than with the same",
+        procedure="Columns were ranked by MultiSURF (Urbanowicz et al. 2018).",
     )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:

@@ -54,6 +54,9 @@ class ReliefF(Selector):
         stays_sparse=True,
         finds_interactions=True,
         uses_gpu=True,
+        score="the ReliefF weight: how much more a column differs between near rows with "
+        "different targets than with the same",
+        procedure="Columns were ranked by ReliefF (Kononenko 1994).",
     )
 
     def _rank(self, data: Dataset, count: int | None) -> Ranking:

@@ -62,6 +62,8 @@ class Univariate(Selector):
         "One test per column, with false-discovery control",
         fits_cox=True,
         stays_sparse=True,
+        score="the column's test statistic against the target on its own, by default F",
+        procedure="Each column was scored against the target on its own.",
     )
 
     @property
