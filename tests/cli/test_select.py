@@ -16,7 +16,7 @@ from featsieve.methods.registry import METHODS
 from tests.samples import clinic, planted_frame, subjects
 
 RESULTS = {"selection.json", "features.csv", "reduced.csv", "summary.json", "report.html"}
-RESULTS |= {"out_of_fold.csv"}
+RESULTS |= {"out_of_fold.csv", "methods.md", "figures"}
 COMMAND = [sys.executable, "-m", "featsieve"]
 
 

@@ -25,9 +25,10 @@ def traits_line(method: Traits) -> str:
 
 
 def selection_lines(summary: Any) -> list[str]:
-    from featsieve.report.wording import describe_coefficients, describe_selection
+    from featsieve.report.linear_model import describe_linear_model
+    from featsieve.report.wording import describe_selection
 
-    return describe_selection(summary) + describe_coefficients(summary)
+    return describe_selection(summary) + describe_linear_model(summary)
 
 
 def comparison_lines(summary: Any) -> list[str]:

@@ -57,7 +57,7 @@ class SelectorDisplay(Plots):
             "forced": selection.forced_names,
             "required": self.required_,
             "notes": self.notes_,
-            "charts": selection_charts(self.saved_, self._chart_details()),
+            "charts": selection_charts(self.saved_, self._chart_details(), self.traits.score),
         }
         return cast(SelectorSummary, plain(summary))
 

@@ -18,7 +18,7 @@ USUAL_DIGITS, ALL_DIGITS = 6, 17
 
 
 class _Sums(NamedTuple):
-    """A column of `weights` for each label: a class's log-odds, or else the target itself."""
+    """A column of `weights` for each label: a class's log-odds, a log hazard, or the target itself."""
 
     model: Logistic
     labels: list[str]
@@ -34,6 +34,9 @@ class _Sums(NamedTuple):
             weights = calibration.slope * weights
             intercept = calibration.slope * intercept + calibration.offsets
         labels = ["target"] if predictor.classes is None else [*map(level_name, predictor.classes)]
+        if hazard := predictor.hazard:
+            labels, weights = ["risk"], hazard.slope * weights
+            intercept = hazard.slope * (intercept - hazard.centre)
         if len(labels) == 2:
             labels, intercept, weights = labels[1:], np.diff(intercept), np.diff(weights)
         return cls(predictor.model, labels, intercept, weights)
@@ -77,6 +80,7 @@ def linear_model(predictor: Predictor | None, selection: Selection) -> LinearMod
         "columns": columns,
         "limits": None if sums.model.limits is None else list(sums.model.limits),
         "divisors": calibration.shares.tolist() if calibration and len(intercept) > 1 else None,
+        "baseline_survival": _baseline_survival(predictor),
         "digits": _digits(design, sums.weights),
     }
 
@@ -101,8 +105,18 @@ def _column(
     by_level = np.zeros((len(recipe.levels), weights.shape[1]))  # rare ones have no weight
     by_level[levels[levels >= 0].astype(np.intp)] = weights[levels >= 0]
     column["imputed"] = recipe.levels[int(fill)]
-    column["levels"] = dict(zip(recipe.levels, (by_level - by_level[int(fill)]).tolist(), strict=True))
+    column["levels"] = dict(
+        zip(recipe.levels, (by_level - by_level[int(fill)]).tolist(), strict=True)
+    )
     return column, by_level[int(fill)]
+
+
+def _baseline_survival(predictor: Predictor) -> dict[str, float] | None:
+    """By horizon, at a risk of 0."""
+    if (hazard := predictor.hazard) is None:
+        return None
+    survival = hazard.predict(np.array([hazard.centre]))[0, 1:].tolist()
+    return dict(zip(map(level_name, hazard.horizons), survival, strict=True))
 
 
 def _recipe(selection: Selection, at: int) -> Column:
@@ -112,5 +126,7 @@ def _recipe(selection: Selection, at: int) -> Column:
 
 def _digits(design: Preprocessor, weights: Floats) -> int:
     """A column that lies far from zero cancels against the intercept, and so needs more."""
-    far, usual = (np.abs(own) @ np.abs(weights).max(axis=1) for own in (design.centre, design.scale))
+    far, usual = (
+        np.abs(own) @ np.abs(weights).max(axis=1) for own in (design.centre, design.scale)
+    )
     return int(min(USUAL_DIGITS + np.log10(max(far / (usual or 1.0), 1)), ALL_DIGITS))

@@ -16,7 +16,7 @@ from featsieve.core.display import Plots
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.errors import current_wording, worded_for
-from featsieve.evaluation.coefficients import coefficients
+from featsieve.evaluation.coefficients import coefficients, linear_model
 from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.holdout import HoldoutResult
 from featsieve.evaluation.leaks import Leak, leak_note
@@ -26,11 +26,14 @@ from featsieve.evaluation.saving import Savable
 from featsieve.evaluation.survival import survival_target
 from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.io.writers.result_folder import SELECTION_FILES
+from featsieve.models.auto.blend import Blend
 from featsieve.report.chart_data.calibration import calibration_data
 from featsieve.report.chart_data.distributions import distributions, target_cuts
 from featsieve.report.chart_data.predictions import held_out_charts
 from featsieve.report.chart_data.selection import selection_charts
 from featsieve.report.drawing import Chart
+from featsieve.report.figures import Figures
+from featsieve.report.methods_text import Settings, methods_text
 from featsieve.report.page import selection_card, selection_page
 from featsieve.report.plots import evaluation_charts
 from featsieve.report.wording import describe_selection
@@ -186,6 +189,7 @@ class Evaluation(Savable, Plots):
             "operating_point": self._operating_point(),
             "calibration": self.calibration,
             "coefficients": coefficients(saved.predictor, saved.selection),
+            "linear_model": linear_model(saved.predictor, saved.selection),
             "leaks": self.leaks,
             "warnings": self.warnings,
             "notes": self.notes,
@@ -195,7 +199,7 @@ class Evaluation(Savable, Plots):
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the report, as one self-contained page."""
-        write_text(self._page(self.to_dict(), self.explain()), path)
+        write_text(self._page(self.to_dict(), self.explain(), Figures()), path)
 
     def explain(self) -> pd.DataFrame:
         """The table of features.csv: `selector.explain()`, with the evidence on each column.
@@ -211,9 +215,26 @@ class Evaluation(Savable, Plots):
         parts = [explained.iloc[:, :at], added, explained.iloc[:, at:]]
         return self.table.features(pd.concat(parts, axis=1))
 
-    def _page(self, summary: EvaluationSummary, features: pd.DataFrame) -> str:
+    def _page(self, summary: EvaluationSummary, features: pd.DataFrame, figures: Figures) -> str:
         summary = summary | {"selectors": [repr(self.selector)]}
-        return selection_page(summary, features, self.selector._view(summary))
+        return selection_page(summary, features, self.selector._view(summary), figures)
+
+    def _settings(self) -> Settings:
+        selector, predictor = self.selector, self.selector.saved_.predictor
+        assert predictor is not None
+        model = predictor.model
+        parts = (
+            zip(model.parts, model.shares, strict=True)
+            if isinstance(model, Blend)
+            else [(model, 1.0)]
+        )
+        return Settings(
+            call=repr(selector),
+            procedure=selector.traits.procedure * (selector._method_name == selector.traits.name),
+            is_count_given=selector.n_features_to_select != "auto",
+            is_weighted=self.reduced.is_weighted,
+            model_parts={str(part.__struct_config__.tag): float(share) for part, share in parts},
+        )
 
     def _write_files(self, summary: EvaluationSummary, folder: Path) -> None:
         self.selector.save(folder / "selection.json")
@@ -221,11 +242,14 @@ class Evaluation(Savable, Plots):
         write_table(self.table.reduced(self.selector), folder / "reduced.csv")
         if (out_of_fold := self.out_of_fold) is not None:
             write_table(out_of_fold, folder / "out_of_fold.csv")
-        write_text(self._page(summary, features), folder / "report.html")
+        write_text(self._page(summary, features, figures := Figures()), folder / "report.html")
+        figures.write(folder)
+        text = methods_text(summary, features, self._settings(), figures)
+        write_text(text, folder / "methods.md")
 
     def _chart_data(self) -> Json:
         saved, validation = self.selector.saved_, self.validation
-        found = selection_charts(saved, self.selector._chart_details())
+        found = selection_charts(saved, self.selector._chart_details(), self.selector.traits.score)
         found["distributions"] = distributions(self.reduced, saved.selection)
         if not self.reduced.n_classes:
             found["target_cuts"] = target_cuts(self.reduced.y)
@@ -233,6 +257,8 @@ class Evaluation(Savable, Plots):
             found |= _prediction_data(validation.data, validation.held_out)
         if self.holdout:
             found["test"] = _prediction_data(self.holdout.data, [self.holdout.held_out])
+        shown = {*(row["name"] for row in found["ranking"]), *map(str, self.selector.required_)}
+        found["descriptions"] = self.table.descriptions(sorted(shown))
         return dict(plain(found))
 
     def _charts(self) -> dict[str, Chart]:

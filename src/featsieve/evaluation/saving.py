@@ -1,7 +1,7 @@
 """Write a result as a folder, whether its table came from memory or from a file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -37,6 +37,10 @@ class GivenTable:
     def features(self, explained: pd.DataFrame) -> pd.DataFrame:
         """The table of `explain`, with what else the table's origin knows of its columns."""
         return explained
+
+    def descriptions(self, names: Collection[str]) -> dict[str, str]:
+        """What the table's origin calls these columns, beside their names."""
+        return {}
 
     def identifiers(self, selector: Selector) -> tuple[pd.DataFrame, Ints]:
         """For the rows that were evaluated: their identifiers, and their numbers from 1."""

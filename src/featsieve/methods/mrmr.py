@@ -65,7 +65,10 @@ class MRMR(Selector):
     n_bins: Annotated[int, Meta(ge=2, le=MOST_BINS)] | None = None
     relevant_first: bool | None = None
 
-    traits = Traits("mrmr", "Relevant columns that do not repeat each other", stays_sparse=True,
+    traits = Traits(
+        "mrmr",
+        "Relevant columns that do not repeat each other",
+        stays_sparse=True,
         score="the column's relevance to the target on its own, before redundancy is counted",
         procedure="Columns were picked in turn for relevance to the target against redundancy "
         "with earlier picks (Ding and Peng 2005).",

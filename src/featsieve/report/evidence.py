@@ -39,7 +39,11 @@ def evidence_table(summary: EvaluationSummary, features: pd.DataFrame) -> Eviden
         [labelled(summary, name), number(effect, "z#.3g").rstrip("."), measure, _q_value(q)]
         for name, effect, measure, q in shown.itertuples(index=False)
     ]
-    side = "the positive class" if summary["target"]["classes"] else "the target at the higher or first-named value"
+    side = (
+        "the positive class"
+        if summary["target"]["classes"]
+        else "the target at the higher or first-named value"
+    )
     used = {measure.split(",")[0] for measure in shown["effect_measure"]}
     key = [meaning.format(side) for measure, meaning in MEANINGS.items() if measure in used]
     key += [f"features.csv has the other {len(kept) - MOST_ROWS:,}."] * (len(kept) > MOST_ROWS)

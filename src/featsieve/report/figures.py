@@ -4,10 +4,11 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 
 from markupsafe import Markup
 
-from featsieve.io.writers.result_folder import figure_mark
+from featsieve.io.writers.result_folder import FIGURES, figure_mark
 from featsieve.report.drawing import TEXT_COLOUR, Chart, as_svg, short
 
 LONGEST_STEM, LONGEST_TITLE = 60, 120
@@ -30,7 +31,12 @@ class Figure:
     file_name: str
     opening: str
     svg: Markup
+    chart: Chart
     closing: str = "</g></svg>"
+
+    @property
+    def legend(self) -> str:
+        return f"{FIGURES}/{self.file_name}: {self.chart.title}. {self.chart.caption}".strip()
 
     @property
     def file_text(self) -> str:
@@ -49,8 +55,14 @@ class Figures:
         names = (f"{stem}-{number}.svg" if number > 1 else f"{stem}.svg" for number in count(1))
         file_name = next(own for own in names if own.casefold() not in self.drawn)
         svg = Markup(as_svg(chart, f"chart{len(self.drawn) + 1}"))
-        figure = Figure(file_name, _opening(file_name, chart), svg)
+        figure = Figure(file_name, _opening(file_name, chart), svg, chart)
         return self.drawn.setdefault(file_name.casefold(), figure)
+
+    def write(self, folder: Path) -> None:
+        """Into a result folder that is still being staged, so that no write need be atomic."""
+        for figure in self.drawn.values():
+            (folder / FIGURES).mkdir(exist_ok=True)
+            (folder / FIGURES / figure.file_name).write_bytes(figure.file_text.encode())
 
 
 def _opening(file_name: str, chart: Chart) -> str:

@@ -86,6 +86,11 @@ def _from_sum_to_answer(summary: EvaluationSummary, model: LinearModel) -> tuple
             + ", ".join(f"{label!r} {divisor:.6g}" for label, divisor in pairs)
             + ".",
         ]
+    if (baseline := model["baseline_survival"]) is not None:
+        return "The sum is the risk: the log of the hazard ratio to an average row.", [
+            f"Survival at {time} is {survival:.6g} to the power of exp(sum)."
+            for time, survival in baseline.items()
+        ]
     if point := summary["operating_point"]:
         positive = repr(model["labels"][0])
         return f"The sum is the log-odds of {positive}.", [
@@ -93,4 +98,6 @@ def _from_sum_to_answer(summary: EvaluationSummary, model: LinearModel) -> tuple
             f"{point['threshold']:.6g} on."
         ]
     limits = [format(limit, f".{model['digits']}g") for limit in model["limits"] or ()]
-    return "The sum is the prediction.", [f"It is held within {' to '.join(limits)}."] * bool(limits)
+    return "The sum is the prediction.", [f"It is held within {' to '.join(limits)}."] * bool(
+        limits
+    )

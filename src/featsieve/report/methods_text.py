@@ -29,6 +29,7 @@ MODELS = {
     "xgboost": "gradient-boosted trees (Chen and Guestrin 2016)",
     "baseline": "a constant, since no column was kept",
 }
+SURVIVAL_MODELS = {"logistic": "a ridge-penalised Cox proportional-hazards model"}
 SPLITS = {
     "rows": "",
     "groups": ", with all rows of a group in one fold",
@@ -40,6 +41,7 @@ METRIC_NAMES = {"roc_auc": "area under the ROC curve (AUC)"}
 class Settings(NamedTuple):
     """What the text needs beyond the summary. `model_parts` has each one's share, by its name."""
 
+    call: str
     procedure: str
     is_count_given: bool
     is_weighted: bool
@@ -62,13 +64,13 @@ def methods_text(
         "Guesses and notes": [
             markdown.bullets(n for n in summary["notes"] if n not in summary["warnings"])
         ],
-        "How to repeat this": [
-            markdown.code_block(summary.get("command") or "\n".join(summary["selectors"]))
-        ],
+        "How to repeat this": [markdown.code_block(summary.get("command") or settings.call)],
         "References": [markdown.bullets(cited_in(methods))],
     }
     return "\n".join(
-        "\n\n".join([f"# {title}", *parts]) + "\n" for title, parts in sections.items() if any(parts)
+        "\n\n".join([f"# {title}", *parts]) + "\n"
+        for title, parts in sections.items()
+        if any(parts)
     )
 
 
@@ -81,6 +83,8 @@ def _data(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
         sizes = _series([f"{label!r} (n = {size:,})" for label, size in classes.items()])
         positive = "" if target["positive"] is None else f"; {target['positive']!r} was positive"
         yield f"{name} had the classes {sizes}{positive}."
+    elif "events" in target:
+        yield f"{name} was the time to an event, with {counted(target['events'], 'event')}."
     else:
         yield f"{name} was a number."
     if settings.is_weighted:
@@ -100,7 +104,8 @@ def _selection(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
 
 
 def _model(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
-    parts = {MODELS.get(name, name): share for name, share in settings.model_parts.items()}
+    names = MODELS | SURVIVAL_MODELS if summary["target"]["task"] == "survival" else MODELS
+    parts = {names.get(name, name): share for name, share in settings.model_parts.items()}
     weighted = [f"{name} at {share:.0%}" for name, share in parts.items()]
     final = f"a blend of {_series(weighted)}" if len(parts) > 1 else next(iter(parts))
     if summary["model"] == "auto":

@@ -74,6 +74,34 @@ class OperatingPoint(DecisionRates):
     wanted_sensitivity: float | None
 
 
+class LinearColumn(TypedDict):
+    """A number has a `slope`, per unit of its value less `offset`. A category has `levels`.
+
+    A missing value is `imputed`, for a category by its reference level, and adds `if_missing`.
+    """
+
+    name: str
+    imputed: float | str
+    slope: NotRequired[list[float]]
+    levels: NotRequired[dict[str, list[float]]]
+    if_missing: NotRequired[list[float]]
+    missing_codes: NotRequired[list[float | str]]
+    offset: NotRequired[int]
+    is_computed: NotRequired[bool]
+
+
+class LinearModel(TypedDict):
+    """Each list of coefficients goes by `labels`. `digits` are enough to print them with."""
+
+    labels: list[str]
+    intercept: list[float]
+    columns: list[LinearColumn]
+    limits: list[float] | None
+    divisors: list[float] | None
+    baseline_survival: dict[str, float] | None
+    digits: int
+
+
 class _Kept(TypedDict):
     columns: int
     method: str
@@ -118,6 +146,7 @@ class EvaluationSummary(_Kept, _Study):
     operating_point: OperatingPoint | None
     calibration: CalibrationSummary | None
     coefficients: dict[str, dict[str, float]] | None
+    linear_model: LinearModel | None
     annotations: NotRequired[list[str]]
 
 

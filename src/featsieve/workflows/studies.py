@@ -1,6 +1,6 @@
 """Run `evaluate` or `compare` on a file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import signature
@@ -22,6 +22,7 @@ from featsieve.evaluation.saving import GivenTable
 from featsieve.io.layout import Layout
 from featsieve.io.source import Source
 from featsieve.io.streaming import read_like
+from featsieve.report.descriptions import descriptions_of
 from featsieve.results.saved import Origin
 from featsieve.runtime.packing import Json
 from featsieve.runtime.resources import resources
@@ -54,6 +55,10 @@ class FileTable(GivenTable):
 
     def features(self, explained: pd.DataFrame) -> pd.DataFrame:
         return _features(self.job, explained)
+
+    def descriptions(self, names: Collection[str]) -> dict[str, str]:
+        annotations = self.job.source.annotations
+        return {} if annotations is None else descriptions_of(annotations, names)
 
     def identifiers(self, selector: Selector) -> tuple[pd.DataFrame, Ints]:
         source = self.job.source

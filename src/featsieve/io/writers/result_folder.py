@@ -22,12 +22,14 @@ from featsieve.io.writers.atomic import (
 from featsieve.runtime.interrupts import interrupts_deferred, raise_if_interrupted
 
 FOLDER_NAME = "featsieve-results"
+FIGURES = "figures"
 COMPARISON_FILES = ("summary.json", "report.html")
 SELECTION_FILES = (
     "selection.json",
     "features.csv",
     "reduced.csv",
     "out_of_fold.csv",
+    "methods.md",
     *COMPARISON_FILES,
 )
 
@@ -50,8 +52,8 @@ def result_folder(
 ) -> Iterator[ResultFolder]:
     """Check `path`, give a hidden folder to write in, and move its files there on success.
 
-    `overwrite` replaces the files in `names` and those that were written, and touches no other.
-    Without a `path`, the results get a new folder.
+    `overwrite` replaces the files in `names` and those that were written, and removes earlier
+    figures. It touches no other file. Without a `path`, the results get a new folder.
     """
     folder, inputs = Path(path or FOLDER_NAME), list(inputs)
     with failures_reported(folder), ExitStack() as cleanup:
@@ -69,9 +71,28 @@ def result_folder(
                 results.path = _move_to_new_folder(results.staging, folder)
                 return
             with _kept_on_failure(results):
-                names = sorted({*names, *(file.name for file in results.staging.iterdir())})
+                names = sorted({*names, *_files_in(results.staging), *_earlier_figures(folder)})
                 _check_folder(folder, names, inputs, overwrite)
                 _publish(results.staging, folder.resolve(), names)
+
+
+def figure_mark(file_name: str) -> str:
+    """Stands at the start of a figure's file, and tells it from the user's own and from a copy."""
+    return f'data-featsieve="{file_name}"'
+
+
+def _earlier_figures(folder: Path) -> Iterator[str]:
+    for file in filter(Path.is_file, (folder / FIGURES).glob("*.svg")):
+        opening = f"<svg {figure_mark(file.name)}".encode(errors="replace")
+        with file.open("rb") as stream:
+            if stream.read(len(opening)) == opening:
+                yield f"{FIGURES}/{file.name}"
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(
+        file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()
+    )
 
 
 def _check_folder(
@@ -80,6 +101,10 @@ def _check_folder(
     refuse_inputs([folder, *(folder / name for name in names)], inputs)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out the name of a folder.")
+    if (folder / FIGURES).is_file():
+        raise InputError(
+            f"{folder / FIGURES} is a file, and the charts go there. Choose another --out."
+        )
     earlier = [name for name in names if os.path.lexists(folder / name)]
     if earlier and not overwrite:
         raise InputError(
@@ -126,11 +151,14 @@ def _publish(staging: Path, final: Path, names: Iterable[str]) -> None:
         return
     old = final / hidden_name(FOLDER_NAME, "old")
     moves = [(final / name, old / name) for name in names if os.path.lexists(final / name)]
-    moves += [(file, final / file.name) for file in sorted(staging.iterdir())]
+    moves += [(staging / name, final / name) for name in _files_in(staging)]
     with ExitStack() as undo:
         old.mkdir()
         undo.callback(old.rmdir)
         for source, destination in moves:
+            if not destination.parent.exists():
+                destination.parent.mkdir()
+                undo.callback(destination.parent.rmdir)
             with failures_reported(source):
                 source.rename(destination)
             undo.callback(destination.rename, source)

@@ -18,8 +18,11 @@ RUNNERS_UP = 5
 MOST_DETAIL_BYTES = 50_000
 
 
-def selection_charts(saved: Saved, details: Json) -> dict[str, Any]:
-    """What can be drawn from a selection and its method's `details`, in bounded size."""
+def selection_charts(saved: Saved, details: Json, score: str) -> dict[str, Any]:
+    """What can be drawn from a selection and its method's `details`, in bounded size.
+
+    `score` says what the ranking's scores are.
+    """
     selection = saved.selection
     blocks = selection.kept_blocks
     n_kept = len(selection.output_names if blocks is None else blocks)
@@ -28,6 +31,7 @@ def selection_charts(saved: Saved, details: Json) -> dict[str, Any]:
     forced = set(map(str, selection.forced_names))
     return {
         "unit": "column" if blocks is None else "block",
+        "score": score,
         "n_kept": n_kept,
         "ranking": [row | {"forced": row["name"] in forced} for row in ranking],
         "inner_curve": selection.curve,

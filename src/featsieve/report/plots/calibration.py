@@ -46,7 +46,9 @@ def calibration_charts(summary: EvaluationSummary) -> dict[str, Chart]:
 def calibration_figures(figures: CalibrationSummary) -> dict[str, str]:
     forms = {"Brier score": figures["brier"], "slope": figures["slope"]}
     found = {name: number(value, "#.3g") for name, value in forms.items() if value is not None}
-    return found | {"intercept": number(figures["intercept"], "z.2f" if figures["brier"] else ".3g")}
+    return found | {
+        "intercept": number(figures["intercept"], "z.2f" if figures["brier"] else ".3g")
+    }
 
 
 def _draw_calibration(bins: Json, figures: CalibrationSummary, ax: Axes) -> None:
