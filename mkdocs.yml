@@ -37,6 +37,7 @@ nav:
       - Columns and targets: columns.md
       - Input and output files: input-files.md
       - Report and plots: report.md
+      - Results for a paper: paper.md
       - Clusters, large tables and GPUs: scaling.md
   - Methods:
       - auto: methods/auto.md

@@ -18,7 +18,7 @@ USUAL_DIGITS, ALL_DIGITS = 6, 17
 
 
 class _Sums(NamedTuple):
-    """A column of `weights` for each label: a class's log-odds, a log hazard, or the target itself."""
+    """A column of `weights` for each label: a class's log-odds, a log hazard or the target."""
 
     model: Logistic
     labels: list[str]

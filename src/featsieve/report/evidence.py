@@ -17,7 +17,7 @@ MEANINGS = {
     effects.ODDS_RATIO: "An odds ratio is for the positive class, at a column's higher or "
     "first-named value against its other; 1 is no effect.",
     effects.CORRELATION: "A correlation is Pearson's r.",
-    effects.ETA_SQUARED: "Eta squared is the share of variance that lies between classes or levels.",
+    effects.ETA_SQUARED: "Eta squared is the share of variance between classes or levels.",
     effects.CRAMERS_V: "Cramér's V runs from 0, no association, to 1.",
 }
 
@@ -31,8 +31,10 @@ class EvidenceTable(NamedTuple):
 
 
 def evidence_table(summary: EvaluationSummary, features: pd.DataFrame) -> EvidenceTable | None:
-    kept = features[features["kept"] & features["effect"].notna()]
-    if kept.empty:
+    if (
+        "effect" not in features
+        or (kept := features[features["kept"] & features["effect"].notna()]).empty
+    ):
         return None
     shown = kept[["column", "effect", "effect_measure", "q_value"]].head(MOST_ROWS)
     rows = [
@@ -42,7 +44,7 @@ def evidence_table(summary: EvaluationSummary, features: pd.DataFrame) -> Eviden
     side = (
         "the positive class"
         if summary["target"]["classes"]
-        else "the target at the higher or first-named value"
+        else "the target at a column's higher value"
     )
     used = {measure.split(",")[0] for measure in shown["effect_measure"]}
     key = [meaning.format(side) for measure, meaning in MEANINGS.items() if measure in used]

@@ -3,19 +3,19 @@
 REFERENCES = {
     "Ambroise and McLachlan 2002": "Ambroise C, McLachlan GJ (2002). Selection bias in gene "
     "extraction on the basis of microarray gene-expression data. PNAS 99, 6562–6566.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
-    "rate: a practical and powerful approach to multiple testing. Journal of the Royal Statistical "
-    "Society B 57, 289–300.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false "
+    "discovery rate: a practical and powerful approach to multiple testing. Journal of the Royal "
+    "Statistical Society B 57, 289–300.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5–32.",
-    "Chen and Guestrin 2016": "Chen T, Guestrin C (2016). XGBoost: a scalable tree boosting system. "
-    "Proceedings of KDD 2016, 785–794.",
+    "Chen and Guestrin 2016": "Chen T, Guestrin C (2016). XGBoost: a scalable tree boosting "
+    "system. Proceedings of KDD 2016, 785–794.",
     "Ding and Peng 2005": "Ding C, Peng H (2005). Minimum redundancy feature selection from "
     "microarray gene expression data. Journal of Bioinformatics and Computational Biology 3, "
     "185–205.",
     "Geurts et al. 2006": "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. "
     "Machine Learning 63, 3–42.",
-    "Guyon et al. 2002": "Guyon I, Weston J, Barnhill S, Vapnik V (2002). Gene selection for cancer "
-    "classification using support vector machines. Machine Learning 46, 389–422.",
+    "Guyon et al. 2002": "Guyon I, Weston J, Barnhill S, Vapnik V (2002). Gene selection for "
+    "cancer classification using support vector machines. Machine Learning 46, 389–422.",
     "Kononenko 1994": "Kononenko I (1994). Estimating attributes: analysis and extensions of "
     "RELIEF. Machine Learning: ECML-94, 171–182.",
     "Kursa and Rudnicki 2010": "Kursa MB, Rudnicki WR (2010). Feature selection with the Boruta "
@@ -33,8 +33,8 @@ REFERENCES = {
     "of Biomedical Informatics 85, 168–188.",
     "Van Calster et al. 2019": "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW "
     "(2019). Calibration: the Achilles heel of predictive analytics. BMC Medicine 17, 230.",
-    "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method "
-    "for evaluating prediction models. Medical Decision Making 26, 565–574.",
+    "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel "
+    "method for evaluating prediction models. Medical Decision Making 26, 565–574.",
 }
 
 
