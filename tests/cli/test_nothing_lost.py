@@ -39,7 +39,7 @@ def fill(path, text, overwrite=True):
 
 
 def contents(folder):
-    return {path.name: path.read_text() for path in Path(folder).iterdir()}
+    return {path.name: path.read_text() for path in Path(folder).iterdir() if path.is_file()}
 
 
 def whole(text):

@@ -23,7 +23,13 @@ def test_the_page_opens_with_the_answer_and_has_every_part(two_classes, tmp_path
     assert page.texts["b"][1:4] == [*scores, f"{two_classes.stability:.2f}"]
     assert page.texts["h3"] == [
         *("Score on unseen rows", "Score against number of columns", "ROC curve"),
-        *("Precision and recall", "Confusion matrix", *two_classes.selected),
+        *(
+            "Precision and recall",
+            "Confusion matrix",
+            "Calibration",
+            "Decision curve",
+            *two_classes.selected,
+        ),
     ]
     assert {"pulse", "ranked below the kept columns"} <= set(page.texts["td"])
     assert "The positive class is 'ill'" in page.text

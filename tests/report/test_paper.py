@@ -67,7 +67,7 @@ def test_the_text_has_the_runs_own_numbers_and_its_references(tested):
 
 
 def test_nothing_is_claimed_that_was_not_done(tmp_path):
-    X, y = planted_frame()
+    X, _ = planted_frame()
     result = evaluate(Univariate(), X.iloc[:, 3:], X["c2"], n_folds=0)
     text = (result.save(tmp_path) / "methods.md").read_text()
     assert "kept 0 of 5 columns." in text

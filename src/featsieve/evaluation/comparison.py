@@ -42,6 +42,7 @@ from featsieve.io.writers.atomic import write_text
 from featsieve.io.writers.result_folder import COMPARISON_FILES
 from featsieve.methods.loading import as_selector
 from featsieve.report.drawing import Chart
+from featsieve.report.figures import Figures
 from featsieve.report.page import comparison_card, comparison_page
 from featsieve.report.plots.comparison import comparison_charts
 from featsieve.report.wording import describe_comparison
@@ -170,12 +171,13 @@ class Comparison(Savable, Plots):
         """Write the report, as one self-contained page."""
         write_text(self._page(self.to_dict()), path)
 
-    def _page(self, summary: ComparisonSummary) -> str:
+    def _page(self, summary: ComparisonSummary, figures: Figures | None = None) -> str:
         selectors = [repr(evaluation.selector) for evaluation in self.evaluations.values()]
-        return comparison_page(summary | {"selectors": selectors})
+        return comparison_page(summary | {"selectors": selectors}, figures)
 
     def _write_files(self, summary: ComparisonSummary, folder: Path) -> None:
-        write_text(self._page(summary), folder / "report.html")
+        write_text(self._page(summary, figures := Figures()), folder / "report.html")
+        figures.write(folder)
 
     def _charts(self) -> dict[str, Chart]:
         return comparison_charts(self.to_dict())

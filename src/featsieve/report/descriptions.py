@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from featsieve.report.drawing import short
 from featsieve.results.summary import SelectionSummary
 
-LONGEST_DESCRIPTION = 80
+LONGEST_LABEL, FEWEST_LETTERS = 100, 10
 
 
 def descriptions_of(annotations: pd.DataFrame, names: Collection[str]) -> dict[str, str]:
@@ -19,7 +18,9 @@ def descriptions_of(annotations: pd.DataFrame, names: Collection[str]) -> dict[s
     return {str(name): text for name, text in texts.items() if text and text != name}
 
 
-def labelled(summary: SelectionSummary, name: object) -> str:
-    """Such as "Zyxin (X95735_at)"."""
-    text = summary["charts"].get("descriptions", {}).get(name)
-    return f"{short(text, LONGEST_DESCRIPTION)} ({name})" if text else str(name)
+def labelled(summary: SelectionSummary, name: object, most: int = LONGEST_LABEL) -> str:
+    """Such as "Zyxin (X95735_at)". A description loses its end to make room for the name."""
+    if not (text := summary["charts"].get("descriptions", {}).get(name)):
+        return str(name)
+    room = max(most - len(f" ({name})"), FEWEST_LETTERS)
+    return f"{text if len(text) <= room else text[: room - 1].rstrip() + '…'} ({name})"

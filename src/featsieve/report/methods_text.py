@@ -9,9 +9,9 @@ from featsieve.errors import counted
 from featsieve.report import markdown
 from featsieve.report.evidence import evidence_table, evidence_test
 from featsieve.report.figures import Figures
-from featsieve.report.holdout import with_test_set
 from featsieve.report.linear_model import equation
 from featsieve.report.plots.calibration import calibration_figures
+from featsieve.report.plots.holdout import with_test_set
 from featsieve.report.references import cited_in
 from featsieve.report.wording import what_was_kept
 from featsieve.results.summary import EvaluationSummary, decision_rates, holdout_interval

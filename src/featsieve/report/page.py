@@ -14,12 +14,15 @@ from markupsafe import Markup, escape
 
 from featsieve.errors import counted
 from featsieve.report import answer, wording
-from featsieve.report.drawing import Chart, as_svg, short
+from featsieve.report.drawing import short
+from featsieve.report.evidence import evidence_table
+from featsieve.report.figures import Figures
+from featsieve.report.linear_model import equation
 from featsieve.report.plots.comparison import comparison_charts
 from featsieve.report.plots.confusion import missed_classes
 from featsieve.report.plots.distributions import distribution_charts
-from featsieve.report.plots.predictions import prediction_charts
-from featsieve.report.plots.selection import curve_charts, score_charts
+from featsieve.report.plots.holdout import held_out_plots, holdout_plots, with_test_set
+from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
 from featsieve.report.search_table import agreement_table, columns_table
 from featsieve.report.theme import dark_chart_rules
 from featsieve.report.view import View
@@ -28,15 +31,28 @@ from featsieve.runtime.versions import library_versions
 
 
 def selection_page(
-    summary: EvaluationSummary, features: pd.DataFrame, view: View | None = None
+    summary: EvaluationSummary,
+    features: pd.DataFrame,
+    view: View | None = None,
+    figures: Figures | None = None,
 ) -> str:
-    """From the summary of `evaluate`, the table of `explain()` and the method's own view."""
+    """From the summary of `evaluate`, the table of `explain()` and the method's own view.
+
+    `figures` receives the charts that are drawn.
+    """
+    tested = with_test_set(summary)
     return _page(
         "selection.html",
         summary,
+        figures,
+        ranking=ranking_charts(summary).get("ranking"),
+        evidence=evidence_table(summary, features),
+        equation=equation(summary),
+        test_charts=holdout_plots(summary),
+        test_rates=tested and answer.rate_tiles(tested),
         answer=answer.selection_answer(summary),
         scores=score_charts(summary) | curve_charts(summary),
-        predictions=prediction_charts(summary),
+        predictions=held_out_plots(summary),
         rates=answer.rate_tiles(summary),
         missed=missed_classes(summary),
         distributions=distribution_charts(summary),
@@ -45,10 +61,11 @@ def selection_page(
     )
 
 
-def comparison_page(summary: ComparisonSummary) -> str:
+def comparison_page(summary: ComparisonSummary, figures: Figures | None = None) -> str:
     return _page(
         "comparison.html",
         summary,
+        figures,
         answer=answer.comparison_answer(summary),
         charts=comparison_charts(summary),
         table=agreement_table(summary),
@@ -68,18 +85,18 @@ def comparison_card(summary: ComparisonSummary) -> str:
     return _render("card.html", summary, answer=answer.comparison_answer(summary))
 
 
-def _page(template: str, summary: EvaluationSummary | ComparisonSummary, **parts: Any) -> str:
+def _page(
+    template: str,
+    summary: EvaluationSummary | ComparisonSummary,
+    figures: Figures | None,
+    **parts: Any,
+) -> str:
     """The browser is told to run this one script and to load nothing."""
-    script, charts = _asset("search.js"), list[Chart]()
-
-    def svg(chart: Chart) -> Markup:
-        charts.append(chart)
-        return Markup(as_svg(chart, f"chart{len(charts)}"))
-
+    script = _asset("download.js") + _asset("search.js")
     return _render(
         template,
         summary,
-        svg=svg,
+        draw=(figures or Figures()).draw,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         versions=summary.get("versions") or library_versions(),

@@ -160,14 +160,3 @@ def stability_meaning(index: float, overlap: float | None) -> str:
     if index >= 0.4:
         return "other rows give partly different columns"
     return "which columns are kept owes much to the rows at hand"
-
-
-def describe_coefficients(summary: EvaluationSummary) -> list[str]:
-    lines = []
-    for label, weights in (summary["coefficients"] or {}).items():
-        effect = (
-            f"log-odds of {label!r}" if summary["target"]["classes"] else "change in the target"
-        )
-        lines.append(f"Coefficients, as {effect} per unit of each column:")
-        lines += [f"  {value:+12.5g}  {name}" for name, value in list(weights.items())[:MOST_NAMES]]
-    return lines

@@ -1,8 +1,8 @@
 """Every chart of a summary, by the name that `plot` takes."""
 
 from featsieve.report.drawing import Chart
-from featsieve.report.holdout import held_out_plots, holdout_plots
 from featsieve.report.plots.distributions import distribution_charts
+from featsieve.report.plots.holdout import held_out_plots, holdout_plots
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
 from featsieve.report.view import View
 from featsieve.results.summary import EvaluationSummary, SelectionSummary

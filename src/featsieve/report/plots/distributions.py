@@ -10,6 +10,7 @@ import numpy as np
 from featsieve.arrays import Floats
 from featsieve.errors import counted
 from featsieve.report import marks
+from featsieve.report.descriptions import labelled
 from featsieve.report.drawing import Chart, short
 from featsieve.results.summary import EvaluationSummary
 from featsieve.runtime.packing import Json
@@ -33,7 +34,10 @@ def distribution_charts(summary: EvaluationSummary) -> dict[str, Chart]:
         remarks += ["The classes that it sets apart most."] * bool(found["merged"])
         remarks += [f"Missing in {counted(found['missing'], 'row')}."] * bool(found["missing"])
         charts[f"distribution:{found['name']}"] = Chart(
-            found["name"], " ".join(remarks), partial(draw, found), 1.2 + 0.25 * n_lines
+            labelled(summary, found["name"]),
+            " ".join(remarks),
+            partial(draw, found),
+            1.2 + 0.25 * n_lines,
         )
     return charts
 

@@ -34,10 +34,12 @@ def _class_charts(summary: EvaluationSummary) -> dict[str, Chart]:
     rate = {name: interval["mean"] for name, interval in decision_rates(summary).items()}
     on_roc = (1 - rate["specificity"], rate["sensitivity"]) if "sensitivity" in rate else None
     on_precision = (rate["sensitivity"], rate["precision"]) if "precision" in rate else None
+    has_folds = summary["validation"] is not None
     if positive is not None:
-        lines = f"For finding “{short(positive)}”: the mean of the folds, and their range."
+        folds = ": the mean of the folds, and their range" * has_folds
+        lines = f"For finding “{short(positive)}”{folds}."
     elif charts["roc"]["classes"]:
-        lines = "Each class against all others, averaged over the folds."
+        lines = f"Each class against all others{', averaged over the folds' * has_folds}."
     else:
         lines = "Each class against all others: the mean of the classes, and their middle half."
     return {

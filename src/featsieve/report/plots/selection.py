@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from featsieve.report import marks
-from featsieve.report.drawing import Chart
+from featsieve.report.descriptions import labelled
+from featsieve.report.drawing import LONGEST_LABEL, Chart
 from featsieve.report.marks import BLUE, GREY
 from featsieve.report.wording import metric_label, number
 from featsieve.results.summary import EvaluationSummary, SelectionSummary, holdout_interval
@@ -20,10 +21,15 @@ MOST_BARS = 20
 
 
 def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
-    rows = summary["charts"]["ranking"][:MOST_BARS]
+    charts = summary["charts"]
+    rows = [
+        row | {"name": labelled(summary, row["name"], LONGEST_LABEL)}
+        for row in charts["ranking"][:MOST_BARS]
+    ]
     if not rows:
         return {}
     caption = "Kept ones are blue. A percentage is the share of folds that made the same choice."
+    caption = f"The score is {charts['score']}. {caption}"
     draw = partial(_draw_ranking, rows)
     return {"ranking": Chart("Ranking", caption, draw, marks.height_for(len(rows)))}
 
