@@ -51,3 +51,19 @@ def subjects(n_subjects=50, rows_each=10, seed=0):
 def dataset(X, y, categorical=None, **rows):
     """The encoded form that methods and models take."""
     return prepare_problem(X, y, Rows(**rows), Declared(categorical=categorical)).data
+
+
+def confounded(confounder, task, n_rows=300, n_bystanders=30, n_noise=60, effect=0.8, seed=0):
+    """The covariate `z` drives the target and the bystanders. Only `real0` to `real2` add to it."""
+    rng = np.random.default_rng(seed)
+    z = rng.choice(list("abcd"), n_rows) if confounder == "batch" else rng.normal(size=n_rows)
+    if confounder == "batch":
+        drive = pd.Series(z).map({"a": -1.3, "b": 1.3, "c": -0.5, "d": 0.5}).to_numpy()
+    else:
+        drive = z if confounder == "line" else 1.6 * np.cos(1.5 * z) - 0.5
+    own = rng.normal(size=(n_rows, 3 + n_bystanders + n_noise))
+    y = 2 * drive + effect * own[:, :3].sum(axis=1) + rng.logistic(size=n_rows)
+    own[:, 2 : 3 + n_bystanders] += 1.5 * drive[:, None]
+    counts = {"real": 3, "bystander": n_bystanders, "noise": n_noise}
+    X = pd.DataFrame(own, columns=[f"{kind}{at}" for kind, n in counts.items() for at in range(n)])
+    return pd.concat([pd.Series(z, name="z"), X], axis=1), y > 0 if task == "classes" else y

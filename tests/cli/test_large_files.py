@@ -1,6 +1,7 @@
 """`select` on a Parquet file that is over the memory limit."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from featsieve.cli.main import main
 from featsieve.evaluation.column_screen import Screen
 from featsieve.io.formats.parquet_columns import ParquetColumns
 from featsieve.validation.folds import make_folds
-from tests.samples import dataset, planted_frame
+from tests.samples import confounded, dataset, planted_frame
 
 SMALL = "--max-memory=1MB"
 
@@ -208,3 +209,11 @@ def test_a_limit_that_cannot_be_kept_is_refused(wide, tmp_path, limit, message):
     result = run("select", tmp_path / "wide.csv", *options)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_the_screen_is_adjusted_for_covariates(tmp_path):
+    X, y = confounded("curve", "classes", n_rows=400, n_bystanders=150, effect=1.2)
+    summary = select(X.assign(label=y), tmp_path, SMALL, "--adjust=z", "--model=logistic")
+    assert set(summary["selected"]) == {"z", "real0", "real1", "real2"}
+    (note,) = (note for note in summary["notes"] if "were screened" in note)
+    assert int(re.search(r"Of 214, (\d+) columns", note)[1]) < 10

@@ -25,14 +25,14 @@ from featsieve.core.count import choose_count
 from featsieve.core.display import SelectorDisplay
 from featsieve.core.drift import DriftWatch
 from featsieve.core.gpu_use import check_gpu_use
-from featsieve.core.method_view import method_view
-from featsieve.core.parameters import HowMany, check_parameters
+from featsieve.core.method_view import NOTHING_ADDS, NOTHING_LEFT, method_view
+from featsieve.core.parameters import HowMany, Share, check_parameters
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
-from featsieve.core.verdicts import describe_choice
+from featsieve.core.verdicts import describe_choice, why_empty
 from featsieve.data.containers import append_columns, pick_columns
 from featsieve.data.dataset import Dataset, Task
-from featsieve.data.kinds import COLUMN_LISTS, Declared
+from featsieve.data.kinds import DECLARATIONS, Declared
 from featsieve.data.problem import Problem, prepare_problem
 from featsieve.data.raw import as_container
 from featsieve.data.rows import Rows
@@ -43,6 +43,7 @@ from featsieve.results.selection import Selection
 from featsieve.runtime.parallel import threads
 from featsieve.runtime.resources import address_of, resources
 from featsieve.runtime.seeds import seed_from
+from featsieve.stats.long_tails import RANKED, has_long_tail, with_ranked_target
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -122,6 +123,11 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         Set aside as identifiers. One whose values repeat also groups the rows.
     not_missing : value or list, optional
         Codes, such as -999, that are real values and not to be read as missing.
+    max_missing : float, optional
+        Leave out the columns that are missing in more than this share of the rows, unless forced.
+    rank_target : bool, optional
+        Judge columns against the normal scores of a numeric target's ranks, so that a few extreme
+        rows cannot decide. By default only if the target is long-tailed.
     n_jobs : int, optional
         The number of threads. All cores by default.
     client : distributed.Client or str, optional
@@ -177,6 +183,8 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     text: Any = None
     identifier: Any = None
     not_missing: Any = None
+    max_missing: Share | None = None
+    rank_target: bool | None = None
     n_jobs: int | None = None
     client: Any = None
     device: Literal["cpu", "gpu"] | None = None
@@ -264,16 +272,34 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
             horizon=horizon,
             blocks=self.blocks,
         )
+        if self.rank_target and problem.data.task != "regression":
+            raise InputError("rank_target is for a numeric target. Leave it out.")
         if problem.warnings:
             warnings.warn(current_wording()(" ".join(problem.warnings)), GuessWarning, stacklevel=3)
         return problem
 
     def declared(self) -> Declared:
-        return Declared(**{name: getattr(self, name) for name in (*COLUMN_LISTS, "not_missing")})
+        return Declared(**{name: getattr(self, name) for name in DECLARATIONS})
 
     def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
         """Make the whole selection on encoded rows, leaving the selector as it is."""
         wanted = self.n_features_to_select if wanted is None else wanted
+        if not self.ranks_target_of(data):
+            return self._choose(data, wanted)
+        choice = self._choose(with_ranked_target(data), wanted)
+        return choice if self.rank_target else replace(choice, notes=(*choice.notes, RANKED))
+
+    def ranks_target_of(self, data: Dataset) -> bool:
+        if self.rank_target is None:
+            return data.task == "regression" and has_long_tail(data)
+        return self.rank_target
+
+    def view(self, data: Dataset) -> tuple[Ints, Dataset]:
+        """The columns that would be judged, and the data set of them as the method would see it."""
+        data = with_ranked_target(data) if self.ranks_target_of(data) else data
+        return method_view(data, np.arange(data.n_columns), self._seed, self._takes_weights)
+
+    def _choose(self, data: Dataset, wanted: int | float | str) -> Choice:
         if isinstance(wanted, str):
             return self._choose_automatically(data)
         wanted = wanted.item() if isinstance(wanted, np.generic) else wanted
@@ -303,7 +329,7 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         if choice.size:
             return choice
         if len(data.covariates):
-            return replace(choice, notes=("No column adds to the covariates.",))
+            return replace(choice, notes=(NOTHING_ADDS if len(order) else NOTHING_LEFT,))
         cause = "no column shows a link to the target" if len(order) else "no column is usable"
         return replace(choice, notes=(f"Nothing was kept: {cause}.",))
 
@@ -375,6 +401,8 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         located = selection.locate(X, type(self).__name__)
         sources = selection.passed_through[selection.transform_order]
         copies = pick_columns(X, [located[position] for position in sources[sources >= 0]])
+        if not len(sources):
+            warnings.warn(current_wording()(why_empty(selection)), UserWarning, stacklevel=2)
         if (sources >= 0).all():
             return copies
         with threads(self.n_jobs):

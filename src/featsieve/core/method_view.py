@@ -6,6 +6,12 @@ from featsieve.arrays import Ints
 from featsieve.data.dataset import Dataset
 from featsieve.stats.adjustment.residuals import adjusted
 
+NOTHING_ADDS = "Only the covariates were kept: no other column adds to them."
+NOTHING_LEFT = (
+    "Only the covariates were kept: they determine the target, or all other columns, so these rows "
+    "cannot show what a column adds to them."
+)
+
 
 def method_view(
     data: Dataset, usable: Ints, seed: int, takes_weights: bool

@@ -5,6 +5,7 @@ import numpy as np
 from featsieve.arrays import Ints, Objects
 from featsieve.core.choice import Choice
 from featsieve.data.kinds import CONSTANT
+from featsieve.data.missing_share import complete_rows
 from featsieve.data.problem import Problem
 from featsieve.data.reasons import Reason
 from featsieve.data.screening import Screening
@@ -56,8 +57,26 @@ def describe_choice(problem: Problem, choice: Choice) -> Selection:
             *set_aside_notes(problem, choice.screening),
             *choice.ranking.notes,
             *choice.notes,
+            *_panel_notes(problem, recipe.columns),
         ],
         _confirmed(choice),
+    )
+
+
+def _panel_notes(problem: Problem, required: Ints) -> list[str]:
+    table = problem.data.table.select(required)
+    n_complete = complete_rows(table)
+    if not len(required) or (n_complete == table.n_rows and problem.schema.max_missing is None):
+        return []
+    return [f"{n_complete:,} of {counted(table.n_rows, 'row')} have a value in every kept column."]
+
+
+def why_empty(selection: Selection) -> str:
+    """For a pipeline, whose next step would fail without naming the cause."""
+    causes = [note for note in selection.notes if note.startswith(("Set aside", "Nothing was"))]
+    return (
+        f"No features were selected, so the next step of a pipeline gets no column. "
+        f"{' '.join(causes)} To keep the best columns anyway, give a number for --keep."
     )
 
 

@@ -8,6 +8,8 @@ DATETIME, IDENTIFIER, CONSTANT = "datetime", "identifier", "constant"
 DECLARABLE = (NUMERIC, CATEGORICAL, COUNT, TEXT, IDENTIFIER)
 # The parameters of a selector that list columns.
 COLUMN_LISTS = (*DECLARABLE, "force", "adjust")
+# All that decide how a table is read.
+DECLARATIONS = (*COLUMN_LISTS, "not_missing", "max_missing")
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,4 @@ class Declared:
     force: Any = None
     adjust: Any = None
     not_missing: Any = None
+    max_missing: float | None = None

@@ -21,6 +21,7 @@ from featsieve.data.inference.follow_up import set_aside_follow_up
 from featsieve.data.inference.identifiers import counter_runs
 from featsieve.data.inference.schema import infer_schema
 from featsieve.data.kinds import Declared
+from featsieve.data.missing_share import set_aside_incomplete
 from featsieve.data.patterns import index_of, match_in
 from featsieve.data.raw import RawTable, as_text, read_container
 from featsieve.data.rows import Rows, group_codes, is_name, per_row, time_codes, weights_of
@@ -174,6 +175,11 @@ def describe_table(
         groups = group_codes(given["group"])
     times = np.arange(raw.n_rows) if isinstance(rows.time, str) else None
     table, positions, terms = encode(raw, schema, _feature_positions(raw, schema))
+    if declared.max_missing is not None:
+        schema.max_missing = declared.max_missing
+        left_out = set_aside_incomplete(raw, schema, table, positions, declared.max_missing)
+        rest = np.flatnonzero(~left_out)
+        table, positions, terms = table.select(rest), positions[rest], terms[rest]
     is_covariate = np.isin(positions, schema.covariates)
     data = Dataset(
         table,

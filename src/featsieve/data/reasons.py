@@ -22,6 +22,7 @@ ReasonCode = Literal[
     "weight_column",
     "time_column",
     "follow_up",
+    "too_many_missing",
     "empty",
     "constant",
     "duplicate",

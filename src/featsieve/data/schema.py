@@ -46,6 +46,7 @@ class Schema:
     subject_identifiers: list[int] = field(default_factory=list)
     repeating_identifiers: list[int] = field(default_factory=list)
     not_missing: list[str] = field(default_factory=list)
+    max_missing: float | None = None
     readings: dict[int, Reading] = field(default_factory=dict)
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
     offsets: dict[int, int] = field(default_factory=dict)

@@ -21,11 +21,12 @@ from featsieve.data.dataset import Dataset
 from featsieve.data.kinds import COLUMN_LISTS, DATETIME, IDENTIFIER
 from featsieve.data.problem import Problem, describe_table
 from featsieve.data.rows import Rows
+from featsieve.data.table import side_by_side
 from featsieve.runtime.parallel import map_tasks
 from featsieve.runtime.seeds import seed_from
 from featsieve.stats.discovery import q_values
 from featsieve.stats.maximal_information.null import mic_against_target
-from featsieve.stats.univariate import Columns
+from featsieve.stats.univariate import Columns, f_test
 from featsieve.validation.folds import Fold, subsample
 
 # A method that counts for itself would take the luckiest of many noise columns for signal, since
@@ -80,7 +81,7 @@ class _Block(NamedTuple):
 
 
 class Screen(NamedTuple):
-    """`data` describes the labelled rows, which are the rows `rows` of what `read` gives."""
+    """`data` has the covariates of the labelled rows, the rows `rows` of what `read` gives."""
 
     read: Callable[[Sequence[str]], pd.DataFrame]
     rows: Ints
@@ -147,8 +148,8 @@ class Screen(NamedTuple):
         data = _with_columns(self.data, own)
         scores = np.empty((2, len(row_sets), len(names)))
         scores[0], scores[1] = -np.inf, 1.0
-        for at, found in enumerate(_scores(selector, data, row_sets) if data.n_columns else ()):
-            scores[:, at, block.positions] = found
+        for at, found in enumerate(_scores(selector, data, row_sets) if own.n_columns else ()):
+            scores[:, at, block.positions] = np.array(found)[:, : own.n_columns]
         carried = block.raw.names[np.isin(block.schema.kinds, [IDENTIFIER, DATETIME])].tolist()
         return _Block(scores, carried, frame.iloc[self.rows[sampled]].copy())
 
@@ -159,7 +160,7 @@ class Screen(NamedTuple):
         row_sets = [np.flatnonzero(np.isin(sampled, rows)) for rows in self._row_sets]
         label = "Searching a sample of rows"
         kept = map_tasks(_kept, row_sets, selector, data, label=label, divisible=True, at_once=1)
-        return [whole.positions[columns] for columns in kept]
+        return [whole.positions[own[own < whole.data.n_columns]] for own in kept]
 
     def _described(self, frame: pd.DataFrame) -> tuple[Selector, Problem]:
         selector = restricted(self.selector, frame.columns)
@@ -167,8 +168,18 @@ class Screen(NamedTuple):
 
 
 def _with_columns(rows: Dataset, columns: Dataset) -> Dataset:
-    data = rows.with_table(columns.table)
-    return replace(data, blocks=columns.blocks, block_names=columns.block_names)
+    """The covariates that `rows` has come last."""
+    data = replace(rows.with_table(columns.table), block_names=columns.block_names)
+    if not rows.n_columns:
+        return replace(data, blocks=columns.blocks)
+    is_covariate = np.arange(columns.n_columns + rows.n_columns) >= columns.n_columns
+    return replace(
+        data,
+        table=side_by_side([columns.table, rows.table]),
+        blocks=np.append(columns.blocks, rows.blocks),
+        forced=is_covariate,
+        is_covariate=is_covariate,
+    )
 
 
 def _kept(selector: Selector, data: Dataset, rows: Ints) -> Ints:
@@ -206,20 +217,30 @@ def _statistic(selector: Selector) -> str:
 
 def _scores(selector: Selector, data: Dataset, row_sets: list[Ints]) -> Iterator[list[Floats]]:
     statistic = _statistic(selector)
-    columns = Columns.of(data.table) if statistic == F_TEST else None
+    columns = Columns.of(data.table) if statistic == F_TEST and not len(data.covariates) else None
     for rows in row_sets:
-        if columns is not None:
+        if columns is not None and not selector.ranks_target_of(data.rows_only(rows)):
             # A weight of zero leaves a row out, and spares each fold a copy of the block.
             weights = data.weights * np.bincount(rows, minlength=data.n_rows)
             evidence = columns.f_test(data.y, data.n_classes, weights).evidence
             yield [evidence, np.exp(-evidence)]
-        elif statistic == MIC:
-            seed, balanced = seed_from(selector.random_state), not hasattr(selector, "statistic")
-            part = data.take(rows).without_absent_classes()
-            test = mic_against_target(part, seed, balanced=balanced)
-            yield [test.adjusted, test.p_value]
+        elif statistic in (F_TEST, MIC):
+            judged, seen = selector.view(data.take(rows))
+            merits, p_values = np.zeros(data.n_columns), np.ones(data.n_columns)
+            if len(judged):
+                merits[judged], p_values[judged] = _tested(selector, seen)
+            yield [merits, p_values]
         else:
             yield [selector.choose(data.take(rows), 1.0).scores, np.ones(data.n_columns)]
+
+
+def _tested(selector: Selector, data: Dataset) -> tuple[Floats, Floats]:
+    if _statistic(selector) == F_TEST:
+        evidence = f_test(data).evidence
+        return evidence, np.exp(-evidence)
+    seed, balanced = seed_from(selector.random_state), not hasattr(selector, "statistic")
+    test = mic_against_target(data, seed, balanced=balanced)
+    return test.adjusted, test.p_value
 
 
 def _units(candidates: Sequence[str], selector: Selector) -> list[list[str]]:

@@ -20,9 +20,8 @@ from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_parameters
 from featsieve.data.dataset import Dataset
 from featsieve.data.dependence.search import merge_groups
-from featsieve.data.kinds import COLUMN_LISTS
+from featsieve.data.kinds import DECLARATIONS
 from featsieve.data.rows import Rows
-from featsieve.data.table import Table
 from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError, listed
 from featsieve.evaluation import cautions
@@ -206,6 +205,7 @@ class Comparison(Savable, Plots):
             "required": evaluation.selector.required_,
             "stability": validation.stability,
             "overlap": validation.overlap,
+            **validation.added_value,
         }
 
     def _agreement(self) -> list[Agreement]:
@@ -296,7 +296,7 @@ def compare(
         for name, selector in named.items():
             data = replace(problems[name].data, groups=shared.groups, times=shared.times)
             problem = replace(problems[name], data=data)
-            known = references if _same_columns(problem.data.table, shared.table) else None
+            known = references if _same_columns(problem.data, shared) else None
             evaluation = run_study(selector, problem, plan, folds, notes, references=known)
             if evaluation.validation is None:
                 raise InputError(f"Methods cannot be compared without folds. {' '.join(notes)}")
@@ -322,12 +322,13 @@ def _with_all_groups(readings: list[Dataset]) -> Dataset:
 
 def _reads_alike(*selectors: Selector) -> bool:
     """Whether they would all encode the input in the same way."""
-    names = ("task", "blocks", "not_missing", *COLUMN_LISTS)
+    names = ("task", "blocks", *DECLARATIONS)
     return len({joblib.hash([getattr(own, name) for name in names]) for own in selectors}) == 1
 
 
-def _same_columns(one: Table, other: Table) -> bool:
-    return np.array_equal(one.names, other.names) and np.array_equal(one.kinds, other.kinds)
+def _same_columns(one: Dataset, other: Dataset) -> bool:
+    facts = ((data.table.names, data.table.kinds, data.covariates) for data in (one, other))
+    return all(map(np.array_equal, *facts))
 
 
 def _named(selectors: Any, task: str | None) -> dict[str, Selector]:

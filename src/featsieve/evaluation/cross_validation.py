@@ -14,7 +14,7 @@ from featsieve.evaluation.outer import FoldResult, References
 from featsieve.evaluation.stability import mean_overlap
 from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
-from featsieve.results.summary import DecisionRates, SplitBy, ValidationSummary
+from featsieve.results.summary import AddedValue, DecisionRates, SplitBy, ValidationSummary
 from featsieve.validation.calibration import CalibrationSummary, calibration_of
 from featsieve.validation.folds import Fold
 from featsieve.validation.held_out import HeldOut
@@ -60,6 +60,18 @@ class CrossValidation:
     @cached_property
     def everything(self) -> Estimate:
         return Estimate.of([own.all_columns for own in self.references], self.metric, self.data)
+
+    @cached_property
+    def added_value(self) -> AddedValue:
+        """Empty without covariates."""
+        alone = [own.covariates for own in self.references if own.covariates is not None]
+        if not alone:
+            return {}
+        baseline = Estimate.of(alone, self.metric, self.data)
+        return {
+            "baseline": baseline.cross_validated(self.chance).to_dict(),
+            "gain_over_baseline": self.kept.minus(baseline).to_dict(),
+        }
 
     @property
     def scores(self) -> Floats:

@@ -211,7 +211,8 @@ def run_study(
             label = "Scoring all columns"
             references = map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
         usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
-        stability = stability_of(problem, [r.required for r in results], usable)
+        chosen = [np.setdiff1d(r.required, data.covariates) for r in results]
+        stability = stability_of(problem, chosen, np.setdiff1d(usable, data.covariates))
         if plan.sensitivity:
             results = at_sensitivity(plan.sensitivity, results, data)
         validation = CrossValidation(
@@ -232,7 +233,7 @@ def run_study(
         validation=validation,
         holdout=tested,
         suspects=possible_leaks(data, best_first),
-        evidence=evidence_table(problem, shortlists.n_columns if shortlists else None),
+        evidence=evidence_table(problem, plan.seed, shortlists.n_columns if shortlists else None),
         input_rows=problem.input_rows,
         remarks=notes + (tested.notes if tested else []),
     )

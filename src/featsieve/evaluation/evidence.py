@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.arrays import Floats, Objects
+from featsieve.core.method_view import method_view
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.problem import Problem
@@ -42,19 +43,25 @@ def _in_range(data: Dataset, start: int, stop: int) -> tuple[np.ndarray, ...]:
     return effects, measures, *test
 
 
-def evidence_table(problem: Problem, n_candidates: int | None = None) -> pd.DataFrame:
-    """A row per input column, in their order. Text and what was set aside have no evidence."""
+def evidence_table(problem: Problem, seed: int, n_candidates: int | None = None) -> pd.DataFrame:
+    """A row per input column, in their order. Text and what was set aside have no evidence.
+
+    Nor have covariates, for which that of the other columns is adjusted.
+    """
     data, profile = problem.data, problem.data.table.profile
     tested = np.flatnonzero((profile.high > profile.low) & ~problem.is_term)
+    tested, seen = method_view(data, tested, seed, takes_weights=True)
     n_inputs, positions = len(problem.raw.names), problem.positions[tested]
     effects, q_values = np.full((2, n_inputs), np.nan)
     measures = np.full(n_inputs, "", object)
     if len(tested):
         n_screened_out = max((n_candidates or 0) - len(tested), 0)
-        found = column_evidence(data.select(tested), n_screened_out)
+        found = column_evidence(seen, n_screened_out)
         effects[positions], measures[positions], q_values[positions] = found
     for at in tested[data.table.categorical[tested] & ~data.table.nominal[tested]].tolist():
         low, high = problem.schema.levels[position := int(problem.positions[at])][:2]
         if data.n_classes <= 2:
             measures[position] += f", {level_name(high)} against {level_name(low)}"
+    if len(data.covariates):
+        measures[problem.positions[tested]] += ", adjusted"
     return pd.DataFrame({"effect": effects, "effect_measure": measures, "q_value": q_values})

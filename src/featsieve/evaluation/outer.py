@@ -51,10 +51,11 @@ class FoldResult(NamedTuple):
 
 
 class References(NamedTuple):
-    """A fold's predictions from all usable columns, and from none."""
+    """A fold's predictions from all usable columns, from none, and from any covariates alone."""
 
     all_columns: HeldOut
     no_column: HeldOut
+    covariates: HeldOut | None
 
 
 def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldResult:
@@ -75,15 +76,14 @@ def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldR
 
 def run_references(data: Dataset, plan: Plan, fold: Fold) -> References:
     train, test = data.split(*fold)
-    usable = screen(train).usable
-    train, table = train.select(usable), test.table.select(usable)
-    decides = plan.metric.judges_decisions
-    return References(
-        *(
-            Predictor.fit(kind, train, plan.seed, plan.aim, decides).apply(table, fold.test)
-            for kind in (plan.model, None)
-        )
-    )
+
+    def predicted(columns: Ints) -> HeldOut:
+        calibrate = plan.metric.judges_decisions
+        predictor = Predictor.fit(plan.model, train.select(columns), plan.seed, plan.aim, calibrate)
+        return predictor.apply(test.table.select(columns), fold.test)
+
+    alone = predicted(data.covariates) if len(data.covariates) else None
+    return References(predicted(screen(train).usable), predicted(np.arange(0)), alone)
 
 
 def _curve(choice: Choice, train: Dataset, test: Dataset, plan: Plan) -> dict[int, float]:

@@ -68,7 +68,8 @@ class Evaluation(Savable, Plots):
         The names of the selected features, best first.
     estimate : dict or None
         The `metric`, the `model`, and the outer folds' scores with the `selected` columns and with
-        `all_features`. Each score has a `mean`, and the `low` and `high` of a 95% interval.
+        `all_features`. Each score has a `mean`, and the `low` and `high` of a 95% interval. With
+        `adjust`, also the `baseline` of the covariates alone, and the paired `gain_over_baseline`.
     stability : float or None
         1 if all outer folds select the same columns, and 0 if they agree only by chance.
     test : dict or None
@@ -149,6 +150,7 @@ class Evaluation(Savable, Plots):
             "model": self.plan.model_name,
             "selected": self.validation.selected.to_dict(),
             "all_features": self.validation.all_features.to_dict(),
+            **self.validation.added_value,
         }
 
     @property
@@ -181,6 +183,7 @@ class Evaluation(Savable, Plots):
             "selected_blocks": saved.selection.kept_blocks,
             "confirmed": saved.selection.confirmed_names,
             "forced": saved.selection.forced_names,
+            "covariates": saved.selection.covariates,
             "required": self.selector.required_,
             "estimate": self.estimate,
             "test": self.test,

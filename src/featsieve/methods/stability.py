@@ -13,7 +13,7 @@ from featsieve.core.parameters import Positive, check_parameters
 from featsieve.core.ranking import Ranking, best_columns
 from featsieve.core.traits import Traits
 from featsieve.data.dataset import Dataset
-from featsieve.data.kinds import COLUMN_LISTS
+from featsieve.data.kinds import DECLARATIONS
 from featsieve.errors import InputError, counted
 from featsieve.methods.loading import as_selector
 from featsieve.methods.univariate.selector import Univariate
@@ -21,7 +21,7 @@ from featsieve.runtime.parallel import map_tasks, threads
 from featsieve.validation.folds import make_folds
 
 # The outer selector encodes the table, and decides where the work runs.
-OUTER_PARAMETERS = ("task", "blocks", "client", "device", *COLUMN_LISTS)
+OUTER_PARAMETERS = ("task", "rank_target", "blocks", "client", "device", *DECLARATIONS)
 
 
 class StabilitySelection(Selector):

@@ -60,6 +60,10 @@ class Selection(msgspec.Struct, frozen=True):
         return None if self.confirmed is None else list(self.output_names[self.confirmed])
 
     @property
+    def covariates(self) -> list[Any]:
+        return list(self.inputs.names[self.inputs.reason_codes.get("covariate", [])])
+
+    @property
     def required(self) -> Ints:
         """Positions of the input columns that the outputs need, best first."""
         positions = np.unique([column.position for column in self.columns]).astype(np.intp)

@@ -24,7 +24,14 @@ class TargetSummary(TypedDict):
     duration: NotRequired[str]
 
 
-class EstimateSummary(TypedDict):
+class AddedValue(TypedDict, total=False):
+    """The score of the covariates alone, and the paired gain of the selection over it."""
+
+    baseline: IntervalSummary
+    gain_over_baseline: IntervalSummary
+
+
+class EstimateSummary(AddedValue):
     """The cross-validated score of `model` on the selected features, and on all."""
 
     metric: str
@@ -109,6 +116,7 @@ class _Kept(TypedDict):
     selected_blocks: list[str] | None
     confirmed: list[Any] | None
     forced: list[Any]
+    covariates: list[Any]
     required: list[Any]
     notes: list[str]
     charts: NotRequired[Json]
@@ -153,7 +161,7 @@ class EvaluationSummary(_Kept, _Study):
 SelectionSummary = SelectorSummary | EvaluationSummary
 
 
-class MethodSummary(TypedDict):
+class MethodSummary(AddedValue):
     """One method of a comparison. `seconds` is the median time of a fit."""
 
     name: str

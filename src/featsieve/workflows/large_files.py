@@ -91,7 +91,7 @@ def _screened_job(
     n_folds = 0 if options["no_evaluate"] else options["folds"]
     folds = outer_folds(problem.data, n_folds, None, options["seed"])
     read, labelled = partial(table.read, layout=layout), problem.labels.index.to_numpy()
-    screen = Screen(read, labelled, problem.data.select(np.arange(0)), selector, folds)
+    screen = Screen(read, labelled, problem.data.select(problem.data.covariates), selector, folds)
     notes = [*header.source.notes, *problem.notes]
     del frame, X, problem
     screened = _run(screen, candidates, table.n_rows, n_fitting, len(spared))

@@ -108,6 +108,7 @@ STUDYING = (
     *DESCRIBING,
     Option("force", COLUMNS, "Always keep these columns."),
     Option("adjust", COLUMNS, "Covariates: kept, and other columns must add to them."),
+    Option("max_missing", values.SHARE_OR_ZERO, "Leave out columns with more missing values."),
     Option("block", values.BLOCKS, "Keep or drop these columns together."),
     Option("model", NAME, "auto, forest, svm, balanced-svm, logistic, cox or xgboost."),
     Option(

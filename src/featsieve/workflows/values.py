@@ -59,10 +59,14 @@ def _text(value: Any) -> str:
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
-def _share(value: Any) -> float:
+def _share_or_zero(value: Any) -> float:
     if isinstance(value, str) and value.endswith("%"):
         value = float(value[:-1]) / 100
-    return float(_typed(value, Annotated[float, msgspec.Meta(gt=0, le=1)]))
+    return float(_typed(value, Annotated[float, msgspec.Meta(ge=0, le=1)]))
+
+
+def _share(value: Any) -> float:
+    return float(_typed(_share_or_zero(value), Annotated[float, msgspec.Meta(gt=0)]))
 
 
 def _keep(value: Any) -> int | float | str:
@@ -128,6 +132,7 @@ COLUMN = Kind("COL", "a column's name", _text)
 COLUMNS = several(Kind("COL", "a column's name or a pattern", _text))
 TIMES = several(Kind("T", "a time, as a number", lambda value: _typed(value, float)))
 SHARE = Kind("SHARE", "a share above 0 and up to 1, such as 0.3 or 30%", _share)
+SHARE_OR_ZERO = Kind("SHARE", "a share from 0 to 1, such as 0.3 or 30%", _share_or_zero)
 KEEP = Kind("auto|N|P%", "'auto', a count such as 10, or a share such as 25%", _keep)
 SIZE = Kind("SIZE", "a size with its unit, such as 500MB or 2GB", _size)
 HEADER = Kind("N|none", "the row of column names, counted from 1, or 'none'", _header)
