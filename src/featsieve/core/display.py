@@ -55,6 +55,7 @@ class SelectorDisplay(Plots):
             "selected_blocks": selection.kept_blocks,
             "confirmed": selection.confirmed_names,
             "forced": selection.forced_names,
+            "covariates": selection.covariates,
             "required": self.required_,
             "notes": self.notes_,
             "charts": selection_charts(self.saved_, self._chart_details(), self.traits.score),

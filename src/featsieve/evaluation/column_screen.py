@@ -169,6 +169,7 @@ class Screen(NamedTuple):
 
 def _with_columns(rows: Dataset, columns: Dataset) -> Dataset:
     """The covariates that `rows` has come last."""
+    rows = rows.select(rows.covariates)
     data = replace(rows.with_table(columns.table), block_names=columns.block_names)
     if not rows.n_columns:
         return replace(data, blocks=columns.blocks)
