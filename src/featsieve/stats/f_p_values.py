@@ -20,14 +20,18 @@ from featsieve.stats.likelihood_ratio import binned, log_likelihood_ratios
 SAMPLE_ROWS, BY_FAR = 30_000, 100
 
 
-def confirmed_q_values(data: Dataset, evidence: Floats, fdr: float) -> Floats:
+def confirmed_q_values(
+    data: Dataset, evidence: Floats, fdr: float, most: int | None = None
+) -> Floats:
     """Q-values from the larger p-value of the F-test and the likelihood-ratio test.
 
-    `evidence` is the F-test's -log(p). Columns far from `fdr` are tested no more than they must be.
+    `evidence` is the F-test's -log(p). Columns far from `fdr` are tested no more than they must be,
+    and none but the `most` best are.
     """
     inflation = column_design_effects(data)
     p_values = np.exp(-evidence / inflation)
     in_doubt = np.flatnonzero(q_values(p_values) <= fdr)
+    in_doubt = np.sort(in_doubt[np.argsort(p_values[in_doubt], kind="stable")[:most]])
     if len(in_doubt) and data.n_rows > 2 * SAMPLE_ROWS:
         sample = data.take(np.arange(0, data.n_rows, data.n_rows // SAMPLE_ROWS)).select(in_doubt)
         by_sample = ratio_p_values(sample, design_effect(sample))

@@ -19,6 +19,8 @@ from featsieve.stats.f_p_values import confirmed_q_values
 FALSE_ALARMS, FALSE_DISCOVERIES = 0.015, 0.1
 # Columns are candidates at a level that rises with their number: a false one matters less in many.
 LEVEL_PER_COLUMN, LOOSEST = 0.006, 0.25
+# More columns than this are never kept, so no more p-values need confirming.
+MOST_CONFIRMED = 300
 # What a set of columns must earn beyond log(number of columns) for each, in nats.
 MARGIN = 4.0
 
@@ -41,7 +43,7 @@ def beats_chance(data: Dataset, ranked: Ranked, holds: Callable[[], bool]) -> Ma
     A table that nearly passes, or passes by least squares alone, which a few extreme rows can fool,
     is let in if the selection `holds` on held-out rows.
     """
-    alone = confirmed_q_values(data, ranked.evidence, LOOSEST)
+    alone = confirmed_q_values(data, ranked.evidence, LOOSEST, MOST_CONFIRMED)
     path, paired = ranked.path, paired_columns(ranked)
     levels = chance_level(path.sizes, data.n_columns)
     # Two near rows each predict the other, so the kernel classifier counts a coincidence twice.

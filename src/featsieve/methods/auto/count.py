@@ -19,13 +19,13 @@ SIZES = np.array([1, 2, 3, 5, 8, 12, 18, 28, 45, 75, 125, 200])
 USUAL_COST = 0.012
 # Few rows cannot tell sizes apart, and the count then tends to this, give or take so many
 # doublings. Larger TEMPERATURE trusts the folds less; they share their training rows.
-USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 13, 1.2, 12.0
+USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 14, 1.1, 16.0
 # Larger sizes are not tried once one has less than this share of the best one's weight.
 NEGLIGIBLE_WEIGHT = 0.03
 # The ranking of all rows counts as this many folds, and as more for a clear member of its subset.
 WHOLE, CLEAR_MEMBER = 2, 9
 # A few columns hold if they are this many standard errors better than guessing.
-FEW, HOLDS = 12, 2.5
+FEW, HOLDS = 12, 2.0
 
 
 class Kept(NamedTuple):
@@ -60,11 +60,13 @@ def choose_kept(inner: InnerFolds, is_candidate: Mask, column_cost: float) -> Ke
     order = _first(data.forced, _first(is_candidate, _pooled(inner)))
     sizes = np.unique((SIZES + max(n_forced - 1, 0)).clip(max=most))
     orders = [own.order if inner.rankings_are_redone else order for own in inner.found]
-    curve = LearningCurve.of(data, inner.folds, [own[: sizes[-1]] for own in orders], inner.seed)
     usual = min(USUAL_SIZE * math.sqrt(USUAL_COST / column_cost) + n_forced, most)
-    losses = np.empty((0, len(curve.guessing)))
-    for size in sizes:
-        losses = np.vstack([losses, curve.losses(int(size))])
+    losses, reach = np.empty((0, sum(len(fold.test) for fold in inner.folds))), 0
+    for size in sizes.tolist():
+        if size > reach:  # the larger sizes are seldom reached, and dear to prepare
+            reach = size * 4 + 41
+            curve = LearningCurve.of(data, inner.folds, [own[:reach] for own in orders], inner.seed)
+        losses = np.vstack([losses, curve.losses(size)])
         weights = _weights(sizes[: len(losses)], losses, column_cost, usual)
         if size > usual and weights[-1] < NEGLIGIBLE_WEIGHT * weights.max():
             break

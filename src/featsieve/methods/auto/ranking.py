@@ -43,10 +43,11 @@ class Ranked(NamedTuple):
     path: Descent
 
 
-def rank_columns(data: Dataset, seed: int, effort: Effort) -> Ranked:
+def rank_columns(data: Dataset, seed: int, effort: Effort, n_offered: int | None = None) -> Ranked:
+    """`n_offered` is how many columns there were before any screen."""
     evidence = marginal_evidence(data)
     nominations = nominate(data, evidence, seed, effort.trees, effort.pairs)
-    subset = best_subset(data, evidence, seed, MOST_IN_SUBSET)
+    subset = best_subset(data, evidence, seed, MOST_IN_SUBSET, n_offered=n_offered)
     head_starts = TRUST * np.log1p(nominations.support * 4 * SHORTLIST)
     head_starts[subset.chosen] += subset.gains / math.sqrt(max(data.n_classes - 1, 1))
     priority = nominations.support + 2 * data.forced

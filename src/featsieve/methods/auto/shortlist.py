@@ -52,7 +52,7 @@ def nominate(
     f_weight = max((FEW_ROWS / effective_rows(data)) ** 2, LEAST_F_WEIGHT)
     weights = np.array([1.0, f_weight, LASSO_WEIGHT, RELIEF_WEIGHT])
     by_f_test = argsort_descending(np.where(data.forced, np.inf, evidence))
-    seen = np.sort(by_f_test[: max(COLUMNS_PER_ROW * data.n_rows, FEWEST_SEEN)])
+    seen = np.sort(by_f_test[: columns_seen(data.n_rows)])
     sample, start = data.select(seen), argsort_descending(evidence[seen])
     most_rows = min(MOST_ROWS, max(int(MOST_CELLS * data.n_rows / sample.table.values.size), 1000))
     if data.n_rows > most_rows:
@@ -78,6 +78,10 @@ def nominate(
     for place, (_, *members) in enumerate(pairs):
         support[members] = np.maximum(support[members], 1 / (2 * FIRST_PLACE + 2 * place))
     return Nominations(places, pairs, support)
+
+
+def columns_seen(n_rows: int) -> int:
+    return max(COLUMNS_PER_ROW * n_rows, FEWEST_SEEN)
 
 
 def credit(places: Ints) -> Floats:

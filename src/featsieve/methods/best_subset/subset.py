@@ -22,8 +22,9 @@ def best_subset(
     most_columns: int,
     fewest_columns: int = 0,
     curved: bool = True,
+    n_offered: int | None = None,
 ) -> Subset:
-    """`evidence` is that of each column alone."""
+    """`evidence` is that of each column alone, and `n_offered` their number before any screen."""
     most = min(MOST_CELLS // min(data.n_rows, MOST_ROWS), MOST_COLUMNS)
     if (data.table.profile.zeros > data.n_rows / 2).mean() > 0.5:
         most = min(most, MOST_SPARSE_COLUMNS)
@@ -33,8 +34,8 @@ def best_subset(
         part = part.take(subsample(part, MOST_ROWS, np.random.default_rng(seed)))
     terms = Terms.of(part, curved)
     if data.survival is None:
-        search = Search(terms, part.forced, data.n_columns)
+        search = Search(terms, part.forced, n_offered or data.n_columns)
     else:
-        search = CoxSearch(part, terms, data.n_columns)
+        search = CoxSearch(part, terms, n_offered or data.n_columns)
     subset = search.run(most_columns, fewest_columns)
     return subset._replace(columns=columns[subset.columns])

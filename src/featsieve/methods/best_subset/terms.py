@@ -11,9 +11,8 @@ from featsieve.stats.effective_rows import effective_rows, evened_weights, targe
 from featsieve.stats.ranks import legendre_terms, unit_ranks
 
 CURVE_DEGREE = 4
-# Past this many cells, only the curved terms that have most to do with the target are kept.
-MOST_CURVED_CELLS = 1_000_000
-FEWEST_CURVED_TERMS = 200
+# Of each degree, only this many terms are kept: those that have most to do with the target.
+MOST_CURVED_TERMS = 150
 # A term that varies less than this, where its column's variance is 1, is rounding error.
 NO_VARIANCE = 1e-12
 
@@ -44,10 +43,9 @@ class Terms(NamedTuple):
         is_flag = (profile.high - profile.low <= 1) & (profile.fractions == 0)
         numbers = np.flatnonzero(~table.categorical & ~is_flag)
         if curved and len(numbers):
-            most = max(MOST_CURVED_CELLS // data.n_rows, FEWEST_CURVED_TERMS) // CURVE_DEGREE
             ranks = unit_ranks(table.select(numbers)).astype(np.float32)
             for term in legendre_terms(ranks, CURVE_DEGREE):
-                best = _most_related(term, targets, weights, most)
+                best = _most_related(term, targets, weights, MOST_CURVED_TERMS)
                 lines.append(_unit_vectors(term[best], weights))
                 sources.append(numbers[best])
         source = np.concatenate(sources)

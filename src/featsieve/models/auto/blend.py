@@ -23,7 +23,9 @@ from featsieve.models.trees.trainer import ForestTrainer
 from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 from featsieve.validation.folds import Fold, make_folds, strata_of, subsample
 
-N_FOLDS, TREES_PER_FOLD = 5, 32
+N_FOLDS = 5
+# Trees on more rows agree more, so fewer are grown in each fold.
+TREE_ROWS, FEWEST_TREES, MOST_TREES = 150_000, 14, 32
 # The linear and smooth models are fitted, and all are weighed, on a sample of this many rows.
 MOST_ROWS = 10_000
 # With more inputs, the linear model uses as many principal components, and there is no smooth one.
@@ -126,9 +128,10 @@ def _trees(
 ) -> tuple[Forest, Floats]:
     """Each fold's trees predict its test rows, and all of them together are the forest."""
     trainer = ForestTrainer.of(data, seed)
+    n_trees = min(max(TREE_ROWS // data.n_rows, FEWEST_TREES), MOST_TREES)
     grown = [
         trainer.within(fold.train).grow(
-            n_trees=TREES_PER_FOLD,
+            n_trees=n_trees,
             seed=seed + at,
         )
         for at, fold in enumerate(folds)
@@ -139,7 +142,7 @@ def _trees(
     ]
     whole = grown[0]._replace(batches=[batch for trees in grown for batch in trees.batches])
     if data.times is not None:  # no fold trains on the latest rows
-        whole = trainer.grow(n_trees=N_FOLDS * TREES_PER_FOLD)
+        whole = trainer.grow(n_trees=N_FOLDS * n_trees)
     return Forest.of(whole), (np.vstack(held_out) - outcome.centre) / outcome.scale
 
 

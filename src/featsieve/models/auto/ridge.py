@@ -64,12 +64,16 @@ class Tuned(NamedTuple):
 
 def tuned_ridge(inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tuned:
     """`held_out` has the predictions for the folds' test rows, in turn."""
-    whole = Moments.of(inputs, outcome)
-    paths = []
-    for train, test in folds:
-        unseen = np.setdiff1d(np.arange(len(inputs)), train, assume_unique=True)
-        own = whole.less(Moments.of(inputs[unseen], outcome.take(unseen)))
-        paths.append(own.predictions(inputs[test]))
+    unseen = [np.setdiff1d(np.arange(len(inputs)), train, assume_unique=True) for train, _ in folds]
+    parts = [Moments.of(inputs[rows], outcome.take(rows)) for rows in unseen]
+    if sum(map(len, unseen)) == len(inputs) == sum(len(test) for _, test in folds):
+        whole = Moments(*(np.sum(own, axis=0) for own in zip(*parts, strict=True)))
+    else:
+        whole = Moments.of(inputs, outcome)
+    paths = [
+        whole.less(part).predictions(inputs[test])
+        for part, (_, test) in zip(parts, folds, strict=True)
+    ]
     tested = outcome.take(np.concatenate([fold.test for fold in folds]))
     best, sharpness, held_out = best_of_path(np.concatenate(paths, axis=1), tested)
     weights, intercept = (part[0] for part in whole.solve(PENALTIES[best : best + 1]))
