@@ -9,21 +9,30 @@ from featsieve.runtime.jit import inner_kernel, kernel
 # Rows of the output: lowest and highest value, missing values, zeros, fractions and fingerprint.
 LOW, HIGH, MISSING, ZEROS, FRACTIONS, FINGERPRINT = range(6)
 N_FACTS = 6
-WIDTH = 520
+WIDTH, ROWS_AT_ONCE = 520, 4
 
 
 @inner_kernel
-def _profile_columns(values: Floats, salt: Floats, start: int, width: int, facts: Floats) -> None:
-    for i in range(len(values)):
-        row, row_salt = values[i, start:], salt[i]
+def _profile_rows(
+    values: Floats, salt: Floats, at_once: int, start: int, width: int, facts: Floats
+) -> None:
+    """Rows come `at_once` at a time, so that the facts are loaded and stored less often."""
+    for top in range(0, len(values), at_once):
         for j in range(width):
-            value, low, high = row[j], facts[LOW * WIDTH + j], facts[HIGH * WIDTH + j]
-            facts[LOW * WIDTH + j] = value if value < low else low
-            facts[HIGH * WIDTH + j] = value if value > high else high
-            facts[MISSING * WIDTH + j] += 1.0 if value != value else 0.0
-            facts[ZEROS * WIDTH + j] += 1.0 if value == 0 else 0.0
-            facts[FRACTIONS * WIDTH + j] += 1.0 if np.floor(value) < value else 0.0
-            facts[FINGERPRINT * WIDTH + j] += row_salt * (value if value == value else np.pi)
+            low, high = facts[LOW * WIDTH + j], facts[HIGH * WIDTH + j]
+            fingerprint, missing, zeros, fractions = facts[FINGERPRINT * WIDTH + j], 0.0, 0.0, 0.0
+            for i in range(at_once):
+                value = values[np.uint64(top + i), np.uint64(start + j)]
+                low, high = value if value < low else low, value if value > high else high
+                missing += 1.0 if value != value else 0.0
+                zeros += 1.0 if value == 0 else 0.0
+                fractions += 1.0 if np.floor(value) < value else 0.0
+                fingerprint += salt[np.uint64(top + i)] * (value if value == value else np.pi)
+            facts[LOW * WIDTH + j], facts[HIGH * WIDTH + j] = low, high
+            facts[MISSING * WIDTH + j] += missing
+            facts[ZEROS * WIDTH + j] += zeros
+            facts[FRACTIONS * WIDTH + j] += fractions
+            facts[FINGERPRINT * WIDTH + j] = fingerprint
 
 
 @kernel
@@ -36,7 +45,9 @@ def profile_dense(values: Floats, salt: Floats, facts: NDArray[np.float64], star
         for fact in range(N_FACTS):
             for j in range(width):
                 local[fact, j] = facts[fact, left + j]
-        _profile_columns(values, salt, start + left, width, local.reshape(-1))
+        flat, cut = local.reshape(-1), len(values) - len(values) % ROWS_AT_ONCE
+        _profile_rows(values[:cut], salt, ROWS_AT_ONCE, start + left, width, flat)
+        _profile_rows(values[cut:], salt[cut:], 1, start + left, width, flat)
         for fact in range(N_FACTS):
             for j in range(width):
                 facts[fact, left + j] = local[fact, j]

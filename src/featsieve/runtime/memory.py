@@ -1,8 +1,11 @@
 """Refuse work that would not fit in memory, before it starts."""
 
+import math
 from functools import cache
 
+import numpy as np
 import psutil
+from numpy.typing import DTypeLike
 
 from featsieve.errors import InputError
 from featsieve.runtime import cgroups
@@ -13,6 +16,7 @@ LARGEST_SHARE = 0.4
 USABLE_SHARE = 0.8
 # The copies that a fold and its method make, in bytes for each stored cell of the table.
 FIT_BYTES_PER_CELL = 24
+CACHE_LINE = 64
 
 
 @cache
@@ -29,6 +33,13 @@ def available_memory() -> int:
 def fits_at_once(n_cells: int) -> int:
     """How many fits on a table of this size there is memory for."""
     return max(1, available_memory() // max(FIT_BYTES_PER_CELL * n_cells, 1))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector needs two."""
+    size = math.prod(shape)
+    room = np.zeros(size + CACHE_LINE, dtype)
+    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size].reshape(shape)
 
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:

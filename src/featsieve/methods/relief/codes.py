@@ -6,17 +6,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.methods.relief.kernels import manhattan
 from featsieve.methods.relief.kernels.manhattan import MOST_LEVELS, PANEL, SPAN
 from featsieve.methods.relief.space import Space
+from featsieve.runtime.memory import aligned_zeros
 from featsieve.runtime.parallel import map_ranges
 
 # Up to here, a table twice as wide as it is long has distances no larger than its codes.
 MOST_TABULATED_ROWS = 2048
-CACHE_LINE = 64
 
 
 class Coded(NamedTuple):
@@ -53,13 +52,6 @@ class Coded(NamedTuple):
             manhattan.coded_distances(self.panels, self.totals, queries, every, strip)
         else:
             strip[: len(queries)] = self.tabulated[queries]
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
-    """An array that starts on a cache line, so that no vector needs two."""
-    size = math.prod(shape)
-    room = np.zeros(size + CACHE_LINE, dtype)
-    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size].reshape(shape)
 
 
 def _code(space: Space, levels: int, start: int, stop: int) -> tuple[Ints32, Ints32, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from featsieve.arrays import Floats, Ints, Singles, to_unit_range
 from featsieve.data.dataset import Dataset
 from featsieve.methods.relief.blind import rescued
-from featsieve.methods.relief.codes import Coded, aligned_zeros
+from featsieve.methods.relief.codes import Coded
 from featsieve.methods.relief.kernels import manhattan
 from featsieve.methods.relief.kernels import multisurf as kernels
 from featsieve.methods.relief.kernels.multisurf import BAND, STRETCH, Near, Targets
@@ -15,6 +15,7 @@ from featsieve.methods.relief.missing import with_missing_as_noise
 from featsieve.methods.relief.relieff_scores import Relief
 from featsieve.methods.relief.search import STRIP_LINES
 from featsieve.methods.relief.space import Space
+from featsieve.runtime.memory import aligned_zeros
 from featsieve.runtime.parallel import map_ranges
 
 

@@ -7,13 +7,14 @@ import math
 import numpy as np
 
 from featsieve.arrays import Ints, Ints32, starts_of
-from featsieve.methods.relief.codes import Coded, aligned_zeros
+from featsieve.methods.relief.codes import Coded
 from featsieve.methods.relief.kernels import manhattan, mutual, neighbours
 from featsieve.methods.relief.kernels.manhattan import PANEL
 from featsieve.methods.relief.kernels.mutual import Candidates
 from featsieve.methods.relief.kernels.neighbours import Search
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.device import wants_gpu
+from featsieve.runtime.memory import aligned_zeros
 from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks
 from featsieve.runtime.progress import steps
 from featsieve.runtime.smallest import EXCLUDED

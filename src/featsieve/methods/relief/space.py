@@ -6,7 +6,6 @@ A category becomes one indicator per level, each counting a half. Columns are he
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,16 +17,18 @@ from featsieve.data.levels import one_hot
 from featsieve.data.preprocessing import impute
 from featsieve.data.profile import compressed_arrays
 from featsieve.data.table import Table
-from featsieve.methods.relief.kernels import neighbours, sparse_manhattan
-from featsieve.methods.relief.kernels.neighbours import TILE_COLUMNS, TILE_ROWS, Dense
+from featsieve.methods.relief.kernels import bands, sparse_manhattan
+from featsieve.methods.relief.kernels.neighbours import Dense
 from featsieve.methods.relief.kernels.sparse_manhattan import Compressed
 from featsieve.methods.relief.missing import MissingValueTerms
 from featsieve.runtime.jit import frozen
+from featsieve.runtime.memory import aligned_zeros
 from featsieve.runtime.parallel import map_ranges
 
 # Past these, visiting only shared entries is quicker than comparing everything.
 MOST_DENSE_LEVELS = 8
 SPARSE_BELOW = 0.12
+BAND = bands.BAND_BYTES // 8
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,16 @@ class Space:
 
     def summed_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
         """Per table column, the sum of factors[q, i] * diff(queries[q], others[q, i])."""
-        width, pairs = len(self.dense_owners), (queries, others, factors)
-        n_tiles = math.ceil(len(queries) / TILE_ROWS) * math.ceil(width / TILE_COLUMNS)
-        seconds = 2e-10 * others.size * width / max(n_tiles, 1)
-        parts = map_ranges(_dense_sums, n_tiles, self.dense, *pairs, seconds_per_item=seconds or 1)
-        sums = np.bincount(self.dense_owners, sum(parts, np.zeros(width)), self.n_columns)
-        return sums + self.other_differences(*pairs)
+        sums, dense = self.other_differences(queries, others, factors), self.dense
+        if others.size < len(self.rows):  # the rows in no pair need not be copied
+            used, places = np.unique(np.column_stack([queries, others]), return_inverse=True)
+            places, dense = places.reshape(len(queries), -1), dense._replace(rows=self.rows[used])
+            queries, others = places[:, 0].copy(), places[:, 1:].astype(np.int32)
+        shared, seconds = (dense, queries, others, factors), 1.2e-10 * others.size
+        width = len(dense.scale)
+        parts = map_ranges(_dense_sums, width, *shared, seconds_per_item=seconds, multiple=BAND)
+        by_column = np.concatenate([np.empty(0), *parts]) * dense.scale
+        return sums + np.bincount(self.dense_owners, by_column, self.n_columns)
 
     def other_differences(self, queries: Ints, others: Ints32, factors: Floats) -> Floats:
         """The part of `summed_differences` that is not due to the dense columns."""
@@ -113,8 +118,8 @@ class Space:
 def _dense_sums(
     dense: Dense, queries: Ints, others: Ints32, factors: Floats, start: int, stop: int
 ) -> Floats:
-    sums = np.zeros(len(dense.scale))
-    neighbours.add_dense_differences(dense, queries, others, factors, start, stop, sums)
+    band, sums = aligned_zeros((len(dense.rows) + 2, BAND), np.float64), np.empty(stop - start)
+    bands.sum_differences(dense, queries, others, factors, start, band, sums)
     return sums
 
 

@@ -91,7 +91,8 @@ def round_rows(
     errors: Floats,
 ) -> None:
     """Code (value - low) * scale from column `first` on; sum each row's codes and errors."""
-    pairs = np.zeros((PANEL, panels.shape[1]), np.int32)
+    # Lines whose length is a power of two would compete for the same places in the cache.
+    pairs = np.zeros((PANEL, panels.shape[1] | 16), np.int32)
     lines = pairs.view(np.int16)
     for panel in range(len(panels)):
         for lane in range(min(PANEL, len(rows) - panel * PANEL)):
@@ -106,7 +107,7 @@ def round_rows(
                 total = np.int32(total + code)
                 error += abs(exact - rounded)
             totals[at], errors[at] = total, error
-        for j in range(pairs.shape[1]):
+        for j in range(panels.shape[1]):
             for lane in range(PANEL):
                 panels[panel, j, lane] = pairs[lane, j]
 

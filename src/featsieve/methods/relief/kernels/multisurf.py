@@ -4,17 +4,15 @@ About a third of all pairs of rows are neighbours, so the sum costs as much as t
 runs in float32 on bands of columns, with a band's running totals held in registers.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from featsieve.arrays import Floats, Ints, Ints32, Singles
-from featsieve.runtime.jit import instruction, kernel, vector_kernel
+from featsieve.methods.relief.kernels.bands import BAND_BYTES, band_sum
+from featsieve.runtime.jit import kernel, vector_kernel
 
-BAND = 64
+BAND = BAND_BYTES // 4
 # Rows of a band that stay in the cache together. It also bounds the length of a float32 sum.
 STRETCH = 512
 
@@ -34,38 +32,6 @@ class Near(NamedTuple):
     rows: Ints32
     factors: Singles
     ends: Ints
-
-
-@instruction
-def _band_sum(context: Any, bands: Any, rows: Any, factors: Any, out: Any, at: Any) -> Any:
-    """out = the sum of factors[i] * |bands[own] - bands[first + rows[i]]| for start <= i < stop.
-
-    `at` is (first, own, start, stop). All arrays are taken flat, `bands` as lines of BAND values.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bands, rows, factors, out = (
-            context.make_array(kind)(context, builder, value).data
-            for kind, value in zip(signature.args[:4], arguments, strict=False)
-        )
-        first, own_at, start, stop = cgutils.unpack_tuple(builder, arguments[4])
-        line, bits = ir.VectorType(ir.FloatType(), BAND), ir.VectorType(ir.IntType(32), BAND)
-        lines, index = builder.bitcast(bands, line.as_pointer()), start.type
-        own = builder.load(builder.gep(lines, [own_at]), align=4)
-        total = cgutils.alloca_once_value(builder, line(None))
-        with cgutils.for_range_slice(builder, start, stop, index(1)) as (i, _):
-            row = builder.add(first, builder.zext(builder.load(builder.gep(rows, [i])), index))
-            signed = builder.fsub(own, builder.load(builder.gep(lines, [row]), align=4))
-            unsigned = builder.and_(builder.bitcast(signed, bits), bits([0x7FFFFFFF] * BAND))
-            factor = builder.load(builder.gep(factors, [i]))
-            lone = builder.insert_element(line(None), factor, index(0))
-            spread = builder.shuffle_vector(lone, lone, bits(None))
-            term = builder.fmul(spread, builder.bitcast(unsigned, line), flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        builder.store(builder.load(total), builder.bitcast(out, line.as_pointer()), align=4)
-        return context.get_dummy_value()
-
-    return types.void(bands, rows, factors, out, at), build
 
 
 @vector_kernel
@@ -128,6 +94,6 @@ def add_differences(bands: Singles, queries: Ints, near: Near, sums: Floats) -> 
             for q in range(len(queries)):
                 start = q * stride + (near.ends[q, stretch - 1] if stretch else 0)
                 at = (first, first + queries[q], start, q * stride + near.ends[q, stretch])
-                _band_sum(bands, near.rows, near.factors, partial, at)
+                band_sum(bands, near.rows, near.factors, partial, at)
                 for j in range(BAND):
                     out[j] += partial[j]

@@ -1,4 +1,4 @@
-"""Settle nearest neighbours exactly from approximate distances, and sum their differences."""
+"""Settle nearest neighbours exactly from approximate distances."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from featsieve.runtime.smallest import (
     lowest_bit,
 )
 
-TILE_ROWS, TILE_COLUMNS = 256, 256
 # Distances closer than this are ties, so that the order of a float64 sum cannot pick a neighbour.
 TIE = 2.0**-32
 
@@ -162,49 +161,3 @@ def settle(
             entries = (coded, rows, _collect(line, first, stop, bound, coded, rows))
             size = keep_nearest(entries, queries[q], slack, dense, own_rest, scratch)
             write_sorted(rows, size, found[q, c])
-
-
-@inner_vector_kernel
-def _add_tile(
-    dense: Dense, queries: Ints, others: Ints32, factors: Floats, top: int, left: int, out: Floats
-) -> None:
-    """Four pairs at a time, so that each sum is loaded and stored a quarter as often."""
-    values, rows, n_others = dense.values, dense.rows, others.shape[1]
-    for q in range(top, min(top + TILE_ROWS, len(queries))):
-        own, near, times = values[rows[queries[q]], left:], others[q], factors[q]
-        for i in range(0, n_others - 3, 4):
-            a, b = values[rows[near[i]], left:], values[rows[near[i + 1]], left:]
-            c, d = values[rows[near[i + 2]], left:], values[rows[near[i + 3]], left:]
-            fa, fb, fc, fd = times[i], times[i + 1], times[i + 2], times[i + 3]
-            for j in range(len(out)):
-                x = own[j]
-                out[j] += (
-                    fa * abs(x - a[j])
-                    + fb * abs(x - b[j])
-                    + fc * abs(x - c[j])
-                    + fd * abs(x - d[j])
-                )
-        for i in range(n_others - n_others % 4, n_others):
-            a, fa = values[rows[near[i]], left:], times[i]
-            for j in range(len(out)):
-                out[j] += fa * abs(own[j] - a[j])
-
-
-@kernel
-def add_dense_differences(
-    dense: Dense,
-    queries: Ints,
-    others: Ints32,
-    factors: Floats,
-    start: int,
-    stop: int,
-    sums: Floats,
-) -> None:
-    """Add factors[q, i] * |row queries[q] - row others[q, i]|, for some tiles of the work."""
-    n_row_tiles = -(-len(queries) // TILE_ROWS)
-    for tile in range(start, stop):
-        left, top = tile // n_row_tiles * TILE_COLUMNS, tile % n_row_tiles * TILE_ROWS
-        unscaled = np.zeros(min(TILE_COLUMNS, len(sums) - left))
-        _add_tile(dense, queries, others, factors, top, left, unscaled)
-        for j in range(len(unscaled)):
-            sums[left + j] += unscaled[j] * dense.scale[left + j]
