@@ -90,7 +90,7 @@ def test_many_classes_lead_with_accuracy_and_list_their_errors():
 def test_a_column_is_drawn_with_the_class_that_it_separates():
     for found in quickly(*many_classes(), n=6).to_dict()["charts"]["distributions"]:
         separated = f"a long name {29 - int(found['name'][1:])}"
-        assert found["strips"][-2:] == [separated, "23 others"]
+        assert found["strips"][-2:] == [separated, f"{31 - len(found['strips'])} others"]
 
 
 def test_a_near_miss_is_not_rounded_to_perfect():

@@ -82,7 +82,7 @@ def selection_answer(summary: EvaluationSummary) -> Answer:
         tiles.append(_tile(f"{label}, {which}", estimate["selected"]))
         tiles.append(_tile(f"{label}, all columns", estimate["all_features"]))
         basis = _basis(estimate["model"], validation["folds"], validation["split_by"])
-        if (stability := summary["stability"]) is not None:
+        if summary["selected"] and (stability := summary["stability"]) is not None:
             tiles.append(_stability_tile(stability, validation["overlap"]))
     if test := summary["test"]:
         label = metric_label(test["metric"])

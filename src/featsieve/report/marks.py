@@ -130,6 +130,11 @@ def note(ax: Axes, text: str, x: float, y: float, offset: tuple[float, float], *
     ax.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False, **look)
 
 
+def value_above(ax: Axes, text: str, x: float, y: float) -> None:
+    """It hides a line that would strike it through."""
+    note(ax, text, x, y, (0, 9), ha="center", bbox={"color": "white", "pad": 0}, zorder=2.5)
+
+
 def legend_above(ax: Axes, columns: int) -> None:
     """Where it hides no data. The page makes room for it."""
     look = {"frameon": False, "fontsize": "small", "handlelength": 1.5, "columnspacing": 1.0}

@@ -12,13 +12,14 @@ import pandas as pd
 from markupsafe import escape
 
 from featsieve.report.drawing import short
+from featsieve.report.wording import number
 from featsieve.results.summary import ComparisonSummary
 
 MOST_PLAIN_ROWS, MOST_PLAIN_BYTES = 1_000, 400_000
 MOST_PACKED_ROWS, MOST_PACKED_BYTES = 100_000, 1_000_000
 MARKUP_PER_CELL = 24
 LONGEST_CELL = 200
-MOST_ANNOTATIONS = 2
+MOST_ANNOTATIONS, MOST_COPIES = 2, 3
 CONFIRMED = "adds more than chance given the other columns"
 UNCONFIRMED = "helps prediction, but is not confirmed"
 
@@ -53,7 +54,7 @@ def columns_table(features: pd.DataFrame, annotations: Sequence[str]) -> SearchT
     if "confirmed" in features:
         why = why.mask(confirmed, why + f"; {CONFIRMED}")
         why = why.mask(~confirmed & (codes == "among_the_best"), why + f"; {UNCONFIRMED}")
-    copies = features["interchangeable_with"].fillna("").str.replace("; ", ", ")
+    copies = features["interchangeable_with"].fillna("").map(_first_copies)
     shown = features.assign(
         tags=fates.mask(confirmed, "kept confirmed"),
         verdict=fates.mask(confirmed, "kept ✓").mask(forced, codes),
@@ -88,6 +89,12 @@ def agreement_table(summary: ComparisonSummary) -> SearchTable:
     return _bounded(["Column", *kept], rows, len(rows), {})
 
 
+def _first_copies(listing: str) -> str:
+    names = listing.split("; ")
+    n_more = len(names) - MOST_COPIES
+    return ", ".join(names[:MOST_COPIES]) + (f" and {n_more:,} more" if n_more > 0 else "")
+
+
 def _bounded(header: list[str], rows: Rows, n_rows: int, filters: dict[str, int]) -> SearchTable:
     n_plain, size = 0, 0
     markup = len(escape("".join(header)).encode()) + MARKUP_PER_CELL * len(header)
@@ -107,7 +114,7 @@ def _packed(rows: Rows) -> str:
 
 
 def _formatted(numbers: "pd.Series[float]", form: str) -> list[str]:
-    return [format(n, form) if n == n else "" for n in numbers.astype(float).tolist()]
+    return [number(n, form) if n == n else "" for n in numbers.astype(float).tolist()]
 
 
 def _clipped(cells: "pd.Series[str]") -> list[str]:

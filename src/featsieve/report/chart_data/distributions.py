@@ -41,7 +41,7 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
 
 
 def _telling_strips(names: list[str], counts: Ints, is_ordered: bool) -> Json:
-    """The classes that differ most surely from the rest, by Kolmogorov and Smirnov's statistic."""
+    """The classes that differ most from the rest: by Kolmogorov-Smirnov distance, less its noise."""
     if len(names) <= MOST_STRIPS:
         return {"strips": names, "counts": counts, "merged": 0}
     rest = counts.sum(axis=0) - counts
@@ -49,7 +49,9 @@ def _telling_strips(names: list[str], counts: Ints, is_ordered: bool) -> Json:
     shares = counts / np.maximum(sizes, 1)[:, None]
     excess = shares - rest / np.maximum(rest_sizes, 1)[:, None]
     distance = np.abs(excess.cumsum(axis=1) if is_ordered else excess).max(axis=1)
-    shown = argsort_descending(distance * np.sqrt(sizes * 1.0 * rest_sizes))[: MOST_STRIPS - 1]
+    distance -= np.sqrt(1 / sizes.clip(1) + 1 / rest_sizes.clip(1))
+    n_apart = np.count_nonzero(distance > distance.max() / 4)
+    shown = argsort_descending(distance)[: np.clip(n_apart, 2, MOST_STRIPS - 1)]
     shown = shown[np.argsort(shares[shown] @ np.arange(counts.shape[1]), kind="stable")]
     others = np.delete(counts, shown, axis=0)
     return {

@@ -52,7 +52,7 @@ def missed_classes(summary: EvaluationSummary) -> Listing | None:
     rows = [
         [
             short(one["name"], 60),
-            f"{_count(one['errors'])} of {_count(one['rows'])}",
+            f"{_count(one['errors'])} of {_count(one['rows'])}".replace(" ", "\N{NO-BREAK SPACE}"),
             ", ".join(f"“{short(name)}” ({_count(n)})" for name, n in one["taken_for"].items()),
         ]
         for one in matrix["missed"][:MOST_LISTED]

@@ -99,7 +99,7 @@ def scores_chart(
     def draw(ax: Axes) -> None:
         marks.intervals(ax, spans, colours)
         for line, span in enumerate(spans.values()):
-            marks.note(ax, number(span["mean"]), span["mean"], line, (0, 9), ha="center")
+            marks.value_above(ax, number(span["mean"]), span["mean"], line)
         ax.set_ylim(len(spans) - 0.1, -0.8)
         ax.set_xlabel(metric_label(metric))
         marks.upright(ax, chance, "guessing")

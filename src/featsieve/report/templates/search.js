@@ -27,7 +27,7 @@ function sorted() {
   if (state.column === null) return records;
   const cell = (record) => record.cells[state.column];
   const filled = records.filter(cell);
-  const numbers = new Map(filled.map((r) => [r, Number(cell(r).replace(/[,%]/g, "").replace("−", "-"))]));
+  const numbers = new Map(filled.map((r) => [r, Number(cell(r).replace(/[,%]/g, "").replaceAll("−", "-"))]));
   const compare = [...numbers.values()].some(Number.isNaN)
     ? (a, b) => alphabet.compare(cell(a), cell(b))
     : (a, b) => numbers.get(a) - numbers.get(b);
