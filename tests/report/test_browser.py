@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -270,3 +271,21 @@ def test_it_reads_without_javascript(browser, pages):
         assert not browser.find_element("id", "search").is_displayed()
     finally:
         browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+
+
+@pytest.mark.parametrize("name", ["select", "compare"])
+def test_every_chart_downloads_with_its_title(browser, pages, name, tmp_path):
+    visit(browser, pages[name])
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    links = browser.find_elements("css selector", "a.download:not([hidden])")
+    assert len(links) == len(texts(browser, "svg, template"))
+    link, title = browser.find_element("css selector", "figure a"), texts(browser, "figure h3")[0]
+    link.click()
+    file = tmp_path / link.get_attribute("download")
+    wait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
+    wait(browser, 30).until(lambda _: file.exists() and file.stat().st_size)
+    shown = [text.text for text in ElementTree.parse(file).iterfind(".//{*}text")]
+    assert shown == [title, *texts(browser, "figure:first-child svg text")[: len(shown) - 1]]
+    assert len(shown) > 3

@@ -93,8 +93,8 @@ def _column(
     column: LinearColumn = {"name": str(selection.output_names[at]), "imputed": fill}
     if (levels == MISSING).any():
         column["if_missing"] = weights[levels == MISSING][0].tolist()
-    if codes := [*recipe.reading.missing_codes, *recipe.reading.missing_words]:
-        column["missing_codes"] = codes
+    if (reading := recipe.reading).missing_codes or reading.missing_words:
+        column["missing_codes"] = [*reading.missing_codes, *reading.missing_words]
     if not recipe.levels:
         column["slope"] = weights[np.isnan(levels)].sum(axis=0).tolist()
         if recipe.offset:

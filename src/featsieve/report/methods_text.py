@@ -51,7 +51,12 @@ class Settings(NamedTuple):
 def methods_text(
     summary: EvaluationSummary, features: pd.DataFrame, settings: Settings, figures: Figures
 ) -> str:
-    steps = [*_data(summary, settings), *_selection(summary, settings), *_model(summary, settings)]
+    n_unscored = summary["columns"] - features["score"].count()
+    steps = [
+        *_data(summary, settings, n_unscored),
+        *_selection(summary, settings),
+        *_model(summary, settings),
+    ]
     steps += [*_validation(summary), evidence_test(summary, features)]
     methods = " ".join(steps)
     sections = {
@@ -74,10 +79,11 @@ def methods_text(
     )
 
 
-def _data(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
+def _data(summary: EvaluationSummary, settings: Settings, n_unscored: int) -> Iterator[str]:
     target, groups = summary["target"], summary["groups"]
     rows = counted(summary["rows"], "row") + (f" in {counted(groups, 'group')}" if groups else "")
-    yield f"The data had {rows} and {counted(summary['columns'], 'column')} besides the target."
+    aside = f", {n_unscored:,} of which took no part in the ranking" * bool(n_unscored)
+    yield f"The data had {rows} and {counted(summary['columns'], 'column')} besides the target{aside}."
     name = "The target" + (f", {name!r}," if (name := target.get("name")) else "")
     if classes := target["classes"]:
         sizes = _series([f"{label!r} (n = {size:,})" for label, size in classes.items()])
