@@ -47,6 +47,7 @@ nav:
       - XGBoost elimination: methods/xgboost.md
       - Local LDA: methods/local-lda.md
       - Lasso and elastic net: methods/lasso.md
+      - Best subset: methods/best-subset.md
       - MultiSURF: methods/multisurf.md
       - mRMR: methods/mrmr.md
       - Boruta: methods/boruta.md

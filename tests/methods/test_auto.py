@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.noise_quality import SHAPES, TARGETS
-from featsieve import AutoSelector, read_table
+from featsieve import AutoSelector, evaluate, read_table
 from featsieve.methods.auto.ranking import SHORTLIST
 from tests.samples import clinic, planted, planted_frame, subjects
 
@@ -136,3 +136,58 @@ def test_counts_nest_and_scores_follow_ranks():
     assert many.selected_[:3] == few.selected_
     assert (np.diff(many.scores_[np.argsort(many.ranking_)]) <= 0).all()
     assert [line["name"] for line in many.details_["shortlist"]] == many.selected_[:SHORTLIST]
+
+
+def causes_among_echoes(seed):
+    """Six causes. Every other column shares a factor with them, and has no effect."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(300, 150)) + 0.8 * rng.normal(size=(300, 1))
+    return X, X[:, :6] @ [1, 1, 1, 1, -1, 0.8] + rng.normal(size=300)
+
+
+@pytest.mark.parametrize("count", ["auto", 15])
+def test_causes_are_confirmed_and_their_echoes_are_not(count):
+    selector = AutoSelector(n_features_to_select=count).fit(*causes_among_echoes(0))
+    assert set(selector.confirmed_) == {f"x{at}" for at in range(6)}
+    table = selector.explain()
+    assert set(table["column"][table["confirmed"]]) == set(selector.confirmed_)
+    assert count != "auto" or len(selector.selected_) <= 8
+
+
+def test_columns_that_show_nothing_alone_are_found():
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    X = 40 * rng.normal(size=(120, 1)) + rng.normal(size=(120, 80))
+    X[:, 30] += 4 * y
+    assert "x30" in kept(X, y)
+
+
+def test_a_column_that_predicts_only_by_being_missing_is_found():
+    X, y = planted(400, 20, 0)
+    X[np.random.default_rng(1).random(400) < np.where(y, 0.6, 0.1), 4] = np.nan
+    assert kept(X, y) == {"x4"}
+
+
+def test_neither_seed_nor_row_order_decides_the_answer():
+    X, y = planted(90, 600, 40, shift=0.8)
+    sets = []
+    for seed in range(3):
+        rows = np.random.default_rng(seed).permutation(90)
+        sets.append(set(AutoSelector(random_state=seed).fit(X[rows], y[rows]).selected_))
+    assert max(map(len, sets)) <= 1.5 * min(map(len, sets))
+    assert len(set.intersection(*sets)) >= 0.6 * len(set.union(*sets))
+
+
+def test_dearer_columns_are_fewer():
+    X, y = planted(300, 80, 40, shift=0.6)
+    sizes = [len(AutoSelector(column_cost=c).fit(X, y).selected_) for c in (0.003, 0.05, 0.3)]
+    assert sizes[0] > sizes[1] > sizes[2] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "least"), [("meats", "fat", 0.94), ("coffee", "Coffee Type", 0.95)]
+)
+def test_spectra(data_dir, name, target, least):
+    X = read_table(data_dir / "spectra" / f"{name}.csv", target=target)
+    y = X.pop(target)
+    assert evaluate(AutoSelector(), X, y, repeats=1).estimate["selected"]["mean"] >= least

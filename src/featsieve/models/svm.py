@@ -79,7 +79,9 @@ class SVM(Model, frozen=True, tag="svm"):
     @classmethod
     def fit(cls, data: Dataset, seed: int) -> Self:
         data = data.take(subsample(data, MOST_ROWS, np.random.default_rng(seed)))
-        return cls.with_setting(data, Preprocessor.fit(data.table), Setting())
+        return cls.with_setting(
+            data, Preprocessor.fit(data.table, missing_indicators=True), Setting()
+        )
 
     @classmethod
     def with_setting(cls, data: Dataset, design: Preprocessor, setting: Setting) -> Self:

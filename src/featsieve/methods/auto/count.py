@@ -21,7 +21,7 @@ USUAL_COST = 0.012
 # doublings. Larger TEMPERATURE trusts the folds less; they share their training rows.
 USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 14, 1.1, 16.0
 # Larger sizes are not tried once one has less than this share of the best one's weight.
-NEGLIGIBLE_WEIGHT = 0.03
+NEGLIGIBLE_WEIGHT = 0.1
 # The ranking of all rows counts as this many folds, and as more for a clear member of its subset.
 WHOLE, CLEAR_MEMBER = 2, 9
 # A few columns hold if they are this many standard errors better than guessing.

@@ -35,7 +35,7 @@ class Ridge:
     @classmethod
     def of(cls, data: Dataset) -> Ridge:
         design, weights, n_rows = (
-            Preprocessor.fit(data.table),
+            Preprocessor.fit(data.table, missing_indicators=True),
             evened_weights(data),
             effective_rows(data),
         )

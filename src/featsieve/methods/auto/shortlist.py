@@ -58,7 +58,8 @@ def nominate(
     if data.n_rows > most_rows:
         sample = sample.take(subsample(sample, most_rows, rng))
 
-    entries = entry_scores(replace(sample, weights=sample.balanced_weights()), LASSO_COLUMNS)
+    n_entries = min(LASSO_COLUMNS, len(seen) // 2 + 1)
+    entries = entry_scores(replace(sample, weights=sample.balanced_weights()), n_entries)
     by_lasso = start[argsort_descending(entries[start])]
     orders = (
         _by_trees(sample, start, rng, share_of_trees),

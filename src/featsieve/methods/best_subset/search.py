@@ -16,7 +16,8 @@ from featsieve.arrays import Floats, Ints, Mask
 from featsieve.methods.best_subset.terms import Terms
 from featsieve.runtime.parallel import raise_if_stopped
 
-# The search goes this many terms past the best subset so far, since columns may help only jointly.
+# The search goes this many terms past the best subset so far, since columns may help only jointly;
+# and half as many once that subset is as large.
 PATIENCE = 6
 # Products are computed for this many likely terms at once, at nearly the cost of one.
 BATCH = 12
@@ -24,7 +25,7 @@ BATCH = 12
 COLLINEAR = 1e-9
 # A fit that leaves less than this share of a target is perfect.
 UNEXPLAINED = 1e-7
-# A column costs log(number of columns) nats, more if it has only curved terms, and more for each
+# A column costs log(columns + rows / 2) nats, more if it has only curved terms, and more for each
 # further term. A set of k earns back this share of log(k!), since its order is immaterial.
 CURVED_TERM, FURTHER_TERM, ORDER_REBATE = 1.5, 2.5, 0.5
 
@@ -69,7 +70,7 @@ class Search:
         self._products: dict[int, Floats] = {}
         # With several targets, chance gives a term more, and the cost is raised to match.
         n_targets = terms.targets.shape[1]
-        costs = np.append(math.log(n_columns), FURTHER_TERM)
+        costs = np.append(math.log(n_columns + terms.n_rows / 2), FURTHER_TERM)
         first, further = special.chdtri(n_targets, special.chdtrc(1, 2 * costs.clip(1.5))) / 2
         self.first_cost, self.further_cost = float(first), float(further)
 
@@ -80,7 +81,8 @@ class Search:
         while len(fit.active) < most_terms:
             raise_if_stopped()
             n_active = len(set(source[fit.active].tolist())) - self.n_forced
-            is_stale = len(fit.active) >= len(best.active) + PATIENCE
+            patience = PATIENCE if len(best.active) < PATIENCE else PATIENCE // 2
+            is_stale = len(fit.active) >= len(best.active) + patience
             if n_active >= most_columns or (is_stale and n_active >= fewest_columns):
                 break
             if (larger := self._grown(fit)) is None:
@@ -91,7 +93,7 @@ class Search:
         while len(fit.active) > self.is_forced[fit.active].sum():
             fit = self._pruned(fit)
             best = max(best, fit, key=self._criterion)
-            if len(fit.active) + PATIENCE < len(best.active):
+            if len(fit.active) + PATIENCE // 2 <= len(best.active):
                 break
         return self._described(best, extras)
 

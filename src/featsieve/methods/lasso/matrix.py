@@ -79,7 +79,9 @@ class Terms:
         table, weights = data.table, data.weights / data.weights.sum()
         preprocessor = None
         if encoded.any():
-            preprocessor = Preprocessor.fit(table.select(np.flatnonzero(encoded)))
+            preprocessor = Preprocessor.fit(
+                table.select(np.flatnonzero(encoded)), missing_indicators=True
+            )
         values = _encode(table, encoded, preprocessor)
         profile = profile_columns(values) if preprocessor else table.profile
         unit = 1 / profile.half_range  # on this scale, squares cannot overflow

@@ -71,7 +71,7 @@ class Smooth(Model, frozen=True, tag="smooth"):
 
 
 def draw_frequencies(design: Preprocessor, n_rows: int, rng: np.random.Generator) -> Singles:
-    n_waves = int(np.clip(n_rows, FEWEST_WAVES, MOST_WAVES)) // 2
+    n_waves = int(np.clip(n_rows / 2, FEWEST_WAVES, MOST_WAVES)) // 2
     scales = np.resize(FREQUENCIES, n_waves) / np.sqrt(len(design.fill))
     return np.asarray(rng.standard_normal((len(design.source), n_waves)) * scales, np.float32)
 
