@@ -33,6 +33,7 @@ nav:
   - Which method when: choosing.md
   - Guides:
       - Honest evaluation: evaluation.md
+      - Covariates and added value: covariates.md
       - Predicting new rows: prediction.md
       - Columns and targets: columns.md
       - Input and output files: input-files.md

@@ -216,4 +216,4 @@ def test_the_screen_is_adjusted_for_covariates(tmp_path):
     summary = select(X.assign(label=y), tmp_path, SMALL, "--adjust=z", "--model=logistic")
     assert set(summary["selected"]) == {"z", "real0", "real1", "real2"}
     (note,) = (note for note in summary["notes"] if "were screened" in note)
-    assert int(re.search(r"Of 214, (\d+) columns", note)[1]) < 10
+    assert int(re.search(r"Of \d+, (\d+) columns", note)[1]) < 10

@@ -30,14 +30,13 @@ from featsieve.core.parameters import HowMany, Share, check_parameters
 from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.core.verdicts import describe_choice, why_empty
-from featsieve.data.containers import append_columns, pick_columns
 from featsieve.data.dataset import Dataset, Task
 from featsieve.data.kinds import DECLARATIONS, Declared
 from featsieve.data.problem import Problem, prepare_problem
-from featsieve.data.raw import as_container
 from featsieve.data.rows import Rows
 from featsieve.docstrings import inherit_docs, simplify_signature
 from featsieve.errors import DriftWarning, GuessWarning, InputError, counted, current_wording
+from featsieve.models.user_model import UserPredictor
 from featsieve.results.saved import Saved, write_saved
 from featsieve.results.selection import Selection
 from featsieve.runtime.parallel import threads
@@ -80,9 +79,16 @@ def _copyable(value: Any) -> Any:
 
 
 def _has_model(selector: Selector) -> bool:
+    if hasattr(selector, "saved_") and selector.saved_.unsaved_model:
+        return True  # so that `predict` can say why it has none
     if not hasattr(selector, "saved_") or selector.saved_.predictor is None:
         raise AttributeError("`fit` makes no model. Use the `selector` of an `evaluate` result.")
     return True
+
+
+def _has_probabilities(selector: Selector) -> bool:
+    is_lacking = hasattr(selector, "model_") and not hasattr(selector.model_, "predict_proba")
+    return _has_model(selector) and hasattr(selector, "classes_") and not is_lacking
 
 
 def _has_hazard(selector: Selector) -> bool:
@@ -261,6 +267,12 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         self, X: Any, y: Any, rows: Rows, positive: Any = None, horizon: Any = None
     ) -> Problem:
         """Check the parameters and the input, and encode it. The first step of `fit`."""
+        problem = self._problem(X, y, rows, positive, horizon)
+        if problem.warnings:
+            warnings.warn(current_wording()(" ".join(problem.warnings)), GuessWarning, stacklevel=3)
+        return problem
+
+    def _problem(self, X: Any, y: Any, rows: Rows, positive: Any, horizon: Any = None) -> Problem:
         check_parameters(self)
         problem = prepare_problem(
             X,
@@ -274,8 +286,6 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         )
         if self.rank_target and problem.data.task != "regression":
             raise InputError("rank_target is for a numeric target. Leave it out.")
-        if problem.warnings:
-            warnings.warn(current_wording()(" ".join(problem.warnings)), GuessWarning, stacklevel=3)
         return problem
 
     def declared(self) -> Declared:
@@ -284,19 +294,19 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
     def choose(self, data: Dataset, wanted: int | float | str | None = None) -> Choice:
         """Make the whole selection on encoded rows, leaving the selector as it is."""
         wanted = self.n_features_to_select if wanted is None else wanted
-        if not self.ranks_target_of(data):
+        if not self._ranks_target_of(data):
             return self._choose(data, wanted)
         choice = self._choose(with_ranked_target(data), wanted)
         return choice if self.rank_target else replace(choice, notes=(*choice.notes, RANKED))
 
-    def ranks_target_of(self, data: Dataset) -> bool:
+    def _ranks_target_of(self, data: Dataset) -> bool:
         if self.rank_target is None:
             return data.task == "regression" and has_long_tail(data)
         return self.rank_target
 
-    def view(self, data: Dataset) -> tuple[Ints, Dataset]:
+    def _method_view(self, data: Dataset) -> tuple[Ints, Dataset]:
         """The columns that would be judged, and the data set of them as the method would see it."""
-        data = with_ranked_target(data) if self.ranks_target_of(data) else data
+        data = with_ranked_target(data) if self._ranks_target_of(data) else data
         return method_view(data, np.arange(data.n_columns), self._seed, self._takes_weights)
 
     def _choose(self, data: Dataset, wanted: int | float | str) -> Choice:
@@ -397,16 +407,10 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         Kept columns come untouched and in input order, then terms and fused columns. A frame needs
         only the required columns, in any order.
         """
-        selection, X = self.selection_, as_container(X)
-        located = selection.locate(X, type(self).__name__)
-        sources = selection.passed_through[selection.transform_order]
-        copies = pick_columns(X, [located[position] for position in sources[sources >= 0]])
-        if not len(sources):
-            warnings.warn(current_wording()(why_empty(selection)), UserWarning, stacklevel=2)
-        if (sources >= 0).all():
-            return copies
+        if not len(self.selection_.output_names):
+            warnings.warn(current_wording()(why_empty(self.selection_)), UserWarning, stacklevel=2)
         with threads(self.n_jobs):
-            return append_columns(copies, selection.computed(X))
+            return self.selection_.transform(X, type(self).__name__)
 
     def get_feature_names_out(self, input_features: Any = None) -> Objects:
         selection = self.selection_
@@ -452,7 +456,14 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         """The chance of no event by each `horizon`, a column each. By default, those of the fit."""
         return self._predicted(X, horizon)[1]
 
-    @available_if(lambda selector: _has_model(selector) and hasattr(selector, "classes_"))  # type: ignore[untyped-decorator]
+    @property
+    def model_(self) -> Any:
+        """The fitted copy of the scikit-learn model that `evaluate` was given."""
+        if not isinstance(predictor := self.saved_.predictor, UserPredictor):
+            raise AttributeError("Only a selector that was evaluated with your model has model_.")
+        return predictor.estimator
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
         return self._predicted(X)[1]

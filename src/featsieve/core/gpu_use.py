@@ -10,7 +10,7 @@ from featsieve.runtime.device import wants_gpu
 XGBOOST = "xgboost"  # a method, and the one model that can use a GPU
 
 
-def check_gpu_use(selectors: Collection[Any], model: str | None = None) -> list[str]:
+def check_gpu_use(selectors: Collection[Any], model: Any = None) -> list[str]:
     """Refuse a GPU that nothing would use. Otherwise give a note on the methods that will not."""
     if not wants_gpu():
         return []

@@ -24,7 +24,7 @@ from featsieve.data.kinds import Declared
 from featsieve.data.missing_share import set_aside_incomplete
 from featsieve.data.patterns import index_of, match_in
 from featsieve.data.raw import RawTable, as_text, read_container
-from featsieve.data.rows import Rows, group_codes, is_name, per_row, time_codes, weights_of
+from featsieve.data.rows import Rows, group_codes, is_per_row, per_row, time_codes, weights_of
 from featsieve.data.schema import Schema
 from featsieve.data.survival_target import (
     checked_horizons,
@@ -168,7 +168,7 @@ def describe_table(
     roles = schema.roles
     given = {role: raw.cells(position) for role, position in roles.items()}
     for role, values in rows.by_role().items():
-        if not (values is None or values is False or is_name(values)):
+        if is_per_row(values):
             given[role] = per_row(values, role, X)
     groups = counter_runs(raw, schema, roles["group"]) if "group" in roles else None
     if groups is None and "group" in given:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 
 from featsieve.arrays import Floats, Ints
 from featsieve.data.cells import distinct, numbers_of
-from featsieve.data.raw import as_series
+from featsieve.data.raw import RawTable, as_series
 from featsieve.errors import InputError, counted, listed
 
 ROW_ORDER = "row"
@@ -65,6 +66,20 @@ def _counts_rows(index: pd.Index[Any]) -> bool:
 
 def is_name(value: Any) -> bool:
     return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
+
+
+def is_per_row(value: Any) -> bool:
+    return not (value is None or value is False or is_name(value))
+
+
+def given_values(
+    rows: Rows, role: str, raw: RawTable, roles: Mapping[str, int]
+) -> np.ndarray | None:
+    """The groups, weights or times as the user has them, in a column or on their own."""
+    if role in roles:
+        return raw.cells(roles[role]).to_numpy()
+    values = rows.by_role()[role]
+    return as_series(values, role).to_numpy() if is_per_row(values) else None
 
 
 def weights_of(cells: pd.Series[Any]) -> Floats:

@@ -135,6 +135,13 @@ def _classes(codes: np.ndarray, values: Objects, positive: Any) -> Target:
     return Target((codes == chosen).astype(np.intp), classes[[1 - chosen, chosen]], [note])
 
 
+def plain_labels(classes: Objects) -> np.ndarray:
+    """The labels as scikit-learn takes them: whole numbers and booleans, or else text."""
+    labels = np.array(classes.tolist())
+    is_plain = labels.dtype.kind in "bi" or (labels.dtype.kind == "f" and (labels % 1 == 0).all())
+    return labels if is_plain else np.array([level_name(label) for label in classes])
+
+
 def sorted_labels(labels: Objects) -> list[int]:
     """The order that sorts labels, with numbers before text where they are mixed."""
     return sorted(range(len(labels)), key=lambda at: (isinstance(labels[at], str), labels[at]))

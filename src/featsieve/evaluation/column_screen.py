@@ -220,13 +220,13 @@ def _scores(selector: Selector, data: Dataset, row_sets: list[Ints]) -> Iterator
     statistic = _statistic(selector)
     columns = Columns.of(data.table) if statistic == F_TEST and not len(data.covariates) else None
     for rows in row_sets:
-        if columns is not None and not selector.ranks_target_of(data.rows_only(rows)):
+        if columns is not None and not selector._ranks_target_of(data.rows_only(rows)):
             # A weight of zero leaves a row out, and spares each fold a copy of the block.
             weights = data.weights * np.bincount(rows, minlength=data.n_rows)
             evidence = columns.f_test(data.y, data.n_classes, weights).evidence
             yield [evidence, np.exp(-evidence)]
         elif statistic in (F_TEST, MIC):
-            judged, seen = selector.view(data.take(rows))
+            judged, seen = selector._method_view(data.take(rows))
             merits, p_values = np.zeros(data.n_columns), np.ones(data.n_columns)
             if len(judged):
                 merits[judged], p_values[judged] = _tested(selector, seen)

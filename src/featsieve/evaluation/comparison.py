@@ -24,19 +24,20 @@ from featsieve.data.kinds import DECLARATIONS
 from featsieve.data.rows import Rows
 from featsieve.docstrings import shares_parameters
 from featsieve.errors import InputError, listed
-from featsieve.evaluation import cautions
 from featsieve.evaluation.cross_validation import CrossValidation
 from featsieve.evaluation.estimate import (
     evaluate,
     make_plan,
-    outer_folds,
     run_study,
+    study_folds,
     study_resources,
+    task_for,
 )
 from featsieve.evaluation.outer import References
 from featsieve.evaluation.recommendation import Candidate, Recommendation, recommend
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.saving import GivenTable, Savable
+from featsieve.evaluation.user_study import Given
 from featsieve.io.writers.atomic import write_text
 from featsieve.io.writers.result_folder import COMPARISON_FILES
 from featsieve.methods.loading import as_selector
@@ -234,8 +235,9 @@ def compare(
     sample_weight: Any = None,
     time: Any = None,
     task: str | None = None,
-    model: str | None = None,
-    metric: str | None = None,
+    model: Any = None,
+    metric: Any = None,
+    cv: Any = None,
     positive: Any = None,
     horizon: Any = None,
     n_folds: int = 5,
@@ -251,8 +253,8 @@ def compare(
     ----------
     selectors : list, or dict by name
         Each is one of featsieve's selectors, a method's name, or any scikit-learn selector.
-    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "cox", "xgboost"}, optional
-        The one model that scores them all. By default "auto".
+    model : str or estimator, optional
+        The one model that scores them all, by name or from scikit-learn. By default "auto".
     n_folds : int, default=5
         Outer folds.
 
@@ -270,7 +272,7 @@ def compare(
     >>> compare(sizes, X, y, model="logistic").evaluations["best 1"].selected
     ['petal length (cm)']
     """
-    named, rows = _named(selectors, task), Rows(groups, sample_weight, time)
+    named, rows = _named(selectors, task_for(model, task)), Rows(groups, sample_weight, time)
     evaluations, validations = {}, {}
     references: list[References] | None = None
     first = next(iter(named.values()))
@@ -290,14 +292,18 @@ def compare(
             for name, selector in named.items()
         }
         shared = _with_all_groups([problem.data for problem in problems.values()])
-        plan = make_plan(shared, model or "auto", metric, None, random_state)
-        folds = outer_folds(shared, n_folds, repeats, plan.seed)
-        notes += cautions.fold_notes(shared, folds, n_folds)
+        plan = make_plan(shared, "auto" if model is None else model, metric, None, random_state)
+        plan = replace(plan, has_user_folds=cv is not None)
+        given = Given(X, rows, positive)
+        folds, fold_notes = study_folds(
+            replace(posed, data=shared), given, plan, cv, n_folds, repeats
+        )
+        notes += fold_notes
         for name, selector in named.items():
             data = replace(problems[name].data, groups=shared.groups, times=shared.times)
             problem = replace(problems[name], data=data)
             known = references if _same_columns(problem.data, shared) else None
-            evaluation = run_study(selector, problem, plan, folds, notes, references=known)
+            evaluation = run_study(selector, problem, given, plan, folds, notes, references=known)
             if evaluation.validation is None:
                 raise InputError(f"Methods cannot be compared without folds. {' '.join(notes)}")
             evaluations[name] = replace(evaluation, table=GivenTable(X, y))

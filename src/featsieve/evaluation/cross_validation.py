@@ -16,10 +16,12 @@ from featsieve.models.calibration import threshold_for
 from featsieve.models.predictor import Predictor
 from featsieve.results.summary import AddedValue, DecisionRates, SplitBy, ValidationSummary
 from featsieve.validation.calibration import CalibrationSummary, calibration_of
-from featsieve.validation.folds import Fold
+from featsieve.validation.folds import Fold, n_split_groups
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.intervals import Estimate, Interval, IntervalSummary
 from featsieve.validation.metrics import METRICS, PRECISION, SENSITIVITY, SPECIFICITY, Metric
+
+N_SHUFFLES = 50
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,16 @@ class CrossValidation:
     def chance(self) -> float:
         """The score of knowing no column. An R² under zero is no achievement to beat."""
         scores = [own.no_column.score(self.metric, self.data) for own in self.references]
+        if self.metric.is_scorer:
+            return max(float(np.mean(scores)), self._shuffled_score())
         return max(float(np.mean(scores)), 0.0 if self.metric.name == "r2" else -np.inf)
+
+    def _shuffled_score(self) -> float:
+        """By a score such as F1, answers at random do better than one answer for all."""
+        rng = np.random.default_rng(0)
+        parts = self.held_out * max(N_SHUFFLES // len(self.results), 1)
+        shuffled = [part._replace(rows=rng.permutation(part.rows)) for part in parts]
+        return float(np.mean([part.score(self.metric, self.data) for part in shuffled]))
 
     @property
     def beats_chance(self) -> bool:
@@ -110,8 +121,16 @@ class CrossValidation:
 
     @property
     def split_by(self) -> SplitBy:
-        is_timed, is_grouped = self.data.times is not None, self.data.groups is not None
-        return "time" if is_timed else "groups" if is_grouped else "rows"
+        times = self.data.times
+        if times is not None and all(times[a].max() <= times[b].min() for a, b in self.folds):
+            return "time"
+        return "rows" if self.data.groups is None or self.splits_groups else "groups"
+
+    @cached_property
+    def splits_groups(self) -> bool:
+        """Only the user's own folds can."""
+        groups = self.data.groups
+        return groups is not None and any(n_split_groups(groups, fold) for fold in self.folds)
 
     def to_dict(self) -> ValidationSummary:
         per_subject = self._per_subject()
@@ -144,7 +163,9 @@ class CrossValidation:
             estimate = Estimate.of([pooled], metric, self.data)
             return estimate.at_new_threshold(self.stability).to_dict()
 
-        precision = Estimate.of(self.held_out, METRICS["average_precision"], self.data)
+        has_both = all(np.ptp(self.data.y[part.rows]) for part in self.held_out)
+        scored = self.held_out if has_both else [HeldOut.joined(self.held_out)] * 2
+        precision = Estimate.of(scored, METRICS["average_precision"], self.data)
         return {
             "sensitivity": rate(SENSITIVITY),
             "specificity": rate(SPECIFICITY),
@@ -156,6 +177,8 @@ class CrossValidation:
         """The score with each group's predictions averaged. It needs one target per group."""
         data, units = self.data, self.data.units
         _, first, sizes = np.unique(units, return_index=True, return_counts=True)
+        if self.splits_groups:
+            return None
         if np.median(sizes) < 2 or (data.observed != data.observed[first][units]).any():
             return None
         subjects = replace(data.rows_only(first), weights=np.bincount(units, data.weights) / sizes)
@@ -165,7 +188,8 @@ class CrossValidation:
             tested, subject = np.unique(units[rows], return_inverse=True)
             sums = [np.bincount(subject, data.weights[rows] * column) for column in predicted.T]
             means = (sums / np.bincount(subject, data.weights[rows])).T
-            decided = result.calibration.decide(means) if result.calibration else means[:, 0]
+            decided = means.argmax(axis=1) if data.n_classes else means[:, 0]
+            decided = result.calibration.decide(means) if result.calibration else decided
             parts.append(HeldOut(tested, means, decided))
         estimate = Estimate.of(parts, self.metric, subjects)
         return estimate.cross_validated(self.chance, self.stability)

@@ -12,7 +12,6 @@ import numpy as np
 
 from featsieve.arrays import Mask
 from featsieve.core.base import Selector
-from featsieve.core.choice import Choice
 from featsieve.core.final_model import fit_final_model
 from featsieve.core.gpu_use import check_gpu_use
 from featsieve.core.parameters import check_value
@@ -28,12 +27,16 @@ from featsieve.evaluation.cross_validation import CrossValidation, at_sensitivit
 from featsieve.evaluation.evidence import evidence_table
 from featsieve.evaluation.holdout import Holdout
 from featsieve.evaluation.leaks import possible_leaks
-from featsieve.evaluation.outer import FoldResult, Plan, References, run_fold, run_references
+from featsieve.evaluation.outer import Plan, References, run_fold, run_references
 from featsieve.evaluation.result import Evaluation
 from featsieve.evaluation.saving import GivenTable
 from featsieve.evaluation.stability import fold_shares, stability_of
+from featsieve.evaluation.user_folds import user_folds
+from featsieve.evaluation.user_study import Given, UserStudy
 from featsieve.methods.loading import as_selector
 from featsieve.models.catalogue import model_named
+from featsieve.models.model import Baseline
+from featsieve.models.user_model import task_of
 from featsieve.results.saved import Saved
 from featsieve.runtime.memory import fits_at_once
 from featsieve.runtime.parallel import map_tasks
@@ -41,7 +44,10 @@ from featsieve.runtime.progress import bars_on_a_terminal
 from featsieve.runtime.resources import resources
 from featsieve.runtime.seeds import seed_from
 from featsieve.validation.folds import Fold, make_folds
-from featsieve.validation.metrics import metric_for
+from featsieve.validation.scorers import chosen_metric
+
+N_FOLDS = 5
+Run = tuple[Any, Mask | None]  # a fold, or None for all rows, and its eligible columns
 
 
 @shares_parameters(Selector.fit)
@@ -54,13 +60,14 @@ def evaluate(
     sample_weight: Any = None,
     time: Any = None,
     task: str | None = None,
-    model: str | None = None,
-    metric: str | None = None,
+    model: Any = None,
+    metric: Any = None,
+    cv: Any = None,
     positive: Any = None,
     sensitivity: float | None = None,
     horizon: Any = None,
     test: Any = None,
-    n_folds: int = 5,
+    n_folds: int = N_FOLDS,
     repeats: int | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -82,11 +89,16 @@ def evaluate(
         refused if they take none.
     task : {"classification", "regression", "survival"}, optional
         Overrides the selector's own, or the guess.
-    model : {"auto", "forest", "svm", "balanced-svm", "logistic", "cox", "xgboost"}, optional
-        What predicts from the selected columns. By default the method's own, usually "auto".
-    metric : str, optional
-        "roc_auc" (the default), "average_precision", "balanced_accuracy" or "accuracy". For a
-        numeric target, "r2" (the default) or "neg_mean_absolute_error". For survival, "c_index".
+    model : str or estimator, optional
+        What predicts from the selected columns: "auto", "forest", "svm", "balanced-svm",
+        "logistic", "cox" or "xgboost". By default the method's own, usually "auto". Or any
+        scikit-learn estimator or pipeline, which gets the columns as `transform` gives them.
+    metric : str or scorer, optional
+        Any of scikit-learn's scoring names, or a scorer. By default "roc_auc" for classes, "r2"
+        for a numeric target, and "c_index" for survival.
+    cv : splitter, int or list of (train, test), optional
+        The outer folds, as `cross_val_score` takes them, in place of `n_folds` and `repeats`.
+        Folds that split a known subject are refused.
     positive : label or list, optional
         The positive class, or the classes to merge into it. By default 1, true or yes, or else the
         rarer class. For survival, the value or values that mark the event.
@@ -128,24 +140,33 @@ def evaluate(
     >>> result.estimate["selected"]["low"] > 0.9
     True
     """
-    selector = as_selector(selector, task)
-    model = model or selector.traits.model
+    selector, rows = as_selector(selector, task_for(model, task)), Rows(groups, sample_weight, time)
+    model = selector.traits.model if model is None else model
     with study_resources([selector], n_jobs, client, device), bars_on_a_terminal():
         notes = check_gpu_use([selector], model)
-        problem = selector._prepare_data(X, y, Rows(groups, sample_weight, time), positive, horizon)
+        problem = selector._prepare_data(X, y, rows, positive, horizon)
         plan = make_plan(problem.data, model, metric, sensitivity, random_state)
+        plan = replace(plan, has_user_folds=cv is not None)
         holdout = None if test is None else Holdout.checked(test, problem, groups)
         problem = shortlists.with_rows(problem) if shortlists else problem
-        folds = (
-            shortlists.folds
-            if shortlists
-            else outer_folds(problem.data, n_folds, repeats, plan.seed)
-        )
-        notes += cautions.fold_notes(problem.data, folds, n_folds) if n_folds else []
+        given = Given(X, rows, positive)
+        folds, fold_notes = study_folds(problem, given, plan, cv, n_folds, repeats, shortlists)
         result = run_study(
-            selector, problem, plan, folds, notes, holdout=holdout, shortlists=shortlists
+            selector,
+            problem,
+            given,
+            plan,
+            folds,
+            notes + fold_notes,
+            holdout=holdout,
+            shortlists=shortlists,
         )
     return replace(result, table=GivenTable(X, y))
+
+
+def task_for(model: Any, task: str | None) -> str | None:
+    """The user's own model says whether it predicts classes or a number."""
+    return task if task or model is None or isinstance(model, str) else task_of(model)
 
 
 def study_resources(
@@ -161,12 +182,40 @@ def study_resources(
 
 
 def make_plan(
-    data: Dataset, model: str, metric: str | None, sensitivity: float | None, random_state: Any
+    data: Dataset, model: Any, metric: Any, sensitivity: float | None, random_state: Any
 ) -> Plan:
     check_value("sensitivity", sensitivity, Annotated[float, msgspec.Meta(gt=0, le=1)] | None)
     if sensitivity is not None and data.n_classes != 2:
         raise InputError("A sensitivity needs two classes. Name the positive ones (--positive).")
-    return Plan(model_named(model), metric_for(data, metric), sensitivity, seed_from(random_state))
+    seed = seed_from(random_state)
+    if isinstance(model, str):
+        return Plan(model_named(model), chosen_metric(metric, data), sensitivity, seed)
+    if sensitivity is not None:
+        raise InputError(
+            "Your model makes its own decisions. Leave out sensitivity, and set its threshold "
+            "with scikit-learn's FixedThresholdClassifier or TunedThresholdClassifierCV."
+        )
+    scorer = chosen_metric(metric, data, hasattr(model, "predict_proba"))
+    return Plan(Baseline, scorer, None, seed, model)
+
+
+def study_folds(
+    problem: Problem,
+    given: Given,
+    plan: Plan,
+    cv: Any,
+    n_folds: int,
+    repeats: int | None,
+    shortlists: Shortlists | None = None,
+) -> tuple[list[Fold], list[str]]:
+    """The outer folds, and the notes on them."""
+    if cv is not None:
+        if n_folds != N_FOLDS or repeats is not None or shortlists:
+            raise InputError("cv gives the folds. Leave out n_folds, repeats and shortlists.")
+        return user_folds(cv, problem, given.X, given.rows, plan.metric), []
+    data = problem.data
+    folds = shortlists.folds if shortlists else outer_folds(data, n_folds, repeats, plan.seed)
+    return folds, cautions.fold_notes(data, folds, n_folds) if n_folds else []
 
 
 def outer_folds(data: Dataset, n_folds: int, repeats: int | None, seed: int) -> list[Fold]:
@@ -185,6 +234,7 @@ def outer_folds(data: Dataset, n_folds: int, repeats: int | None, seed: int) -> 
 def run_study(
     selector: Selector,
     problem: Problem,
+    given: Given,
     plan: Plan,
     folds: list[Fold],
     notes: list[str],
@@ -198,18 +248,24 @@ def run_study(
     eligible = shortlists.masks(data) if shortlists else [None] * (len(folds) + 1)
     runs = list(zip([None, *folds], eligible, strict=True))
     at_once = shortlists.at_once if shortlists else fits_at_once(data.table.values.size)
+    own = None if plan.estimator is None else UserStudy.of(plan.estimator, problem, given)
     choice, *results = map_tasks(
-        _run, runs, selector, data, plan, label="Selecting", divisible=True, at_once=at_once
+        _run, runs, selector, data, plan, own, label="Selecting", divisible=True, at_once=at_once
     )
     selection = describe_choice(problem, choice)
     held_out = [result.held_out for result in results if result.n_kept]
     final = replace(data, eligible=eligible[0])
-    predictor = fit_final_model(selector, choice, final, plan.model, plan.seed, plan.aim, held_out)
+    predictor = (
+        own.final(selection, data)
+        if own
+        else fit_final_model(selector, choice, final, plan.model, plan.seed, plan.aim, held_out)
+    )
     validation = None
     if folds:
         if references is None:
-            label = "Scoring all columns"
-            references = map_tasks(_references, runs[1:], data, plan, label=label, at_once=at_once)
+            references = map_tasks(
+                _references, runs[1:], data, plan, own, label="Scoring all columns", at_once=at_once
+            )
         usable = np.arange(shortlists.n_columns) if shortlists else choice.screening.usable
         chosen = [np.setdiff1d(r.required, data.covariates) for r in results]
         stability = stability_of(problem, chosen, np.setdiff1d(usable, data.covariates))
@@ -225,6 +281,7 @@ def run_study(
     )
     best_first = choice.order[choice.order < data.n_columns]
     notes = [*selection.notes, *notes, *cautions.time_notes(problem)]
+    notes += own.notes(references or []) if own else []
     tested = None if holdout is None else holdout.score(selection, predictor, data, plan)
     return Evaluation(
         selector=selector._set_fitted(saved),
@@ -239,12 +296,13 @@ def run_study(
     )
 
 
-def _run(selector: Selector, data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> Any:
+def _run(selector: Selector, data: Dataset, plan: Plan, own: UserStudy | None, run: Run) -> Any:
     fold, data = run[0], replace(data, eligible=run[1])
-    result: Choice | FoldResult
-    result = selector.choose(data) if fold is None else run_fold(selector, data, plan, fold)
-    return result
+    if fold is None:
+        return selector.choose(data)
+    return own.run_fold(selector, data, fold) if own else run_fold(selector, data, plan, fold)
 
 
-def _references(data: Dataset, plan: Plan, run: tuple[Any, Mask | None]) -> References:
-    return run_references(replace(data, eligible=run[1]), plan, run[0])
+def _references(data: Dataset, plan: Plan, own: UserStudy | None, run: Run) -> References:
+    fold, data = run[0], replace(data, eligible=run[1])
+    return own.run_references(data, fold) if own else run_references(data, plan, fold)

@@ -97,7 +97,7 @@ class Holdout:
     ) -> HoldoutResult:
         table, watch = selection.features(self.X), DriftWatch(selection)
         watch.see(self.X)
-        held_out = predictor.apply(table, np.arange(table.n_rows))
+        held_out = predictor.apply(selection.input_for(predictor, self.X), np.arange(table.n_rows))
         unblocked = (np.full(table.n_columns, -1), np.zeros(table.n_columns, bool))
         rows = Dataset(
             table,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from featsieve.data.screening import screen
 from featsieve.models.calibration import Aim, Calibration
 from featsieve.models.model import Model
 from featsieve.models.predictor import Predictor
+from featsieve.models.user_model import name_of
 from featsieve.validation.folds import Fold, subsample
 from featsieve.validation.held_out import HeldOut
 from featsieve.validation.metrics import Metric
@@ -27,13 +28,19 @@ CURVE_SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100)
 
 @dataclass(frozen=True)
 class Plan:
+    """With the user's own `estimator`, `model` is only what guesses where nothing is kept."""
+
     model: type[Model]
     metric: Metric
     sensitivity: float | None
     seed: int
+    estimator: Any = None
+    has_user_folds: bool = False
 
     @property
     def model_name(self) -> str:
+        if self.estimator is not None:
+            return name_of(self.estimator)
         return str(self.model.__struct_config__.tag)
 
     @property
@@ -56,6 +63,7 @@ class References(NamedTuple):
     all_columns: HeldOut
     no_column: HeldOut
     covariates: HeldOut | None
+    is_encoded: bool = False  # for the user's model, which refused all columns as they are
 
 
 def run_fold(selector: Selector, data: Dataset, plan: Plan, fold: Fold) -> FoldResult:
@@ -78,7 +86,7 @@ def run_references(data: Dataset, plan: Plan, fold: Fold) -> References:
     train, test = data.split(*fold)
 
     def predicted(columns: Ints) -> HeldOut:
-        calibrate = plan.metric.judges_decisions
+        calibrate = plan.metric.judges_decisions or plan.metric.is_scorer
         predictor = Predictor.fit(plan.model, train.select(columns), plan.seed, plan.aim, calibrate)
         return predictor.apply(test.table.select(columns), fold.test)
 
@@ -88,6 +96,8 @@ def run_references(data: Dataset, plan: Plan, fold: Fold) -> References:
 
 def _curve(choice: Choice, train: Dataset, test: Dataset, plan: Plan) -> dict[int, float]:
     """The held-out score of the count rule's small forest, at several sizes."""
+    if plan.metric.is_scorer:  # That forest is neither calibrated nor given a threshold.
+        return {}
     rng = np.random.default_rng(plan.seed)
     train, test = (part.take(subsample(part, count.MOST_ROWS, rng)) for part in (train, test))
     largest = choice.cut(CURVE_SIZES[-1])

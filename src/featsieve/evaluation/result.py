@@ -49,6 +49,10 @@ from featsieve.runtime.packing import Json, plain
 from featsieve.validation.calibration import CalibrationSummary
 from featsieve.validation.held_out import HeldOut
 
+SPLITS_RELATED_ROWS = (
+    "The folds of cv put related rows, such as copies or neighbours in a series, on both sides, so "
+    "the estimate may be too high. Leave out cv to keep them together."
+)
 NOTHING_BEATS_CHANCE = (
     "Nothing beats chance: the score of the selected columns cannot be told from guessing, so do "
     "not rely on them."
@@ -157,6 +161,8 @@ class Evaluation(Savable, Plots):
     def warnings(self) -> list[str]:
         """The notes that change what the result means."""
         found = [leak_note(self.suspects)] if self.suspects else []
+        if self.validation and self.validation.splits_groups:
+            found.append(SPLITS_RELATED_ROWS)
         if self.validation and not self.validation.beats_chance:
             found.append(NOTHING_BEATS_CHANCE)
         return self._worded(found)
@@ -237,6 +243,8 @@ class Evaluation(Savable, Plots):
             is_count_given=selector.n_features_to_select != "auto",
             is_weighted=self.reduced.is_weighted,
             model_parts={str(part.__struct_config__.tag): float(share) for part, share in parts},
+            has_user_model=self.plan.estimator is not None,
+            has_user_folds=self.plan.has_user_folds,
         )
 
     def _write_files(self, summary: EvaluationSummary, folder: Path) -> None:

@@ -16,10 +16,10 @@ from sklearn.utils import all_estimators, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.arrays import Floats, Ints
-from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
+from featsieve.data.target import plain_labels
 from featsieve.errors import InputError, counted
 
 
@@ -92,7 +92,7 @@ class EstimatorFitter:
                 f"{str(error).rstrip('.')}. Change its parameters, or if it needs more columns, "
                 "raise min_features_to_select."
             ) from error
-        predict = partial(_predict, model, design, _labels_for(model, train))
+        predict = partial(_predict, model, design, labels_for(model, train))
         biased = hasattr(last_step(model), "feature_importances_")
         return Fitted(predict, _importances(model, design), biased)
 
@@ -116,19 +116,17 @@ def _values_for(estimator: Any, design: Preprocessor, table: Table) -> Floats | 
 
 
 def target_for(estimator: Any, data: Dataset) -> np.ndarray:
-    return _labels_for(estimator, data)[data.y] if data.n_classes else data.y
+    return labels_for(estimator, data)[data.y] if data.n_classes else data.y
 
 
-def _labels_for(estimator: Any, data: Dataset) -> np.ndarray:
+def labels_for(estimator: Any, data: Dataset) -> np.ndarray:
     """A classifier, at any depth, sees the user's labels, which its `class_weight` may name."""
     parts = [p for p in (estimator, *estimator.get_params().values()) if hasattr(p, "get_params")]
     parts = [part for part in parts if not isinstance(part, type) and is_classifier(part)]
     # XGBoost's classifiers take only 0, 1, 2...
     if data.classes is None or not parts or any("xgboost" in type(p).__module__ for p in parts):
         return np.arange(data.n_classes)
-    labels = np.array(data.classes.tolist())
-    is_plain = labels.dtype.kind in "bi" or (labels.dtype.kind == "f" and (labels % 1 == 0).all())
-    return labels if is_plain else np.array([level_name(label) for label in data.classes])
+    return plain_labels(data.classes)
 
 
 def _predict(model: Any, design: Preprocessor, labels: np.ndarray, table: Table) -> Floats:
@@ -136,6 +134,11 @@ def _predict(model: Any, design: Preprocessor, labels: np.ndarray, table: Table)
     if is_regressor(model):
         number = np.reshape(model.predict(values), (-1, 1))
         return np.hstack([1 - number, number]) if len(labels) else number
+    return class_scores(model, values, labels)
+
+
+def class_scores(model: Any, values: Any, labels: np.ndarray) -> Floats:
+    """A column for each of `labels`: probabilities, or the nearest thing that the model has."""
     if hasattr(model, "predict_proba"):
         shares = model.predict_proba(values)
     elif hasattr(model, "decision_function"):

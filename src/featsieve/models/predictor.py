@@ -99,7 +99,7 @@ class Predictor(msgspec.Struct, frozen=True):
 
     def predict(self, table: Table) -> tuple[np.ndarray, Floats]:
         """Labels or numbers, and a probability for each of `sorted_classes` or of the horizons."""
-        _, predicted, decided = self.apply(table, np.arange(table.n_rows))
+        _, predicted, decided = self.apply(table, np.arange(0))
         return self.labels(decided), predicted[:, 1:] if self.hazard else predicted[
             :, self._sorting
         ]

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from featsieve.errors import counted
 from featsieve.report import wording
+from featsieve.report.added_value import added_value_verdict
 from featsieve.report.drawing import short
 from featsieve.report.plain_scores import metric_meaning, plain_score
 from featsieve.report.wording import metric_label, number
 from featsieve.results.summary import (
+    AddedValue,
     ComparisonSummary,
     EstimateSummary,
     EvaluationSummary,
@@ -52,6 +54,7 @@ class KeptName(NamedTuple):
     name: str
     is_confirmed: bool = False
     is_forced: bool = False
+    is_covariate: bool = False
 
 
 class Kept(NamedTuple):
@@ -81,6 +84,9 @@ def selection_answer(summary: EvaluationSummary) -> Answer:
         which = "kept columns" if summary["selected"] else "each round's columns"
         tiles.append(_tile(f"{label}, {which}", estimate["selected"]))
         tiles.append(_tile(f"{label}, all columns", estimate["all_features"]))
+        if "baseline" in estimate:
+            sentences.insert(0, _added_value(summary, estimate))
+            tiles[:0] = _added_value_tiles(label, estimate)
         basis = _basis(estimate["model"], validation["folds"], validation["split_by"])
         if summary["selected"] and (stability := summary["stability"]) is not None:
             tiles.append(_stability_tile(stability, validation["overlap"]))
@@ -91,6 +97,24 @@ def selection_answer(summary: EvaluationSummary) -> Answer:
         if not estimate:
             sentences = [sentences[-1], metric_meaning(test["metric"])]
     return Answer(kept_headline(summary), sentences, tiles, _kept(summary), basis)
+
+
+def _added_value(summary: EvaluationSummary, estimate: EstimateSummary) -> str:
+    gain, covariates = estimate["gain_over_baseline"], list(map(short, summary["covariates"]))
+    return (
+        f"{added_value_verdict(covariates, gain, wording.adds_columns(summary))}: the score goes "
+        f"from {number(estimate['baseline']['mean'])} to {number(estimate['selected']['mean'])}, "
+        f"a gain of {_between(gain, '+.3f')}."
+    )
+
+
+def _added_value_tiles(label: str, added: AddedValue) -> list[Tile]:
+    if "baseline" not in added:
+        return []
+    return [
+        _tile("Gain over the covariates", added["gain_over_baseline"], "+.3f"),
+        _tile(f"{label}, covariates alone", added["baseline"]),
+    ]
 
 
 def kept_headline(summary: SelectionSummary) -> str:
@@ -104,7 +128,10 @@ def _kept(summary: EvaluationSummary) -> Kept:
     confirmed = summary.get("confirmed")
     sure = set(map(str, confirmed or ()))
     names = [KeptName(name, name in sure) for name in wording.chosen_names(summary)]
-    names += [KeptName(name, name in sure, True) for name in map(str, summary["forced"])]
+    names += [
+        KeptName(str(name), str(name) in sure, True, name in summary["covariates"])
+        for name in summary["forced"]
+    ]
     key = ""
     if confirmed:
         key = (
@@ -197,6 +224,7 @@ def comparison_answer(summary: ComparisonSummary) -> Answer:
     ]
     n_agreed = len(set.intersection(*(set(method["required"]) for method in methods.values())))
     tiles = [
+        *_added_value_tiles(label, shown),
         _tile(f"{label}, {short(shown['name'])}", shown["score"]),
         _tile(f"{label}, all columns", summary["all_features"]),
         Tile(
@@ -213,8 +241,8 @@ def comparison_answer(summary: ComparisonSummary) -> Answer:
     return Answer(headline, sentences, tiles, kept, f"{basis} All methods had the same folds.")
 
 
-def _tile(label: str, interval: IntervalSummary) -> Tile:
-    return Tile(label, number(interval["mean"]), f"95% interval {_between(interval, 'z.3f')}")
+def _tile(label: str, interval: IntervalSummary, form: str = "z.3f") -> Tile:
+    return Tile(label, number(interval["mean"], form), f"95% interval {_between(interval, form)}")
 
 
 def _between(interval: IntervalSummary, form: str) -> str:

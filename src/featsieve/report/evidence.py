@@ -64,7 +64,8 @@ def evidence_test(summary: EvaluationSummary, features: pd.DataFrame) -> str:
     if "p_value" not in features:
         test = "an F-test, confirmed by a likelihood-ratio test"
     allowance = ", with an allowance for groups" * bool(summary["groups"])
+    how = "given the covariates" if summary["covariates"] else "on its own"
     return (
-        f"Each column was also tested against the target on its own, by {test}{allowance}; "
+        f"Each column was also tested against the target {how}, by {test}{allowance}; "
         "q-values control the false-discovery rate over all columns (Benjamini and Hochberg 1995)."
     )

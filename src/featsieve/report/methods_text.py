@@ -17,7 +17,7 @@ from featsieve.report.wording import what_was_kept
 from featsieve.results.summary import EvaluationSummary, decision_rates, holdout_interval
 from featsieve.runtime.versions import library_versions
 from featsieve.validation.intervals import IntervalSummary
-from featsieve.validation.metrics import METRICS
+from featsieve.validation.scorers import metric_named
 
 MOST_NAMED = 50
 MODELS = {
@@ -46,6 +46,8 @@ class Settings(NamedTuple):
     is_count_given: bool
     is_weighted: bool
     model_parts: dict[str, float]
+    has_user_model: bool = False
+    has_user_folds: bool = False
 
 
 def methods_text(
@@ -57,7 +59,7 @@ def methods_text(
         *_selection(summary, settings),
         *_model(summary, settings),
     ]
-    steps += [*_validation(summary), evidence_test(summary, features)]
+    steps += [*_validation(summary, settings), evidence_test(summary, features)]
     methods = " ".join(steps)
     sections = {
         "Methods": [markdown.escaped(methods)],
@@ -105,11 +107,25 @@ def _selection(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
     )
     if settings.procedure:
         yield settings.procedure
+    if covariates := [repr(str(name)) for name in summary["covariates"]]:
+        targets = "the target was residualised likewise"
+        if summary["target"]["classes"]:
+            targets = "classes were balanced on them by overlap weights"
+        elif summary["target"]["task"] == "survival":
+            targets = "their Cox model was the offset"
+        yield (
+            f"Selection and tests were adjusted for {_series(covariates)}, which were always in "
+            f"the model: continuous columns were residualised on their splines and levels, "
+            f"and {targets}."
+        )
     how = "fixed beforehand" if settings.is_count_given else "chosen from the data"
     yield f"The number to keep was {how}."
 
 
 def _model(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
+    if settings.has_user_model:
+        yield f"The model was the analyst's {summary['model']}, fitted on the kept columns."
+        return
     names = MODELS | SURVIVAL_MODELS if summary["target"]["task"] == "survival" else MODELS
     parts = {names.get(name, name): share for name, share in settings.model_parts.items()}
     weighted = [f"{name} at {share:.0%}" for name, share in parts.items()]
@@ -124,12 +140,17 @@ def _model(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
         yield "Its probabilities were calibrated on held-out rows."
 
 
-def _validation(summary: EvaluationSummary) -> Iterator[str]:
+def _validation(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
     validation, estimate, test = summary["validation"], summary["estimate"], summary["test"]
     if validation and estimate:
         repeats, split = validation["repeats"], validation["split_by"]
         folds = counted(round(validation["folds"] / repeats), "outer fold")
-        folds += ", stratified by class" * bool(summary["target"]["classes"] and split != "time")
+        is_stratified = bool(summary["target"]["classes"] and split != "time")
+        folds += (
+            " given by the analyst"
+            if settings.has_user_folds
+            else ", stratified by class" * is_stratified
+        )
         folds += SPLITS[split] + f", repeated {repeats} times" * (repeats > 1)
         yield (
             f"Performance was estimated by nested cross-validation ({folds}). Imputation, "
@@ -169,6 +190,11 @@ def _results(summary: EvaluationSummary) -> Iterator[str]:
             f"{_interval(validation['gain_over_all_features'], '+z.3f')}; guessing scores "
             f"{validation['chance']:z.2f}."
         )
+        if "baseline" in estimate:
+            yield (
+                f"With the covariates alone it was {_interval(estimate['baseline'])}, so the "
+                f"selection added {_interval(estimate['gain_over_baseline'], '+z.3f')}."
+            )
         if validation["per_subject"]:
             yield f"With each group's rows averaged it was {_interval(validation['per_subject'])}."
         yield from _decisions_and_calibration(summary)
@@ -212,7 +238,7 @@ def _linear_model(summary: EvaluationSummary) -> list[str]:
 
 
 def _metric(summary: EvaluationSummary, name: str) -> str:
-    label = METRIC_NAMES.get(name) or (METRICS[name].label if name in METRICS else name)
+    label = METRIC_NAMES.get(name) or metric_named(name).label
     is_averaged = name in ("roc_auc", "average_precision") and summary["target"]["positive"] is None
     return label + ", averaged over classes," * is_averaged
 

@@ -1,9 +1,8 @@
 """A score in words that need no training in statistics."""
 
 from featsieve.report.drawing import short
-from featsieve.report.wording import UNSEEN, metric_label, number
+from featsieve.report.wording import UNSEEN, best_score, metric_label, number
 from featsieve.results.summary import EstimateSummary, EvaluationSummary, ValidationSummary
-from featsieve.validation.metrics import METRICS
 
 # By metric: what a score says about the model, and what the metric's name means.
 CLAIMS = {
@@ -49,9 +48,9 @@ def plain_score(
 
 
 def metric_meaning(metric: str, chance: float | None = None) -> str:
-    meaning = MEANINGS.get(metric, "the score, and higher is better")
+    meaning = MEANINGS.get(metric, "the score")
     guessing = "" if chance is None else f"guessing gives {number(chance, 'z.2f')} and "
-    return f"{metric_label(metric)} is {meaning}: {guessing}perfect is {METRICS[metric].highest:g}."
+    return f"{metric_label(metric)} is {meaning}: {guessing}{best_score(metric)}."
 
 
 def percent(share: float) -> str:

@@ -1,8 +1,10 @@
 """A summary in plain words, for the terminal, the page and the Python prompt."""
 
+import math
 from itertools import accumulate
 
 from featsieve.errors import counted
+from featsieve.report.added_value import added_value_verdict
 from featsieve.results.summary import (
     ComparisonSummary,
     EstimateSummary,
@@ -14,7 +16,7 @@ from featsieve.results.summary import (
     holdout_interval,
 )
 from featsieve.validation.intervals import IntervalSummary
-from featsieve.validation.metrics import METRICS
+from featsieve.validation.scorers import metric_named
 
 MOST_NAMES, MOST_CHARACTERS = 30, 400
 STABLE = 0.75
@@ -34,8 +36,13 @@ def number(value: float, form: str = "z.3f") -> str:
 
 def metric_label(name: str) -> str:
     """For the start of a line, or an axis."""
-    label = METRICS[name].label
+    label = metric_named(name).label
     return label[0].upper() + label[1:]
+
+
+def best_score(name: str) -> str:
+    highest = metric_named(name).highest
+    return f"perfect is {highest:g}" if math.isfinite(highest) else "higher is better"
 
 
 def describe_selection(summary: EvaluationSummary) -> list[str]:
@@ -43,8 +50,13 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
     basis = f"by {summary['method']} on {counted(summary['rows'], 'row')}"
     basis += f" of {counted(summary['groups'], 'group')}" if summary["groups"] else ""
     lines = [f"Kept {what_was_kept(summary)}, {basis}."]
-    if forced := [str(name) for name in summary["forced"]]:
-        lines.append(f"Forced: {_first_names(forced)}")
+    covariates, forced = summary["covariates"], summary["forced"]
+    if estimate := summary["estimate"]:
+        lines[:0] = _added_value(summary, estimate)
+    if covariates:
+        lines.append(f"Adjusted for: {_first_names(list(map(str, covariates)))}")
+    if others := [str(name) for name in forced if name not in covariates]:
+        lines.append(f"Forced: {_first_names(others)}")
     if chosen := chosen_names(summary):
         lines.append(f"{'Then, best' if forced else 'Best'} first: {_first_names(chosen)}")
     if summary["estimate"] and summary["validation"]:
@@ -56,12 +68,27 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
         lines.append(f"{rule}: {shown}." if shown else f"{rule}.")
     if test := summary["test"]:
         lines.append(
-            f"On the holdout set: {METRICS[test['metric']].label} {span(holdout_interval(test))}."
+            f"On the holdout set: {metric_named(test['metric']).label} {span(holdout_interval(test))}."
         )
     if (stability := summary["stability"]) is not None and (folds := summary["validation"]):
         meaning = stability_meaning(stability, folds["overlap"])
         lines.append(f"Stability {stability:.2f} of 1: {meaning}.")
     return lines
+
+
+def _added_value(summary: EvaluationSummary, estimate: EstimateSummary) -> list[str]:
+    if "baseline" not in estimate:
+        return []
+    gain, label = estimate["gain_over_baseline"], metric_named(estimate["metric"]).label
+    return [
+        f"{added_value_verdict(summary['covariates'], gain, adds_columns(summary))}: {label} goes "
+        f"from {estimate['baseline']['mean']:.3f} to {estimate['selected']['mean']:.3f}, a gain of "
+        f"{span(gain, '+.3f')}."
+    ]
+
+
+def adds_columns(summary: SelectionSummary) -> bool:
+    return len(summary["required"]) > len(summary["covariates"])
 
 
 def chosen_names(summary: SelectionSummary) -> list[str]:
@@ -71,7 +98,7 @@ def chosen_names(summary: SelectionSummary) -> list[str]:
 
 
 def describe_comparison(summary: ComparisonSummary) -> list[str]:
-    label = METRICS[summary["metric"]].label
+    label = metric_named(summary["metric"]).label
     lines = [
         f"{recommendation_headline(summary)}. {summary['recommendation']}",
         f"{label} on unseen rows, with 95% intervals ({summary['model']} model):",
@@ -86,6 +113,11 @@ def describe_comparison(summary: ComparisonSummary) -> list[str]:
             + (behind if method["name"] != summary["best"] else "")
         )
     lines.append(f"  {'all columns':<{width}}  {span(summary['all_features'])}")
+    for method in (method for method in summary["methods"] if "baseline" in method):
+        lines.append(
+            f"{method['name']} adds {span(method['gain_over_baseline'], '+.3f')} to the "
+            f"{method['baseline']['mean']:.3f} of the covariates alone."
+        )
     agreed = [
         a["column"] for a in summary["agreement"] if len(a["methods"]) == len(summary["methods"])
     ]
@@ -116,7 +148,7 @@ def what_was_kept(summary: SelectionSummary) -> str:
 
 
 def _estimate(estimate: EstimateSummary, validation: ValidationSummary) -> list[str]:
-    metric, gain = METRICS[estimate["metric"]], validation["gain_over_all_features"]
+    metric, gain = metric_named(estimate["metric"]), validation["gain_over_all_features"]
     difference = span(gain, form="+.3f")
     if gain["low"] > 0 or gain["high"] < 0:
         way = "better" if gain["low"] > 0 else "worse"
@@ -125,11 +157,13 @@ def _estimate(estimate: EstimateSummary, validation: ValidationSummary) -> list[
         verdict = f"The difference is {difference}: either could be the better."
     lines = [
         f"On {UNSEEN[validation['split_by']]} ({estimate['model']} model, 95% intervals; guessing "
-        f"scores {validation['chance']:.2f}, perfect is {metric.highest:g}):",
+        f"scores {validation['chance']:.2f}, {best_score(estimate['metric'])}):",
         f"  {metric.label} with the kept columns  {span(estimate['selected'])}",
         f"  {metric.label} with all columns       {span(estimate['all_features'])}",
         f"  {verdict}",
     ]
+    if "baseline" in estimate:
+        lines.insert(1, f"  {metric.label} with covariates alone  {span(estimate['baseline'])}")
     if validation["per_subject"]:
         lines.append(f"  Per subject, its rows averaged: {span(validation['per_subject'])}")
     return lines

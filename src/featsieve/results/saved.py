@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import warnings
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -15,10 +16,11 @@ import pandas as pd
 
 from featsieve.arrays import Floats
 from featsieve.data.kinds import IDENTIFIER
-from featsieve.data.raw import as_text
+from featsieve.data.raw import as_container, as_text
 from featsieve.errors import InputError
 from featsieve.io.writers.atomic import write_text
 from featsieve.models.predictor import Predictor
+from featsieve.models.user_model import UserPredictor, name_of
 from featsieve.results.migration import with_reason_codes
 from featsieve.results.selection import Selection
 from featsieve.runtime.packing import pack, plain, unpack
@@ -27,6 +29,10 @@ FORMAT = "featsieve-selection"
 # Version 2 added fields to columns. Their defaults read a column as version 1 did.
 FORMAT_VERSION = 2
 LARGEST_FILE = 1 << 30
+NOT_IN_THE_FILE = (
+    "The model ({}) is not in the saved selection, which never holds a pickle. Save `model_` "
+    "yourself, or fit it again, and give it the columns from `transform` or `featsieve apply`."
+)
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -49,6 +55,7 @@ class Saved(msgspec.Struct, frozen=True):
     predictor: Predictor | None = None
     fold_shares: Floats | None = None
     origin: Origin | None = None
+    unsaved_model: str | None = None  # the name of the user's own, which a file never holds
 
     @classmethod
     def of(cls, selector: Any, selection: Selection) -> Saved:
@@ -74,14 +81,18 @@ class Saved(msgspec.Struct, frozen=True):
 
     def predict(self, X: Any) -> tuple[np.ndarray, Floats]:
         """Predictions, and probabilities for the predictor's `sorted_classes` or horizons."""
-        return self._model().predict(self.selection.features(X))
+        predictor = self._model()
+        return predictor.predict(self.selection.input_for(predictor, X))
 
     def predictions(self, X: Any) -> pd.DataFrame:
         """The same, as the columns that `featsieve predict` writes."""
-        predictor, table = self._model(), self.selection.features(X)
-        return predictor.frame(predictor.apply(table, np.arange(table.n_rows)))
+        predictor = self._model()
+        kept = self.selection.input_for(predictor, X)
+        return predictor.frame(predictor.apply(kept, np.arange(as_container(X).shape[0])))
 
     def _model(self) -> Predictor:
+        if self.unsaved_model:
+            raise InputError(NOT_IN_THE_FILE.format(self.unsaved_model))
         if self.predictor is None:
             raise InputError(
                 "This selection has no model. Make it with `featsieve select`, or save the "
@@ -92,6 +103,10 @@ class Saved(msgspec.Struct, frozen=True):
 
 def write_saved(saved: Saved, path: str | PathLike[str]) -> None:
     saved = msgspec.structs.replace(saved, parameters=plain(saved.parameters))
+    if isinstance(saved.predictor, UserPredictor):
+        name = name_of(saved.predictor.estimator)
+        warnings.warn(NOT_IN_THE_FILE.format(name), UserWarning, stacklevel=3)
+        saved = msgspec.structs.replace(saved, predictor=None, unsaved_model=name)
     selection = saved.selection
     content = {
         "format": FORMAT,

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from featsieve.arrays import Floats, Ints, Mask, Objects
-from featsieve.data.containers import pick_columns
+from featsieve.data.containers import append_columns, pick_columns
 from featsieve.data.encoding import Column, encode_as
 from featsieve.data.raw import RawTable, as_container, container_names, read_container
 from featsieve.data.reasons import Reason, ReasonCode
 from featsieve.data.table import Table
 from featsieve.errors import InputError, lacking_columns
+from featsieve.models.predictor import Predictor
+from featsieve.models.user_model import UserPredictor
 from featsieve.results.recipe import Recipe
 
 
@@ -148,6 +150,16 @@ class Selection(msgspec.Struct, frozen=True):
     def features(self, X: Any) -> Table:
         """The outputs for the rows of `X`, encoded, best first."""
         return self.recipe.apply(encode_as(*self.read(X)))
+
+    def transform(self, X: Any, owner: str = "the selection") -> Any:
+        """The outputs in the kind of container that `X` is, laid out in `transform_order`."""
+        X = as_container(X)
+        located, sources = self.locate(X, owner), self.passed_through[self.transform_order]
+        copies = pick_columns(X, [located[position] for position in sources[sources >= 0]])
+        return copies if (sources >= 0).all() else append_columns(copies, self.computed(X))
+
+    def input_for(self, predictor: Predictor, X: Any) -> Any:
+        return self.transform(X) if isinstance(predictor, UserPredictor) else self.features(X)
 
     def computed(self, X: Any) -> Table:
         """The outputs that are no mere copy of an input: terms and fused columns."""

@@ -38,6 +38,11 @@ def make_folds(data: Dataset, n_folds: int = 5, repeats: int = 1, seed: int = 0)
     return [fold for fold in folds if all(_varies(data, rows) for rows in fold)]
 
 
+def n_split_groups(groups: Ints, fold: Fold) -> int:
+    """How many groups have rows on both sides."""
+    return len(np.intersect1d(groups[fold.train], groups[fold.test]))
+
+
 def units_per_class(data: Dataset) -> Ints:
     """How many independent units (groups, or else rows) hold each class, or an event."""
     if data.survival is not None:

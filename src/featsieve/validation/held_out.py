@@ -28,6 +28,8 @@ class HeldOut(NamedTuple):
         """An accuracy judges the very decisions that `predict` makes."""
         if metric.judges_decisions:
             return np.eye(self.predicted.shape[1]).take(self.decided, 0)
+        if metric.is_scorer:
+            return np.column_stack([self.predicted, self.decided])
         return self.predicted
 
     def score(self, metric: Metric, data: Dataset) -> float:

@@ -80,6 +80,9 @@ class Estimate(NamedTuple):
             errors = n_cases * min(mean, 1 - mean)
             rate = errors * variance / max(mean * (1 - mean), 1e-12) + PRIOR_ERRORS / n_cases
             return share_interval(mean, (errors + PRIOR_ERRORS) / rate, quantile)
+        if np.isinf(metric.highest):
+            margin = quantile * math.sqrt(variance)
+            return Interval(mean, mean - margin, mean + margin)
         # An error is positive and skewed, so its interval is a ratio.
         error = metric.highest - mean
         least = 1 / (self.tested.units.max() + 1) ** 2

@@ -34,6 +34,7 @@ class Metric(NamedTuple):
     lowest: float = 0.0
     highest: float = 1.0
     class_weights: Floats | None = None
+    is_scorer: bool = False  # scikit-learn's, which is shown the decisions too
 
     def score(self, y: np.ndarray, predicted: Floats, weights: Floats) -> float:
         return float(self.scores(y, predicted, weights[None])[0])

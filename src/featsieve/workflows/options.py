@@ -114,7 +114,7 @@ STUDYING = (
     Option(
         "metric",
         NAME,
-        "roc_auc, average_precision, balanced_accuracy, accuracy, r2, neg_mean_absolute_error "
+        "A scoring name of scikit-learn, such as neg_log_loss or f1. By default roc_auc, r2 "
         "or c_index.",
     ),
     HORIZON,
