@@ -67,9 +67,8 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
         shown = ", ".join(f"{name.replace('_', ' ')} {rate['mean']:.0%}" for name, rate in rates)
         lines.append(f"{rule}: {shown}." if shown else f"{rule}.")
     if test := summary["test"]:
-        lines.append(
-            f"On the holdout set: {metric_named(test['metric']).label} {span(holdout_interval(test))}."
-        )
+        label = metric_named(test["metric"]).label
+        lines.append(f"On the holdout set: {label} {span(holdout_interval(test))}.")
     if (stability := summary["stability"]) is not None and (folds := summary["validation"]):
         meaning = stability_meaning(stability, folds["overlap"])
         lines.append(f"Stability {stability:.2f} of 1: {meaning}.")

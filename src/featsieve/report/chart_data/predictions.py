@@ -25,6 +25,8 @@ def held_out_charts(data: Dataset, parts: Sequence[HeldOut]) -> Json:
     if not data.n_classes:
         once = np.unique(rows, return_index=True)[1]
         return _numeric_charts(data.y[rows[once]], decided[once])
+    if not all(np.ptp(data.y[part.rows]) for part in parts):  # as when one row is left out
+        parts = [HeldOut.joined(parts)]
     return _curves(data, parts) | {"confusion": _confusion(data, rows, decided)}
 
 
