@@ -161,6 +161,8 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         Every guess that was made, and everything that was left out.
     details_ : dict
         The method's own findings, as plain JSON.
+    model_ : estimator
+        After `evaluate` with a scikit-learn model, its fitted copy.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
