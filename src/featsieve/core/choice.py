@@ -74,7 +74,8 @@ class Choice:
         return recipe.apply(table.select(recipe.columns))
 
     def reduce(self, data: Dataset) -> Dataset:
-        return data.with_table(self.apply(data.table))
+        reduced = data.with_table(self.apply(data.table))
+        return replace(reduced, n_candidates=len(self.screening.usable))
 
 
 def resolve_count(wanted: int | float, available: int) -> int:

@@ -45,6 +45,7 @@ class Dataset:
     is_covariate: Mask | None = None
     survival: Survival | None = None
     horizons: tuple[float, ...] = ()
+    n_candidates: int = 0  # how many columns these were chosen from, on these very rows
 
     @property
     def task(self) -> Task:

@@ -11,6 +11,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, Mask
 from featsieve.data.dataset import Dataset
+from featsieve.methods.auto.global_test import global_p_value
 from featsieve.methods.auto.ranking import Ranked
 from featsieve.stats.discovery import q_values
 from featsieve.stats.f_p_values import confirmed_q_values
@@ -23,6 +24,7 @@ LEVEL_PER_COLUMN, LOOSEST = 0.006, 0.25
 MOST_CONFIRMED = 300
 # What a set of columns must earn beyond log(number of columns) for each, in nats.
 MARGIN = 4.0
+GLOBAL_LEVEL, ENOUGH_CANDIDATES = 0.01, 30
 
 
 def chance_level(sizes: Ints | int, n_columns: int) -> Floats:
@@ -59,6 +61,18 @@ def beats_chance(data: Dataset, ranked: Ranked, holds: Callable[[], bool]) -> Ma
     if (surplus := path.nats - levels).max() > 0:
         passes[ranked.order[: path.sizes[np.argmax(surplus)]]] = True
     return np.asarray(passes)
+
+
+def with_diffuse_signal(data: Dataset, ranked: Ranked, passes: Mask, seed: int) -> Mask:
+    """For survival, where few events leave single columns little power.
+
+    The whole shortlist is let in if the columns that have not passed add something together.
+    """
+    if data.survival is None or passes.sum() >= ENOUGH_CANDIDATES:
+        return passes
+    if global_p_value(data, passes | data.forced, seed) > GLOBAL_LEVEL:
+        return passes
+    return passes | np.isin(np.arange(data.n_columns), ranked.order[: len(ranked.path.order)])
 
 
 def subset_q_values(ranked: Ranked) -> Floats:

@@ -12,7 +12,7 @@ from featsieve.core.ranking import Ranking
 from featsieve.core.traits import Traits
 from featsieve.data.cells import level_name
 from featsieve.data.dataset import Dataset
-from featsieve.methods.auto.chance import beats_chance
+from featsieve.methods.auto.chance import beats_chance, with_diffuse_signal
 from featsieve.methods.auto.confirmation import confirmed_columns
 from featsieve.methods.auto.count import USUAL_COST, Kept, choose_kept, holds
 from featsieve.methods.auto.inner_folds import InnerFolds, has_few_rows
@@ -86,6 +86,7 @@ class AutoSelector(Selector):
         kept, is_candidate = Kept(ranked.order, 0, [], []), np.ones(data.n_columns, bool)
         if count is None:
             is_candidate = beats_chance(data, ranked, partial(holds, inner))
+            is_candidate = with_diffuse_signal(data, ranked, is_candidate, self._seed)
             kept = choose_kept(inner, is_candidate, self.column_cost)
         # A column outlasts every bar that a column after it would have cleared.
         scores = np.empty(data.n_columns)

@@ -13,7 +13,7 @@ from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
-from featsieve.models.auto.cox_ridge import tuned_cox
+from featsieve.models.auto.cox_ridge import selection_bias, tuned_cox
 from featsieve.models.auto.ridge import Outcome, Tuned, tuned_ridge
 from featsieve.models.auto.smooth import Curves, Smooth, draw_frequencies, expand
 from featsieve.models.logistic import Logistic
@@ -62,7 +62,10 @@ class Blend(Model, frozen=True, tag="auto"):
         tests = [rows[fold.test] for fold in within]
         fitted.append(_trees(data, outcome, folds, tests, seed))
         parts, held_out = [part for part, _ in fitted], np.array([own for _, own in fitted])
-        shares = _shares(held_out, outcome.take(np.concatenate([fold.test for fold in within])))
+        optimism = selection_bias(data) * data.n_columns / sample.n_rows
+        shares = _shares(
+            held_out, outcome.take(np.concatenate([fold.test for fold in within])), optimism
+        )
         used = np.flatnonzero(shares)
         model = parts[0] if shares[0] == 1 else cls([parts[at] for at in used], shares[used])
         tested = np.concatenate(tests)
@@ -164,12 +167,15 @@ def best_mixture(held_out: Floats, outcome: Outcome) -> Floats:
     return np.asarray(mixtures[np.argmin((mixtures @ (errors @ errors.T) * mixtures).sum(axis=1))])
 
 
-def _shares(held_out: Floats, outcome: Outcome) -> Floats:
-    """The best mixture, unless the first model alone is as good."""
+def _shares(held_out: Floats, outcome: Outcome, optimism: float) -> Floats:
+    """The best mixture, unless the first model alone is as good.
+
+    `optimism` is the share of the loss of guessing that a freer model gains by chance.
+    """
     best = best_mixture(held_out, outcome)
     behind = outcome.losses(held_out[0]) - outcome.losses(np.tensordot(best, held_out, 1))
     margin = max(
         STANDARD_ERRORS * behind.std() / np.sqrt(len(behind)),
-        NEGLIGIBLE * outcome.losses(outcome.guess()).mean(),
+        max(NEGLIGIBLE, optimism) * outcome.losses(outcome.guess()).mean(),
     )
     return np.asarray(np.eye(len(held_out))[0] if behind.mean() <= margin else best)

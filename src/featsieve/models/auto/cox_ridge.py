@@ -1,5 +1,6 @@
 """A ridge-penalised Cox model, with the penalty cross-validated."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,32 +11,46 @@ from featsieve.models.auto.ridge import Outcome, Tuned
 from featsieve.stats.cox import fit_cox, risk_sets
 from featsieve.validation.folds import Fold
 
-# Per event and per input, on standardised inputs.
-PENALTIES = 10 ** np.arange(0.5, -6, -0.5)
-# Lower penalties are tried while each gains this many nats, and a fit may fall as far short.
-LEAST_GAIN = 0.05
+# Per event, on standardised inputs. With more inputs than events they grow in proportion.
+PENALTIES = 3 * 10 ** np.arange(0, -6.1, -0.5)
+# In nats. Lower penalties are tried until the best is this far ahead, or they change this little.
+FAR_BEHIND, TOLERANCE = 3.0, 0.02
+
+
+def selection_bias(data: Dataset) -> float:
+    """For survival, the nats that a column gains by chance for being among the best of many.
+
+    Folds of the rows that chose it cannot see that, and would trust its coefficient too much.
+    """
+    is_chosen = data.survival is not None and data.n_candidates > data.n_columns
+    return math.log(data.n_candidates / data.n_columns) if is_chosen else 0.0
 
 
 def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tuned:
-    """Like `tuned_ridge`. The log hazards are scaled to the residuals that other models predict."""
+    """Like `tuned_ridge`. The log hazards are scaled to the residuals that other models predict.
+
+    Scores are rescaled afterwards, so a penalty is judged by their best multiple.
+    """
     trains = [(inputs[train], risk_sets(data.rows_only(train))) for train, _ in folds]
-    tests = [(inputs[test], risk_sets(data.rows_only(test))) for _, test in folds]
-    sets, fitted = risk_sets(data), [np.zeros(inputs.shape[1])] * len(folds)
-    unit = float(sets.events.sum() * inputs.var(axis=0).sum())
-    best, penalty = -np.inf, 0.0
+    tested = risk_sets(data.rows_only(np.concatenate([fold.test for fold in folds])))
+    sets, starts = risk_sets(data), [np.zeros(inputs.shape[1])] * len(folds)
+    unit = max(float(sets.events.sum()), float(inputs.var(axis=0).sum()))
+    merits: list[float] = []
     for tried in unit * PENALTIES:
         fits = [
-            fit_cox(*train, tried, start, LEAST_GAIN).coefficients
-            for train, start in zip(trains, fitted, strict=True)
+            fit_cox(*train, tried, start, TOLERANCE)
+            for train, start in zip(trains, starts, strict=True)
         ]
-        nats = sum(
-            own.likelihood(rows @ fit).nats for (rows, own), fit in zip(tests, fits, strict=True)
-        )
-        if nats < best + LEAST_GAIN:
+        starts = [fit.coefficients for fit in fits]
+        scores = np.concatenate([inputs[f.test] @ c for f, c in zip(folds, starts, strict=True)])
+        n_free = len(starts[0]) - tried * np.trace(np.linalg.inv(fits[0].information))
+        nats = fit_cox(scores[:, None] / (scores.std() or 1.0), tested, 0.01).nats
+        merits.append(nats - selection_bias(data) * n_free)
+        if merits[-1] >= max(merits) or len(merits) == 1:
+            penalty, start, held_out = tried, np.mean(starts, axis=0), scores
+        if merits[-1] < max(merits) - FAR_BEHIND or len(start) - n_free < TOLERANCE:
             break
-        best, penalty, fitted = nats, tried, fits
-    weights = fit_cox(inputs, sets, penalty, np.mean(fitted, axis=0)).coefficients[:, None]
-    held_out = np.concatenate([rows @ fit for (rows, _), fit in zip(tests, fitted, strict=True)])
+    weights = fit_cox(inputs, sets, penalty, start).coefficients[:, None]
     log_hazards = inputs @ weights
     spread = outcome.weights @ log_hazards**2 + 1e-300
     factor = outcome.weights @ (log_hazards * (outcome.values - outcome.guess())) / spread
