@@ -70,7 +70,8 @@ def with_diffuse_signal(data: Dataset, ranked: Ranked, passes: Mask, seed: int) 
     """
     if data.survival is None or passes.sum() >= ENOUGH_CANDIDATES:
         return passes
-    if global_p_value(data, passes | data.forced, seed) > GLOBAL_LEVEL:
+    level = FALSE_DISCOVERIES if passes.any() else GLOBAL_LEVEL
+    if global_p_value(data, passes | data.forced, seed) > level:
         return passes
     return passes | np.isin(np.arange(data.n_columns), ranked.order[: len(ranked.path.order)])
 

@@ -45,7 +45,8 @@ def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[F
         scores = np.concatenate([inputs[f.test] @ c for f, c in zip(folds, starts, strict=True)])
         n_free = len(starts[0]) - tried * np.trace(np.linalg.inv(fits[0].information))
         nats = fit_cox(scores[:, None] / (scores.std() or 1.0), tested, 0.01).nats
-        merits.append(nats - selection_bias(data) * n_free)
+        # A chance gain is counted in the folds, and is then lost as much again on new rows.
+        merits.append(nats - 2 * selection_bias(data) * n_free)
         if merits[-1] >= max(merits) or len(merits) == 1:
             penalty, start, held_out = tried, np.mean(starts, axis=0), scores
         if merits[-1] < max(merits) - FAR_BEHIND or len(start) - n_free < TOLERANCE:
