@@ -26,7 +26,8 @@ PENALTIES = 10.0 ** np.array([1, 0, -0.5, -1, -2, -3, -5, -7])
 # Trees on more rows agree more, so fewer and coarser ones rank the sizes as well.
 TREE_ROWS, FEWEST_TREES, MOST_TREES = 12_000, 12, 30
 MIN_LEAF, MOST_LEAVES = 3, 300
-MOST_INPUTS, MOST_CURVED_INPUTS = 250, 140
+# Only the best columns get curves.
+MOST_INPUTS, MOST_CURVED = 250, 20
 
 
 class Trial(NamedTuple):
@@ -51,7 +52,10 @@ class Trial(NamedTuple):
         source = np.append(
             design.source, np.resize(numbers, curved[0].shape[1] - len(design.source))
         )
-        order = np.argsort(source, kind="stable")[:MOST_CURVED_INPUTS]
+        used = np.flatnonzero(
+            (np.arange(len(source)) < len(design.source)) | (source < MOST_CURVED)
+        )
+        order = used[np.argsort(source[used], kind="stable")][:MOST_INPUTS]
         inputs = [[own[:, :MOST_INPUTS] for own in linear], [own[:, order] for own in curved]]
         return cls(
             train,
