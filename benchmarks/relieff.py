@@ -2,9 +2,11 @@
 
 The data are two Gaussian classes, except in the rows that say otherwise. The peer works in float32
 and takes columns of up to ten values for categories, so agreement is checked on continuous data.
+The two take turns, so that a change in the machine's speed meets both.
 """
 
 import statistics
+from functools import partial
 
 import numpy as np
 from fast_select import ReliefF as PeerReliefF
@@ -12,14 +14,17 @@ from fast_select import ReliefF as PeerReliefF
 from benchmarks.harness import Results, in_new_process, median_seconds, versus
 from featsieve import ReliefF
 
-SHAPES = [(756, 754), (2000, 500), (200, 10_000), (10_000, 100), (20_000, 200)]
+SHAPES = [(300, 8000), (750, 750), (1500, 3000), (2000, 500), (5000, 150), (13_000, 90)]
 OTHER_WORK = [
     ((300, 50), 2, "normal"),
-    ((5000, 20), 2, "normal"),
-    ((1500, 3000), 2, "normal"),
+    ((100, 2000), 2, "normal"),
+    ((500, 400), 2, "normal"),
+    ((10_000, 20), 2, "normal"),
+    ((20_000, 200), 2, "normal"),
     ((3000, 200), 10, "normal"),
     ((3000, 300), 2, "standard_cauchy"),
 ]
+N_TURNS, SECONDS_PER_TURN = 3, 0.3
 TALL = """
 import numpy as np, featsieve
 X = np.random.default_rng(0).normal(size=(100_000, 100))
@@ -36,7 +41,9 @@ def measure(shape: tuple[int, int], n_classes: int, draw: str) -> tuple[float, f
     np.testing.assert_allclose(
         ours.fit(X, y).scores_, peer.fit(X, y).feature_importances_, atol=2e-3
     )
-    return median_seconds(lambda: ours.fit(X, y)), median_seconds(lambda: peer.fit(X, y))
+    fits = [partial(selector.fit, X, y) for selector in (ours, peer)]
+    turns = [[median_seconds(fit, SECONDS_PER_TURN) for fit in fits] for _ in range(N_TURNS)]
+    return tuple(np.median(turns, axis=0))
 
 
 def run() -> Results:
@@ -48,8 +55,9 @@ def run() -> Results:
         rows.append(versus(work, ours, "fast-select", theirs))
         ratios.append(theirs / ours)
     seconds, gigabytes = in_new_process(TALL)
+    mean = statistics.geometric_mean(ratios[: len(SHAPES)])
     return Results(
         rows,
-        f"The geometric mean of its ratios is {statistics.geometric_mean(ratios):.1f}x. "
+        f"The geometric mean of its ratios from 300 x 8,000 to 13,000 x 90 is {mean:.1f}x. "
         f"100,000 x 100 takes {seconds:.1f} s and {gigabytes:.2f} GB in a new process.",
     )

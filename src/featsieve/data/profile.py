@@ -46,7 +46,7 @@ def profile_columns(values: Floats | sparse.csc_array) -> Profile:
             n_columns,
             frozen(values),
             salt,
-            seconds_per_item=n_rows * 1.5e-9,
+            seconds_per_item=n_rows * 6e-10,
             multiple=COLUMNS_PER_RANGE,
         )
         return Profile(*np.hstack([_blank_facts(0), *parts]))

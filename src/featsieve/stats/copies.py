@@ -3,16 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from featsieve.arrays import Floats, Ints
+from featsieve.arrays import Floats, Ints, Singles
 from featsieve.data.preprocessing import impute
+from featsieve.data.profile import COLUMNS_PER_RANGE
 from featsieve.data.table import Table
 from featsieve.runtime.jit import frozen
 from featsieve.runtime.native import one_blas_thread
-from featsieve.stats.sketch import sketch_columns
+from featsieve.runtime.parallel import map_ranges
+from featsieve.stats.sketch import N_LINES, sketch_columns
 
 NEAR_COPY = 0.95
-SKETCH_LINES = 32
-# Four standard errors under NEAR_COPY at that many lines, and far above chance.
+# Four standard errors under NEAR_COPY at the sketch's few lines, and far above chance.
 WORTH_CHECKING = 0.8
 # More rows would hardly change a correlation this high.
 MOST_ROWS = 20_000
@@ -58,7 +59,7 @@ def _relabelled(table: Table, columns: Ints, candidates: Ints) -> dict[int, list
 def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, list[int]]:
     if not len(columns):
         return {}
-    if isinstance(table.values, np.ndarray) and table.n_rows > 2 * SKETCH_LINES:
+    if isinstance(table.values, np.ndarray) and table.n_rows > 2 * N_LINES:
         if table.profile.n_missing.any():
             table = impute(table)
         sketch = _sketch(table)
@@ -77,18 +78,21 @@ def _correlated(table: Table, columns: Ints, nominal: np.ndarray) -> dict[int, l
     }
 
 
-def _sketch(table: Table) -> Floats:
+def _sketch(table: Table) -> Singles:
     """Each centred column, folded into a few lines and brought to unit length."""
     rng = np.random.default_rng(0)
     rows, signs = rng.permutation(table.n_rows), np.sign(rng.random(table.n_rows) - 0.5)
-    profile, sums = table.profile, np.zeros((SKETCH_LINES + 1, table.n_columns))
-    sketch_columns(frozen(table.values), rows, profile.middle, 1 / profile.half_range, signs, sums)
-    signs_per_line = np.bincount(np.arange(table.n_rows) % SKETCH_LINES, signs, SKETCH_LINES)
-    lines = sums[:-1]
-    for line, balance in zip(lines, signs_per_line / table.n_rows, strict=True):
-        line -= balance * sums[-1]
-    lines /= np.sqrt(np.einsum("ij,ij->j", lines, lines)) + 1e-300
-    return lines
+    shared = frozen(table.values), rows, table.profile.middle, 1 / table.profile.half_range, signs
+    seconds = table.n_rows * 1e-9
+    return np.hstack(
+        map_ranges(
+            sketch_columns,
+            table.n_columns,
+            *shared,
+            seconds_per_item=seconds,
+            multiple=COLUMNS_PER_RANGE,
+        )
+    )
 
 
 def _correlations(table: Table, columns: Ints) -> Floats:

@@ -68,9 +68,5 @@ def _tabulate(space: Space, levels: int, start: int, stop: int) -> tuple[Ints32,
     """Distances over some columns, each pair once, while their codes are still in the cache."""
     panels, totals, errors = _code(space, levels, start, stop)
     upper = np.zeros((len(totals), len(totals)), np.int32)
-    for panel, first in enumerate(range(0, len(totals), PANEL)):
-        queries = np.arange(first, min(first + PANEL, len(errors)))
-        strip = np.empty((PANEL, len(totals) - first), np.int32)
-        manhattan.coded_distances(panels, totals, queries, np.arange(panel, len(panels)), strip)
-        upper[first : first + len(queries), first:] = strip[: len(queries)]
+    manhattan.tabulate(panels, totals, upper)
     return upper, totals, errors

@@ -9,6 +9,7 @@ from numba.core import cgutils
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.methods.relief.kernels.neighbours import Dense
 from featsieve.runtime.jit import inner_kernel, instruction, kernel
+from featsieve.runtime.prefetch import prefetch
 
 BAND_BYTES = 256
 
@@ -75,6 +76,7 @@ def sum_differences(
         for row in range(len(dense.rows)):
             _copy(dense.values[dense.rows[row], first + left :], width, band[row])
         for q in range(len(queries)):
+            prefetch(dense.values, dense.rows[queries[q]], first + left + width, width)
             at = (0, queries[q], q * n_others, (q + 1) * n_others)
             band_sum(band, others, factors, partial, at)
             for j in range(BAND_BYTES // 8):

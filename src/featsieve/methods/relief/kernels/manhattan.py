@@ -14,6 +14,7 @@ from numba.core import cgutils
 
 from featsieve.arrays import Floats, Ints, Ints32
 from featsieve.runtime.jit import instruction, kernel, vector_kernel
+from featsieve.runtime.prefetch import prefetch
 from featsieve.runtime.smallest import MASK_BITS, VECTOR, repeated, vector_at
 
 PANEL = MASK_BITS  # rows stored side by side, as one vector per pair of columns
@@ -52,17 +53,14 @@ def _add_span(context: Any, panels: Any, totals: Any, queries: Any, strip: Any, 
             row = builder.load(builder.gep(queries.data, [add(line, index(q))]))
             offset = add(mul(add(line, index(q)), builder.extract_value(strip.shape, 1)), place)
             out = vector_at(builder, strip.data, offset)
-            own = builder.load(builder.gep(totals.data, [row]))
-            before = builder.load(builder.select(is_first, theirs, out), align=4)
-            before = add(before, repeated(builder, builder.select(is_first, own, own.type(0))))
             home, lane = builder.udiv(row, index(PANEL)), builder.urem(row, index(PANEL))
             codes = builder.gep(panels.data, [add(mul(home, panel_size), lane)])
-            tiles.append((codes, cgutils.alloca_once_value(builder, before), out))
+            tiles.append((codes, cgutils.alloca_once_value(builder, VECTOR(None)), row, out))
         with cgutils.for_range(builder, stop, start=start) as pair:
             offset = mul(pair.index, index(PANEL))
             rows = vector_at(builder, panels.data, add(mul(panel, panel_size), offset))
             rows = builder.bitcast(builder.load(rows, align=4), CODES)
-            for codes, total, _ in tiles:
+            for codes, total, _, _ in tiles:
                 own = repeated(builder, builder.load(builder.gep(codes, [offset])))
                 own = builder.bitcast(own, CODES)
                 minima = builder.select(builder.icmp_signed("<", rows, own), rows, own)
@@ -72,8 +70,11 @@ def _add_span(context: Any, panels: Any, totals: Any, queries: Any, strip: Any, 
                     for half in (0, 1)
                 )
                 builder.store(add(builder.load(total), add(even, odd)), total)
-        for _, total, out in tiles:
-            builder.store(builder.load(total), out, align=4)
+        for _, total, row, out in tiles:
+            own = builder.load(builder.gep(totals.data, [row]))
+            before = builder.load(builder.select(is_first, theirs, out), align=4)
+            before = add(before, repeated(builder, builder.select(is_first, own, own.type(0))))
+            builder.store(add(before, builder.load(total)), out, align=4)
         return context.get_dummy_value()
 
     return types.void(panels, totals, queries, strip, at), build
@@ -98,6 +99,7 @@ def round_rows(
         for lane in range(min(PANEL, len(rows) - panel * PANEL)):
             at = panel * PANEL + lane
             row, line = values[rows[at], first:], lines[lane]
+            prefetch(values, rows[min(at + 1, len(rows) - 1)], first, len(low))
             total, error = np.int32(0), 0.0
             for j in range(len(low)):
                 exact = (row[j] - low[j]) * scale[j]
@@ -130,6 +132,19 @@ def coded_distances(
                 _add_span(
                     panels, totals, padded, strip, (line, at * PANEL, chosen[at], start, stop)
                 )
+
+
+@kernel
+def tabulate(panels: Ints32, totals: Ints32, upper: Ints32) -> None:
+    """The distances from the rows of each panel to those of the same panel and of later ones."""
+    rows = np.arange(len(totals))
+    for start in range(0, panels.shape[1], SPAN):
+        stop = min(start + SPAN, panels.shape[1])
+        for top in range(0, len(rows), PANEL):
+            for panel in range(top // PANEL, len(panels)):
+                for line in range(top, top + PANEL, QUERIES):
+                    at = (line, panel * PANEL, panel, start, stop)
+                    _add_span(panels, totals, rows, upper, at)
 
 
 @kernel
