@@ -20,6 +20,15 @@ FEWEST_UNITS = 20
 N_PERIODS, DRIFT_P_VALUE = 10, 0.001
 
 
+def horizon_notes(data: Dataset, given: object) -> list[str]:
+    if given is not None or not data.horizons:
+        return []
+    return [
+        f"Survival is predicted at {level_name(data.horizons[0])}, about the median follow-up. For "
+        "other times, use --horizon."
+    ]
+
+
 def time_notes(problem: Problem) -> list[str]:
     """Signs that the rows are in time order, when the folds do not know it."""
     if problem.data.times is not None:

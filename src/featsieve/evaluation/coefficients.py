@@ -54,7 +54,7 @@ def coefficients(
         if level == MISSING:
             name += " is missing"
         elif not np.isnan(level):
-            name += f"={(_recipe(selection, source).levels or ('',))[int(level)]}"
+            name += f"={(recipe_of(selection, source).levels or ('',))[int(level)]}"
         names.append(name)
     lines = np.vstack([sums.intercept, sums.weights]).T.tolist()
     return {
@@ -89,7 +89,7 @@ def _column(
     selection: Selection, at: int, design: Preprocessor, inputs: Ints, weights: Floats
 ) -> tuple[LinearColumn, Floats | float]:
     """The output `at`, and what its reference level adds to the intercept."""
-    recipe, levels, fill = _recipe(selection, at), design.level[inputs], float(design.fill[at])
+    recipe, levels, fill = recipe_of(selection, at), design.level[inputs], float(design.fill[at])
     column: LinearColumn = {"name": str(selection.output_names[at]), "imputed": fill}
     if (levels == MISSING).any():
         column["if_missing"] = weights[levels == MISSING][0].tolist()
@@ -119,7 +119,7 @@ def _baseline_survival(predictor: Predictor) -> dict[str, float] | None:
     return dict(zip(map(level_name, hazard.horizons), survival, strict=True))
 
 
-def _recipe(selection: Selection, at: int) -> Column:
+def recipe_of(selection: Selection, at: int) -> Column:
     source = selection.recipe.outputs[at]
     return selection.columns[source] if source < len(selection.columns) else Column(-1, NUMERIC)
 

@@ -157,7 +157,7 @@ def evaluate(
             given,
             plan,
             folds,
-            notes + fold_notes,
+            notes + fold_notes + cautions.horizon_notes(problem.data, horizon),
             holdout=holdout,
             shortlists=shortlists,
         )

@@ -23,7 +23,7 @@ from featsieve.evaluation.leaks import Leak, leak_note
 from featsieve.evaluation.out_of_fold import out_of_fold_frame
 from featsieve.evaluation.outer import Plan
 from featsieve.evaluation.saving import Savable
-from featsieve.evaluation.survival import survival_target
+from featsieve.evaluation.survival import hazard_ratios, survival_target
 from featsieve.io.writers.atomic import write_table, write_text
 from featsieve.io.writers.result_folder import SELECTION_FILES
 from featsieve.models.auto.blend import Blend
@@ -31,6 +31,7 @@ from featsieve.report.chart_data.calibration import calibration_data
 from featsieve.report.chart_data.distributions import distributions, target_cuts
 from featsieve.report.chart_data.predictions import held_out_charts
 from featsieve.report.chart_data.selection import selection_charts
+from featsieve.report.chart_data.survival import survival_data
 from featsieve.report.drawing import Chart
 from featsieve.report.figures import Figures
 from featsieve.report.methods_text import Settings, methods_text
@@ -199,6 +200,7 @@ class Evaluation(Savable, Plots):
             "calibration": self.calibration,
             "coefficients": coefficients(saved.predictor, saved.selection),
             "linear_model": linear_model(saved.predictor, saved.selection),
+            "hazard_ratios": hazard_ratios(saved.predictor, saved.selection, self.reduced),
             "leaks": self.leaks,
             "warnings": self.warnings,
             "notes": self.notes,
@@ -243,6 +245,7 @@ class Evaluation(Savable, Plots):
             is_count_given=selector.n_features_to_select != "auto",
             is_weighted=self.reduced.is_weighted,
             model_parts={str(part.__struct_config__.tag): float(share) for part, share in parts},
+            fits_cox=selector.traits.fits_cox,
             has_user_model=self.plan.estimator is not None,
             has_user_folds=self.plan.has_user_folds,
         )
@@ -262,7 +265,7 @@ class Evaluation(Savable, Plots):
         saved, validation = self.selector.saved_, self.validation
         found = selection_charts(saved, self.selector._chart_details(), self.selector.traits.score)
         found["distributions"] = distributions(self.reduced, saved.selection)
-        if not self.reduced.n_classes:
+        if self.reduced.task == "regression":
             found["target_cuts"] = target_cuts(self.reduced.y)
         if validation:
             found |= _prediction_data(validation.data, validation.held_out)
@@ -307,4 +310,6 @@ class Evaluation(Savable, Plots):
 
 
 def _prediction_data(data: Dataset, parts: list[HeldOut]) -> Json:
+    if data.survival is not None:
+        return survival_data(data, parts)
     return held_out_charts(data, parts) | calibration_data(data, parts)

@@ -28,6 +28,7 @@ MODELS = {
     "svm": "a support vector machine",
     "balanced-svm": "a balanced support vector machine",
     "logistic": "a linear model",
+    "cox": "a Cox model",
     "xgboost": "an XGBoost model",
 }
 FOLDS = {

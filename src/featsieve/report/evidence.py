@@ -1,5 +1,6 @@
 """The kept columns' effect sizes and q-values, as a table for the page and for methods.md."""
 
+import re
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,6 +17,8 @@ MEANINGS = {
     "other rows, in standard deviations.",
     effects.ODDS_RATIO: "An odds ratio is for the positive class, at a column's higher or "
     "first-named value against its other; 1 is no effect.",
+    effects.HAZARD_RATIO: "A hazard ratio is from a Cox model of that column alone, for its higher "
+    "or first-named value or per standard deviation (SD). Above 1, the event comes sooner.",
     effects.CORRELATION: "A correlation is Pearson's r.",
     effects.ETA_SQUARED: "Eta squared is the share of variance between classes or levels.",
     effects.CRAMERS_V: "Cramér's V runs from 0, no association, to 1.",
@@ -46,7 +49,7 @@ def evidence_table(summary: EvaluationSummary, features: pd.DataFrame) -> Eviden
         if summary["target"]["classes"]
         else "the target at a column's higher value"
     )
-    used = {measure.split(",")[0] for measure in shown["effect_measure"]}
+    used = {re.split(",| per | of ", measure)[0] for measure in shown["effect_measure"]}
     key = [meaning.format(side) for measure, meaning in MEANINGS.items() if measure in used]
     key += [f"features.csv has the other {len(kept) - MOST_ROWS:,}."] * (len(kept) > MOST_ROWS)
     return EvidenceTable(["Column", "Effect", "Measure", "q-value"], rows, " ".join(key))
@@ -62,7 +65,8 @@ def evidence_test(summary: EvaluationSummary, features: pd.DataFrame) -> str:
     """How the q-values came about. A method that tests columns itself has `p_value` too."""
     test = "the method's own test"
     if "p_value" not in features:
-        test = "an F-test, confirmed by a likelihood-ratio test"
+        test = "Cox's score test" if summary["target"]["task"] == "survival" else "an F-test"
+        test += ", confirmed by a likelihood-ratio test"
     allowance = ", with an allowance for groups" * bool(summary["groups"])
     how = "given the covariates" if summary["covariates"] else "on its own"
     return (

@@ -51,7 +51,26 @@ def describe_linear_model(summary: EvaluationSummary) -> list[str]:
     table = [("", found.labels)] * (len(found.labels) > 1) + found.terms
     width = max(len(cell) for _, cells in table for cell in cells)
     lines = ["  ".join(["", *(cell.rjust(width) for cell in cells), text]) for text, cells in table]
-    return [f"The linear model. {found.introduction}", *map(str.rstrip, lines), *found.rules]
+    ratios = [f"  {ratio}  {term}, {change}" for term, ratio, change in hazard_ratio_rows(summary)]
+    ratios = ["Hazard ratios, with the other columns held fixed:"] * bool(ratios) + ratios
+    return [
+        f"The linear model. {found.introduction}",
+        *map(str.rstrip, lines),
+        *found.rules,
+        *ratios,
+    ]
+
+
+def hazard_ratio_rows(summary: EvaluationSummary) -> list[list[str]]:
+    """Each term, its ratio with any 95% interval, and the change that it is for."""
+    rows = []
+    for own in summary["hazard_ratios"] or ():
+        interval = (
+            "" if own["low"] is None else f" (95% CI {own['low']:#.3g} to {own['high']:#.3g})"
+        )
+        change = "against the reference" if own["per"] is None else f"per {own['per']:.3g}"
+        rows.append([own["term"], f"{own['ratio']:#.3g}{interval}", change])
+    return rows
 
 
 def _terms(column: LinearColumn, form: str) -> Iterator[tuple[str, list[float]]]:

@@ -9,7 +9,7 @@ from featsieve.errors import counted
 from featsieve.report import markdown
 from featsieve.report.evidence import evidence_table, evidence_test
 from featsieve.report.figures import Figures
-from featsieve.report.linear_model import equation
+from featsieve.report.linear_model import equation, hazard_ratio_rows
 from featsieve.report.plots.calibration import calibration_figures
 from featsieve.report.plots.holdout import with_test_set
 from featsieve.report.references import cited_in
@@ -29,13 +29,16 @@ MODELS = {
     "xgboost": "gradient-boosted trees (Chen and Guestrin 2016)",
     "baseline": "a constant, since no column was kept",
 }
-SURVIVAL_MODELS = {"logistic": "a ridge-penalised Cox proportional-hazards model"}
+SURVIVAL_MODELS = dict.fromkeys(("logistic", "cox"), "a Cox proportional-hazards model (Cox 1972)")
 SPLITS = {
     "rows": "",
     "groups": ", with all rows of a group in one fold",
     "time": ", each fold trained on earlier rows and tested on later ones",
 }
-METRIC_NAMES = {"roc_auc": "area under the ROC curve (AUC)"}
+METRIC_NAMES = {
+    "roc_auc": "area under the ROC curve (AUC)",
+    "c_index": "concordance (Harrell et al. 1982)",
+}
 
 
 class Settings(NamedTuple):
@@ -46,6 +49,7 @@ class Settings(NamedTuple):
     is_count_given: bool
     is_weighted: bool
     model_parts: dict[str, float]
+    fits_cox: bool = False
     has_user_model: bool = False
     has_user_folds: bool = False
 
@@ -67,6 +71,7 @@ def methods_text(
         "Warnings": [markdown.bullets(summary["warnings"])],
         "The kept columns": _kept_columns(summary, features),
         "The linear model": _linear_model(summary),
+        "Hazard ratios": _hazard_ratios(summary),
         "Figures": [markdown.bullets(figure.legend for figure in figures.drawn.values())],
         "Guesses and notes": [
             markdown.bullets(n for n in summary["notes"] if n not in summary["warnings"])
@@ -107,6 +112,13 @@ def _selection(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
     )
     if settings.procedure:
         yield settings.procedure
+    if summary["target"]["task"] == "survival":
+        yield (
+            "For this censored target, Cox's partial likelihood (Cox 1972) took the place of least "
+            "squares and its score test that of the F-test; other steps used martingale residuals."
+            if settings.fits_cox
+            else "The target of the selection was the martingale residuals of the survival times."
+        )
     if covariates := [repr(str(name)) for name in summary["covariates"]]:
         targets = "the target was residualised likewise"
         if summary["target"]["classes"]:
@@ -138,6 +150,9 @@ def _model(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
     yield f"The final model, fitted on all rows, was {final}."
     if summary["target"]["classes"] and summary["selected"]:
         yield "Its probabilities were calibrated on held-out rows."
+    if summary["hazard_ratios"]:
+        penalty = ", and it had a cross-validated ridge penalty" * (summary["model"] == "auto")
+        yield f"Tied times were handled by Breslow's method{penalty}."
 
 
 def _validation(summary: EvaluationSummary, settings: Settings) -> Iterator[str]:
@@ -145,11 +160,12 @@ def _validation(summary: EvaluationSummary, settings: Settings) -> Iterator[str]
     if validation and estimate:
         repeats, split = validation["repeats"], validation["split_by"]
         folds = counted(round(validation["folds"] / repeats), "outer fold")
-        is_stratified = bool(summary["target"]["classes"] and split != "time")
+        strata = {"classification": "class", "survival": "event"}.get(summary["target"]["task"])
+        is_stratified = bool(strata and split != "time")
         folds += (
             " given by the analyst"
             if settings.has_user_folds
-            else ", stratified by class" * is_stratified
+            else f", stratified by {strata}" * is_stratified
         )
         folds += SPLITS[split] + f", repeated {repeats} times" * (repeats > 1)
         yield (
@@ -167,6 +183,11 @@ def _validation(summary: EvaluationSummary, settings: Settings) -> Iterator[str]
         yield "The stability of the selection is the index of Nogueira et al. 2018."
     if test:
         yield f"The final model was applied once to a test set of {counted(test['rows'], 'row')}."
+    if (validation or test) and (horizons := summary["target"].get("horizons")):
+        yield (
+            f"Calibration was assessed at a follow-up time of {horizons[0]:.10g}, with inverse "
+            "probability of censoring weights (Graf et al. 1999)."
+        )
     if (validation or test) and summary["target"]["classes"]:
         which = "" if summary["target"]["positive"] else " of the most probable class"
         yield (
@@ -235,6 +256,11 @@ def _linear_model(summary: EvaluationSummary) -> list[str]:
     table = markdown.table([*found.labels, "Term"], ([*cells, text] for text, cells in found.terms))
     rules = [markdown.escaped(" ".join(found.rules))] * bool(found.rules)
     return [markdown.escaped(found.introduction), table, *rules]
+
+
+def _hazard_ratios(summary: EvaluationSummary) -> list[str]:
+    rows = hazard_ratio_rows(summary)
+    return [markdown.table(["Term", "Hazard ratio", "For"], rows)] if rows else []
 
 
 def _metric(summary: EvaluationSummary, name: str) -> str:

@@ -23,6 +23,7 @@ from featsieve.report.plots.confusion import missed_classes
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.holdout import held_out_plots, holdout_plots, with_test_set
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
+from featsieve.report.plots.survival import hazard_ratio_charts
 from featsieve.report.search_table import agreement_table, columns_table
 from featsieve.report.theme import dark_chart_rules
 from featsieve.report.view import View
@@ -48,6 +49,7 @@ def selection_page(
         ranking=ranking_charts(summary).get("ranking"),
         evidence=evidence_table(summary, features),
         equation=equation(summary),
+        hazard_ratios=hazard_ratio_charts(summary),
         test_charts=holdout_plots(summary),
         test_rates=tested and answer.rate_tiles(tested),
         answer=answer.selection_answer(summary),

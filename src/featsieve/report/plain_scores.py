@@ -10,6 +10,7 @@ CLAIMS = {
     "accuracy": "the model names the right class {share} of the time",
     "balanced_accuracy": "the model finds {share} of a class's rows, on average",
     "average_precision": "{share} of the model's alarms are right, averaged over all thresholds",
+    "c_index": "given two rows, the model tells which has the event first {share} of the time",
     "r2": "the model explains {share} of the variation in {target}",
     "neg_mean_absolute_error": "the model's predictions are off by {size} on average",
 }
@@ -18,6 +19,7 @@ MEANINGS = {
     "accuracy": "the share of rows that get the right class",
     "balanced_accuracy": "the share of each class's rows that get it, averaged over the classes",
     "average_precision": "the share of alarms that are right, averaged over all thresholds",
+    "c_index": "how often the row with the earlier event is given the higher risk",
     "r2": "the share of the target's variation that is explained",
     "neg_mean_absolute_error": "the average size of an error, as a negative number",
 }

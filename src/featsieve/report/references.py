@@ -9,13 +9,20 @@ REFERENCES = {
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5–32.",
     "Chen and Guestrin 2016": "Chen T, Guestrin C (2016). XGBoost: a scalable tree boosting "
     "system. Proceedings of KDD 2016, 785–794.",
+    "Cox 1972": "Cox DR (1972). Regression models and life-tables. Journal of the Royal "
+    "Statistical Society B 34, 187–220.",
     "Ding and Peng 2005": "Ding C, Peng H (2005). Minimum redundancy feature selection from "
     "microarray gene expression data. Journal of Bioinformatics and Computational Biology 3, "
     "185–205.",
     "Geurts et al. 2006": "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. "
     "Machine Learning 63, 3–42.",
+    "Graf et al. 1999": "Graf E, Schmoor C, Sauerbrei W, Schumacher M (1999). Assessment and "
+    "comparison of prognostic classification schemes for survival data. Statistics in Medicine "
+    "18, 2529–2545.",
     "Guyon et al. 2002": "Guyon I, Weston J, Barnhill S, Vapnik V (2002). Gene selection for "
     "cancer classification using support vector machines. Machine Learning 46, 389–422.",
+    "Harrell et al. 1982": "Harrell FE, Califf RM, Pryor DB, Lee KL, Rosati RA (1982). Evaluating "
+    "the yield of medical tests. JAMA 247, 2543–2546.",
     "Kononenko 1994": "Kononenko I (1994). Estimating attributes: analysis and extensions of "
     "RELIEF. Machine Learning: ECML-94, 171–182.",
     "Kursa and Rudnicki 2010": "Kursa MB, Rudnicki WR (2010). Feature selection with the Boruta "

@@ -97,6 +97,16 @@ class LinearColumn(TypedDict):
     is_computed: NotRequired[bool]
 
 
+class HazardRatio(TypedDict):
+    """For a rise of `per` in a number, or for a level against its category's reference."""
+
+    term: str
+    per: float | None
+    ratio: float
+    low: float | None
+    high: float | None
+
+
 class LinearModel(TypedDict):
     """Each list of coefficients goes by `labels`. `digits` are enough to print them with."""
 
@@ -155,6 +165,7 @@ class EvaluationSummary(_Kept, _Study):
     calibration: CalibrationSummary | None
     coefficients: dict[str, dict[str, float]] | None
     linear_model: LinearModel | None
+    hazard_ratios: list[HazardRatio] | None
     annotations: NotRequired[list[str]]
 
 

@@ -21,16 +21,17 @@ def calibration_data(data: Dataset, parts: Sequence[HeldOut]) -> Json:
     pooled = HeldOut.joined(parts)
     forecasts = Forecasts.of(pooled, data)
     found = {"calibration": _bins(forecasts, data.units[pooled.rows])}
-    return found | ({"decision_curve": _decision_curve(forecasts)} if data.n_classes == 2 else {})
+    return found | ({"decision_curve": decision_curve(forecasts)} if data.n_classes == 2 else {})
+
+
+def n_calibration_bins(n_cases: int) -> int:
+    return int(np.clip(n_cases // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
 
 
 def _bins(forecasts: Forecasts, units: np.ndarray) -> Json:
     """An interval counts each group, or each row of repeated folds, once."""
     probability, happened, weights = forecasts
-    n_bins = int(
-        np.clip(np.count_nonzero(np.bincount(units)) // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)
-    )
-    bins = equal_count_bins(probability, n_bins)
+    bins = equal_count_bins(probability, n_calibration_bins(len(np.unique(units))))
     predicted, observed = (
         np.bincount(bins, weights * own) / np.bincount(bins, weights)
         for own in (probability, happened)
@@ -42,7 +43,7 @@ def _bins(forecasts: Forecasts, units: np.ndarray) -> Json:
     return {name: line.round(5) for name, line in lines.items()}
 
 
-def _decision_curve(forecasts: Forecasts) -> Json:
+def decision_curve(forecasts: Forecasts) -> Json:
     """Thresholds end near the highest probability, so that a rare class fills the chart too."""
     highest = min(1.1 * forecasts.probability.max(), 1.0) or 1.0
     thresholds = np.linspace(0, highest, N_THRESHOLDS + 2)[1:-1]

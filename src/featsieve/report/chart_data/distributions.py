@@ -72,6 +72,11 @@ def _best_first(reduced: Dataset, selection: Selection) -> Ints:
 def _strips(data: Dataset) -> tuple[list[str], Ints]:
     if data.n_classes:
         return class_names(data), data.y
+    if data.survival is not None:
+        event, time, horizon = data.survival["event"], data.survival["time"], data.horizons[0]
+        fates = np.where(event & (time <= horizon), 1, np.where(time >= horizon, 0, 2))
+        present, strips = np.unique(fates, return_inverse=True)
+        return [("no event", "event", "censored")[fate] for fate in present], strips
     cuts = target_cuts(data.y)
     return ["low", *["middle"] * (len(cuts) - 1), "high"], np.searchsorted(cuts, data.y)
 

@@ -4,6 +4,7 @@ from featsieve.report.drawing import Chart
 from featsieve.report.plots.distributions import distribution_charts
 from featsieve.report.plots.holdout import held_out_plots, holdout_plots
 from featsieve.report.plots.selection import curve_charts, ranking_charts, score_charts
+from featsieve.report.plots.survival import hazard_ratio_charts
 from featsieve.report.view import View
 from featsieve.results.summary import EvaluationSummary, SelectionSummary
 
@@ -18,5 +19,6 @@ def evaluation_charts(summary: EvaluationSummary, view: View | None) -> dict[str
         | score_charts(summary)
         | held_out_plots(summary)
         | holdout_plots(summary)
+        | hazard_ratio_charts(summary)
         | distribution_charts(summary)
     )

@@ -28,12 +28,13 @@ def calibration_charts(summary: EvaluationSummary) -> dict[str, Chart]:
             "dotted line, probabilities come true as often as they say. A slope under 1 means "
             "overconfidence, and an intercept under 0 that they are too high. The Brier score is "
             "their mean squared error.",
-            partial(_draw_calibration, data["calibration"], figures),
+            partial(draw_calibration, data["calibration"], figures),
             SQUARE,
         )
     if "decision_curve" in data:
+        horizons = summary["target"].get("horizons")
         charts["decision_curve"] = Chart(
-            "Decision curve",
+            f"Decision curve at {horizons[0]:.10g}" if horizons else "Decision curve",
             "Net benefit is the cases found less the false alarms, per row, where a false alarm "
             "counts by the odds of the probability from which you would act. The model helps "
             "where its line is highest.",
@@ -51,7 +52,7 @@ def calibration_figures(figures: CalibrationSummary) -> dict[str, str]:
     }
 
 
-def _draw_calibration(bins: Json, figures: CalibrationSummary, ax: Axes) -> None:
+def draw_calibration(bins: Json, figures: CalibrationSummary | None, ax: Axes) -> None:
     top = min(1.05 * max(*bins["high"], *bins["predicted"]), 1.0)
     ax.plot([0, top], [0, top], ":", color=GREY)
     ax.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, alpha=0.45, linewidth=1.4)
@@ -59,7 +60,7 @@ def _draw_calibration(bins: Json, figures: CalibrationSummary, ax: Axes) -> None
     ends = -0.02 * top, 1.02 * top
     ax.set(xlabel="Predicted probability", ylabel="Observed share", xlim=ends, ylim=ends)
     ax.grid(color=GRID_COLOUR)
-    for line, (name, value) in enumerate(calibration_figures(figures).items()):
+    for line, (name, value) in enumerate(calibration_figures(figures).items() if figures else ()):
         marks.note(ax, f"{name} {value}", 0, top, (4, -5 - 12 * line))
 
 

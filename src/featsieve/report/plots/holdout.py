@@ -5,6 +5,7 @@ from typing import cast
 from featsieve.report.drawing import Chart
 from featsieve.report.plots.calibration import calibration_charts
 from featsieve.report.plots.predictions import prediction_charts
+from featsieve.report.plots.survival import survival_charts
 from featsieve.results.summary import DecisionRates, EvaluationSummary
 
 
@@ -24,7 +25,7 @@ def with_test_set(summary: EvaluationSummary) -> EvaluationSummary | None:
 
 
 def held_out_plots(summary: EvaluationSummary) -> dict[str, Chart]:
-    return prediction_charts(summary) | calibration_charts(summary)
+    return prediction_charts(summary) | survival_charts(summary) | calibration_charts(summary)
 
 
 def holdout_plots(summary: EvaluationSummary) -> dict[str, Chart]:
