@@ -7,6 +7,7 @@ from featsieve.core.base import Selector
 from featsieve.core.choice import Choice
 from featsieve.data.dataset import Dataset
 from featsieve.models.calibration import Aim
+from featsieve.models.logistic import Logistic
 from featsieve.models.model import Model
 from featsieve.models.predictor import Predictor, calibration_folds
 from featsieve.runtime.parallel import map_tasks
@@ -25,6 +26,8 @@ def fit_final_model(
 ) -> Predictor:
     """`held_out` is from folds that redid the selection. Without any, some are run here."""
     predictor = Predictor.fit(kind, choice.reduce(data), seed, aim)
+    if predictor.hazard and issubclass(kind, Logistic):
+        return predictor  # the textbook Cox model, as other programs give it
     if not held_out and (predictor.calibration or predictor.hazard) and predictor.knows_columns:
         folds = calibration_folds(data, seed)
         shared = (selector, choice.size, data, kind, predictor, seed)

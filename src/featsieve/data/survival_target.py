@@ -44,8 +44,8 @@ def survival_columns(y: Any, task: str | None) -> pd.DataFrame | None:
         return None
     if task not in (None, "survival"):
         raise InputError(
-            f"An event flag with a follow-up time is a survival target, not one for {task}. Leave "
-            "out --task."
+            "An event flag with a follow-up time is a survival target, but the task or the model "
+            f"is for {task}. Leave out --task, and give the model by name, such as 'cox'."
         )
     return y.iloc[:, ::-1] if _is_swapped(y) else y
 

@@ -29,7 +29,7 @@ def task_of(estimator: Any) -> Task:
             return "regression"
     raise InputError(
         f"model cannot be {estimator!r}. Give a model's name, or a scikit-learn classifier, "
-        "regressor or pipeline, such as LogisticRegression()."
+        "regressor or pipeline, such as LogisticRegression(). Survival takes only a name."
     )
 
 
