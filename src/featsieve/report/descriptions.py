@@ -6,7 +6,7 @@ import pandas as pd
 
 from featsieve.results.summary import SelectionSummary
 
-LONGEST_LABEL, FEWEST_LETTERS = 100, 10
+LONGEST_LABEL, FEWEST_LETTERS = 100, 12
 
 
 def descriptions_of(annotations: pd.DataFrame, names: Collection[str]) -> dict[str, str]:
@@ -19,8 +19,9 @@ def descriptions_of(annotations: pd.DataFrame, names: Collection[str]) -> dict[s
 
 
 def labelled(summary: SelectionSummary, name: object, most: int = LONGEST_LABEL) -> str:
-    """Such as "Zyxin (X95735_at)". A description loses its end to make room for the name."""
+    """Such as "Zyxin (X95735_at)". Where both do not fit, the description is cut or stands alone."""
     if not (text := summary["charts"].get("descriptions", {}).get(name)):
         return str(name)
-    room = max(most - len(f" ({name})"), FEWEST_LETTERS)
-    return f"{text if len(text) <= room else text[: room - 1].rstrip() + '…'} ({name})"
+    code = f" ({name})" if len(str(name)) + FEWEST_LETTERS < most else ""
+    room = most - len(code)
+    return (text if len(text) <= room else f"{text[: room - 1].rstrip()}…") + code

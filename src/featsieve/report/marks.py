@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, short
+from featsieve.report.drawing import GRID_COLOUR, LONGEST_LABEL, TEXT_COLOUR, short
 from featsieve.validation.intervals import IntervalSummary
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ def height_for(n_lines: int, each: float = 0.22) -> float:
     return 0.7 + each * max(n_lines, 2)
 
 
-def name_lines(ax: Axes, names: Sequence[object]) -> None:
+def name_lines(ax: Axes, names: Sequence[object], most: int = LONGEST_LABEL) -> None:
     """Put the names at y = 0, 1, 2, ..., from the top."""
-    ax.set_yticks(range(len(names)), [short(name) for name in names])
+    ax.set_yticks(range(len(names)), [short(name, most) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -48,6 +48,7 @@ def bars(
     values: Sequence[float],
     labels: Sequence[str],
     colours: str | Sequence[str] = BLUE,
+    most: int = LONGEST_LABEL,
 ) -> None:
     """A bar for each name, with its label at the end."""
     ax.barh(range(len(names)), values, height=0.68, color=colours)
@@ -56,7 +57,7 @@ def bars(
     low, high = min(0, *values), max(0, *values)
     room = 0.06 + 0.045 * max(map(len, labels))
     ax.set_xlim(low, high + room * (high - low or 1))
-    name_lines(ax, names)
+    name_lines(ax, names, most)
 
 
 def intervals(ax: Axes, spans: Mapping[str, IntervalSummary], colours: Sequence[str]) -> None:

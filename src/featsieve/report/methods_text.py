@@ -90,7 +90,8 @@ def _data(summary: EvaluationSummary, settings: Settings, n_unscored: int) -> It
     target, groups = summary["target"], summary["groups"]
     rows = counted(summary["rows"], "row") + (f" in {counted(groups, 'group')}" if groups else "")
     aside = f", {n_unscored:,} of which took no part in the ranking" * bool(n_unscored)
-    yield f"The data had {rows} and {counted(summary['columns'], 'column')} besides the target{aside}."
+    columns = counted(summary["columns"], "column")
+    yield f"The data had {rows} and {columns} besides the target{aside}."
     name = "The target" + (f", {name!r}," if (name := target.get("name")) else "")
     if classes := target["classes"]:
         sizes = _series([f"{label!r} (n = {size:,})" for label, size in classes.items()])

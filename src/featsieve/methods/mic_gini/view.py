@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from featsieve.report import marks
-from featsieve.report.drawing import GRID_COLOUR, TEXT_COLOUR, Chart
+from featsieve.report.descriptions import labelled
+from featsieve.report.drawing import GRID_COLOUR, LONGEST_LABEL, TEXT_COLOUR, Chart
 from featsieve.report.marks import BLUE, GREY, ORANGE, SKY
 from featsieve.report.view import View
 from featsieve.results.summary import SelectionSummary
@@ -48,7 +49,7 @@ def view(details: Json, summary: SelectionSummary) -> View:
         charts["gini"] = Chart(
             "Gini ranking",
             "How much the forest's splits on each column purify its nodes. Kept ones are blue.",
-            partial(_draw_gini, ranked, set(map(str, summary["selected"]))),
+            partial(_draw_gini, ranked, summary),
             marks.height_for(len(ranked), 0.2),
         )
     return View(introduction, charts | _balance_charts(details, summary))
@@ -69,9 +70,10 @@ def _draw_mic(columns: list[Json], ax: Axes) -> None:
     marks.legend_above(ax, columns=3)
 
 
-def _draw_gini(columns: list[Json], selected: set[str], ax: Axes) -> None:
-    names, values = [c["name"] for c in columns], [c["gini"] for c in columns]
-    colours = [BLUE if name in selected else GREY for name in names]
+def _draw_gini(columns: list[Json], summary: SelectionSummary, ax: Axes) -> None:
+    names = [labelled(summary, column["name"], LONGEST_LABEL) for column in columns]
+    values, selected = [c["gini"] for c in columns], set(map(str, summary["selected"]))
+    colours = [BLUE if column["name"] in selected else GREY for column in columns]
     marks.bars(ax, names, values, [f"{value:z.3f}" for value in values], colours)
     ax.locator_params(axis="x", nbins=3)
     ax.set_xlabel("Gini importance")

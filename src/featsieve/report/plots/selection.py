@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from featsieve.report import marks
 from featsieve.report.descriptions import labelled
-from featsieve.report.drawing import LONGEST_LABEL, Chart
+from featsieve.report.drawing import Chart
 from featsieve.report.marks import BLUE, GREY
 from featsieve.report.wording import metric_label, number
 from featsieve.results.summary import EvaluationSummary, SelectionSummary, holdout_interval
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_BARS = 20
+# The page shows the ranking as a table, so its chart need not fit a phone.
+RANKING_WIDTH, LONGEST_NAME = 6.5, 42
 
 
 def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
     charts = summary["charts"]
     rows = [
-        row | {"name": labelled(summary, row["name"], LONGEST_LABEL)}
+        row | {"name": labelled(summary, row["name"], LONGEST_NAME)}
         for row in charts["ranking"][:MOST_BARS]
     ]
     if not rows:
@@ -31,7 +33,7 @@ def ranking_charts(summary: SelectionSummary) -> dict[str, Chart]:
     caption = "Kept ones are blue. A percentage is the share of folds that made the same choice."
     caption = f"The score is {charts['score']}. {caption}"
     draw = partial(_draw_ranking, rows)
-    return {"ranking": Chart("Ranking", caption, draw, marks.height_for(len(rows)))}
+    return {"ranking": Chart("Ranking", caption, draw, marks.height_for(len(rows)), RANKING_WIDTH)}
 
 
 def _draw_ranking(rows: list[Json], ax: Axes) -> None:
@@ -39,7 +41,8 @@ def _draw_ranking(rows: list[Json], ax: Axes) -> None:
     labels = [_bar_label(row) for row in rows]
     names = [row["name"] for row in rows]
     scores = [0 if row["forced"] else row["score"] for row in rows]
-    marks.bars(ax, names, scores, labels, [BLUE if row["kept"] else GREY for row in rows])
+    colours = [BLUE if row["kept"] else GREY for row in rows]
+    marks.bars(ax, names, scores, labels, colours, LONGEST_NAME)
     has_folds = any(share is not None for share in shares)
     ax.set_xlabel("Score, and share of folds that chose it" if has_folds else "Score")
 
