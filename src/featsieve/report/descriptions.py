@@ -19,7 +19,7 @@ def descriptions_of(annotations: pd.DataFrame, names: Collection[str]) -> dict[s
 
 
 def labelled(summary: SelectionSummary, name: object, most: int = LONGEST_LABEL) -> str:
-    """Such as "Zyxin (X95735_at)". Where both do not fit, the description is cut or stands alone."""
+    """Such as "Zyxin (X95735_at)". With less room, the description is cut or stands alone."""
     if not (text := summary["charts"].get("descriptions", {}).get(name)):
         return str(name)
     code = f" ({name})" if len(str(name)) + FEWEST_LETTERS < most else ""

@@ -141,7 +141,7 @@ def what_was_kept(summary: SelectionSummary) -> str:
     columns = f"{len(summary['required']):,} of {counted(summary['columns'], 'column')}"
     if blocks := summary["selected_blocks"]:
         return f"{counted(len(blocks), 'block')}, with {columns}"
-    if set(summary["selected"]) == set(summary["required"]):
+    if set(map(str, summary["selected"])) == set(map(str, summary["required"])):
         return columns
     return f"{counted(len(summary['selected']), 'feature')}, made from {columns}"
 
