@@ -92,8 +92,9 @@ def adds_columns(summary: SelectionSummary) -> bool:
 
 def chosen_names(summary: SelectionSummary) -> list[str]:
     """What was kept without being forced, best first."""
-    forced = set(summary["forced"])
-    return [str(n) for n in summary["selected_blocks"] or summary["selected"] if n not in forced]
+    forced = set(map(str, summary["forced"]))
+    names = map(str, summary["selected_blocks"] or summary["selected"])
+    return [name for name in names if name not in forced]
 
 
 def describe_comparison(summary: ComparisonSummary) -> list[str]:
