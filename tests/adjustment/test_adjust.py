@@ -58,6 +58,20 @@ def test_p_values_stay_uniform_when_batches_use_up_many_degrees_of_freedom(task)
     assert 0.02 < (selector.explain()["p_value"].dropna() < 0.05).mean() < 0.065
 
 
+def test_a_noisy_batch_does_not_make_findings():
+    rng = np.random.default_rng(0)
+    is_noisy = np.arange(300) < 50
+    values = rng.normal(size=(300, 1001)) * np.where(is_noisy, 4, 1)[:, None]
+    selector = Univariate(adjust=1000).fit(np.c_[values[:, 1:], is_noisy], values[:, 0])
+    assert (selector.explain()["p_value"].dropna() < 0.05).mean() < 0.07
+
+
+def test_the_real_genes_of_the_batch_effect_table_are_found(data_dir):
+    table = pd.read_csv(data_dir / "failing/batch-effect.csv")
+    selector = Univariate(adjust="batch").fit(table.drop(columns="y"), table["y"])
+    assert set(selector.selected_) == {"batch", "f30", "f31", "f32"}
+
+
 def test_categories_and_sparse_columns_are_adjusted_through_the_target():
     rng = np.random.default_rng(0)
     z = rng.normal(size=600)

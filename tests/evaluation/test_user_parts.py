@@ -204,6 +204,7 @@ def test_compare_takes_the_same_parts(tmp_path):
         ({"model": LinearRegression(), "task": "classification"}, "is for regression"),
         ({"model": LogisticRegression(), "sensitivity": 0.9}, "its own decisions"),
         ({"model": KNeighborsClassifier(), "sample_weight": range(160)}, "no sample weights"),
+        ({"metric": "neg_mean_squared_error"}, "not a metric for classes"),
         ({"metric": "f2"}, "no metric 'f2'"),
         ({"metric": lambda model, X, y: X["c0"].mean()}, "read nothing but"),
         ({"cv": 3, "n_folds": 4}, "cv gives the folds"),

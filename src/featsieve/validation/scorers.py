@@ -28,6 +28,7 @@ RANGES = {
     ("f1", "precision", "recall", "jaccard", "roc_auc", "top_k"): (0.0, 1.0),
     ("d2_", "explained_variance", "matthews"): (-np.inf, 1.0),
 }
+FOR_NUMBERS = re.compile("error|deviance|variance")
 TINY = np.finfo(np.float64).tiny
 
 
@@ -54,6 +55,11 @@ def chosen_metric(given: Any, data: Dataset, has_probabilities: bool = True) -> 
         raise InputError(
             f"There is no metric {given!r}. Use one of {listed(own)}, or another of scikit-learn's "
             "scoring names, such as 'neg_log_loss', 'f1' or 'neg_root_mean_squared_error'."
+        )
+    if is_name and data.n_classes and FOR_NUMBERS.search(given):
+        raise InputError(
+            f"{given!r} is not a metric for classes. If the target is a number, say so with "
+            "--task regression."
         )
     name = given if is_name else f"scorer({_function_name(given)})"
     labels = (
@@ -142,4 +148,4 @@ class StoredPredictions(BaseEstimator):  # type: ignore[misc]
 
     def decision_function(self, X: None) -> Floats:
         logs = np.log(self.predicted[:, np.argsort(self.labels)].clip(TINY))
-        return logs[:, 1] - logs[:, 0] if len(self.labels) == 2 else logs
+        return np.asarray(logs[:, 1] - logs[:, 0] if len(self.labels) == 2 else logs)

@@ -21,6 +21,8 @@ from featsieve.validation.permutation import null_orders
 # On the 0..1 scale, a residual spread this small is rounding error.
 NOTHING_LEFT = 1e-7
 IMPUTATION_ROUNDS = 20
+# No row's residual is taken to vary less than this share of the average.
+LEAST_SPREAD = 0.4
 
 
 def adjusted(data: Dataset, covariates: Table, seed: int, reweigh: bool) -> tuple[Dataset, Mask]:
@@ -50,7 +52,12 @@ def adjusted_target(data: Dataset, basis: Basis) -> Dataset | None:
         return data.with_survival(survival_array(event, time, offsets.clip(-30, 30)))
     unit = to_unit_range(data.y)
     residuals = unit - basis.fitted(unit)
-    return replace(data, y=residuals * np.ptp(data.y)) if residuals.std() > NOTHING_LEFT else None
+    if residuals.std() <= NOTHING_LEFT:
+        return None
+    # Where the target and a column both vary more, as in a noisy batch, a few rows would decide.
+    sizes = np.abs(residuals) / np.abs(residuals).mean()
+    residuals /= basis.fitted(sizes).clip(LEAST_SPREAD)
+    return replace(data, y=(residuals - basis.fitted(residuals)) * np.ptp(data.y))
 
 
 def overlap_weights(data: Dataset, basis: Basis) -> Floats | None:
