@@ -64,7 +64,7 @@ def _contrasts(
         elif level != design.fill[source]:
             is_reference = (design.source == source) & (design.level == design.fill[source])
             levels = recipe_of(selection, source).levels
-            found.append((f"{name}={levels[int(level)]}", None, own - is_reference))
+            found.append((f"{name}: {levels[int(level)]}", None, own - is_reference))
     return found
 
 

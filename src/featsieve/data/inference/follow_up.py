@@ -25,15 +25,15 @@ _ENDPOINT = (
     "|relapsed?|recur(?:rence)?|progression|failure|os|[dprem]fs|dmfs|[dc]ss|[dp]fi"
 )
 _UNIT = "times?|duration|days?|weeks?|months?|mos?|years?|yrs?"
-_FOLLOWED = "follow(?:up)?|fup?|obs(?:erved|ervation)?|lastcontact|tt[ep]"
+_FOLLOWED = "lenfol|follow(?:up)?|fup?|obs(?:erved|ervation)?|lastcontact|tt[ep]"
 _LINK = "to|until|last|overall|disease|free|specific|in|of"
 _FLAG = re.compile(
-    rf"(?:{_LINK}|is)*(?:(?:{_ENDPOINT}|[a-z]?stat(?:us)?)(?:{_LINK}|ind|flag|observed)*)+"
+    rf"(?:{_LINK}|is)*(?:(?:{_ENDPOINT}|(?:[a-z]|fu)?stat(?:us)?)(?:{_LINK}|ind|flag|observed)*)+"
 )
 _TIME_PART = f"(?:{_ENDPOINT}|{_FOLLOWED}|{_UNIT}|{_LINK})"
 _TIME = re.compile(rf"[a-z]?time|(?=.*(?:{_ENDPOINT}|{_FOLLOWED}|time|duration)){_TIME_PART}+")
 _QUICK = re.compile(
-    r"time|dura|day|week|mo|y(ea)?r|surv|follow|fu|tt[ep]|^os|^[a-z]{1,2}f[si]$", re.IGNORECASE
+    r"time|dura|day|week|mo|y(ea)?r|surv|fol|fu|tt[ep]|^os|^[a-z]{1,2}f[si]$", re.IGNORECASE
 )
 OVERRIDE = "to use it, declare it numeric (--numeric)"
 

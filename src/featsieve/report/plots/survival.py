@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 LOOKS = {"low": (BLUE, "-"), "middle": (ORANGE, "--"), "high": (RED, "-."), "all": (BLUE, "-")}
 # The numbers at risk stand below zero on the axis of shares, this far apart.
 LINE = 0.1
+# Round ratios for an axis that spans up to so many doublings.
+TICKS = {
+    0.6: (0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4),
+    2: (0.3, 0.5, 0.7, 1, 1.5, 2, 3),
+    5: (0.1, 0.2, 0.5, 1, 2, 5, 10),
+}
 MOST_RATIOS, WIDEST_RATIO = 30, 1e3
 
 
@@ -106,8 +112,8 @@ def _draw_ratios(ratios: list[HazardRatio], ax: Axes) -> None:
     width = high - low or 1.0
     for line, own in enumerate(ratios):
         marks.note(ax, f"{own['ratio']:#.3g}", high + 0.1 * width, line, (0, 0))
-    step = 1.1 if width < 0.4 else 1.25 if width < 1.5 else 2 ** np.ceil(width / 4)
-    ticks = [t for n in range(-5, 6) if low - 0.05 * width <= np.log2(t := step**n) <= high]
+    grid = next((own for widest, own in TICKS.items() if width < widest), (0.01, 0.1, 1, 10, 100))
+    ticks = [tick for tick in grid if low - 0.05 * width <= np.log2(tick) <= high + 0.05 * width]
     ax.set_xticks(np.log2(ticks), [f"{tick:.3g}" for tick in ticks])
     ax.set(xlim=(low - 0.06 * width, high + 0.35 * width), xlabel="Hazard ratio")
     marks.name_lines(ax, [own["term"] for own in ratios])

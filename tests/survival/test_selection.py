@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from featsieve import AutoSelector, BestSubset, InputError, Univariate, compare, evaluate
+from featsieve.methods.registry import METHODS
+from tests.survival.cohorts import cohort, outcomes
+
+COX_METHODS = [name for name, method in METHODS.items() if method.fits_cox]
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_that_takes_a_number_finds_the_causes(name):
+    selector = METHODS[name].selector_class()(n_features_to_select=2)
+    if METHODS[name].numeric_target:
+        assert set(selector.fit(*cohort(n_columns=6)).required_) >= {"c0", "c1"}
+    else:
+        with pytest.raises(InputError, match="needs classes"):
+            selector.fit(*cohort())
+
+
+@pytest.mark.parametrize("name", COX_METHODS)
+def test_with_ties_weights_groups_categories_and_missing_values(name):
+    X, y = cohort(tied=True)
+    X["c1"] = pd.cut(X["c1"], [-9, -0.5, 0.5, 9], labels=["b", "c", "a"])
+    X.iloc[::9, :3] = np.nan
+    weights = np.random.default_rng(0).uniform(0.5, 2, 300)
+    selector = METHODS[name].selector_class()().fit(X, y, np.arange(300) // 2, weights)
+    assert set(selector.selected_[:2]) == {"c0", "c1"}
+
+
+@pytest.mark.parametrize("name", [*COX_METHODS, "mrmr"])
+def test_a_stand_in_for_a_covariate_adds_nothing(name):
+    rng = np.random.default_rng(1)
+    X = cohort(400, 6)[0].assign(age=rng.normal(size=400))
+    X["c3"] = X["age"] + 0.3 * X["c3"]
+    y = outcomes(1.5 * X["age"] + 0.6 * X["c0"], rng)
+    selector = METHODS[name].selector_class()(n_features_to_select=1, adjust="age")
+    assert selector.fit(X, y).selected_ == ["age", "c0"]
+
+
+def test_the_default_keeps_nothing_of_noise():
+    for seed in range(4):
+        X, y = cohort(100, 200, seed)
+        assert AutoSelector().fit(X.drop(columns=["c0", "c1"]), y).selected_ == []
+
+
+def test_a_model_of_no_column_scores_a_half_and_gives_everyone_the_same_curve():
+    X, y = cohort(100, 6)
+    result = evaluate(Univariate(fdr=0.001), X.iloc[:, 2:], y, repeats=1)
+    assert result.estimate["selected"]["mean"] == 0.5
+    assert not result.selector.predict(X.iloc[:, 2:]).any()
+    assert [own["name"] for own in result.to_dict()["charts"]["kaplan_meier"]["groups"]] == ["all"]
+
+
+def test_columns_too_weak_to_pass_alone_pass_together():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(250, 60))
+    y = outcomes(X @ np.full(60, 0.11), rng)
+    assert len(Univariate(fdr=0.01).fit(X, y).selected_) <= 1
+    assert len(AutoSelector().fit(X, y).selected_) >= 8
+
+
+def test_the_best_subset_has_a_column_that_matters_only_given_another_and_a_curved_one():
+    rng = np.random.default_rng(0)
+    X = cohort(400, 30)[0]
+    y = outcomes(X["c0"] + np.abs(X["c2"]), rng)
+    X["c0"] += 2 * X["c1"]
+    assert set(BestSubset().fit(X, y).selected_) == {"c0", "c1", "c2"}
+
+
+def test_a_sparse_table_gives_the_scores_of_the_dense_one():
+    X, y = cohort()
+    X = X.to_numpy().clip(0.5) - 0.5
+    scores = [Univariate().fit(own, y).scores_ for own in (X, sparse.csr_array(X))]
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_methods_are_compared_by_concordance(tmp_path):
+    methods = {"one": Univariate(n_features_to_select=1), "lasso": "lasso"}
+    result = compare(methods, *cohort(), model="cox", repeats=1, horizon=10)
+    assert (result.best, result.to_dict()["metric"]) == ("lasso", "c_index")
+    result.to_html(tmp_path / "report.html")
+
+
+def test_a_copy_of_the_event_flag_is_reported_as_a_leak():
+    X, y = cohort()
+    assert evaluate(Univariate(), X.assign(x=y["died"] * 3), y, n_folds=0).leaks == ["x"]
