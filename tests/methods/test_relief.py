@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -73,6 +77,19 @@ def test_any_mixture_matches_the_naive_twin(seed):
     expected = (rrelieff if numeric else relieff)(X, y, **options)
     np.testing.assert_allclose(weights_of(X, y, **options), expected, atol=1e-10)
     np.testing.assert_allclose(weights_of(sparse.csr_array(X), y, **options), expected, atol=1e-10)
+
+
+def test_distances_are_the_same_on_a_processor_without_x86_vectors(tmp_path):
+    code = """
+import numpy as np
+from featsieve.methods.relief.kernels.manhattan import tabulate
+codes = np.random.default_rng(0).integers(-32767, 32768, (32, 300), np.int16)
+panels, found = codes.view(np.int32).T[None].copy(), np.zeros((32, 32), np.int32)
+tabulate(panels, codes.sum(axis=1, dtype=np.int32), found)
+assert (found == np.abs(codes[:, None].astype(int) - codes).sum(axis=2)).all()
+"""
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | generic, check=True)
 
 
 def test_only_a_column_linked_to_the_classes_takes_missing_values_from_its_class():

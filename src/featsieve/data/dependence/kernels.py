@@ -58,12 +58,12 @@ def _rank_line(line: Floats, seed: int, ranks: Singles) -> None:
         for bucket in range(n_buckets + 1):
             starts[bucket], total = total, np.int32(total + starts[bucket])
         for at in range(size):
-            row, first = np.uint32(rows[at]), starts[np.uint32(buckets[at])]
+            place, first = np.uint32(rows[at]), starts[np.uint32(buckets[at])]
             count = starts[np.uint32(buckets[at] + 1)] - first
             if count <= MOST_UNSORTED:
-                ranks[row] = (start + first + ranks[row] * count) * step - 0.5
+                ranks[place] = (start + first + ranks[place] * count) * step - 0.5
                 continue
-            own[np.uint32(first + filled[np.uint32(first)])] = row
+            own[np.uint32(first + filled[np.uint32(first)])] = place
             filled[np.uint32(first)] += 1
             if filled[np.uint32(first)] == count:
                 crowded.append((start + first, count))

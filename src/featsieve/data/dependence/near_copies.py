@@ -111,8 +111,8 @@ def _links(ranks: Singles, k: int, leaf: Ints) -> tuple[Ints, Ints, Floats]:
         nearest.append(near[:, :N_LINKS])
         distances.append(np.take_along_axis(squared, near, 1))
     squared, half = np.vstack(distances), k // 2
-    near = squared[:, : min(N_LINKS, half)]
-    expected = _expected_counts(near, squared[:, half - 1 : half], squared[:, -1:], k)
+    closest = squared[:, : min(N_LINKS, half)]
+    expected = _expected_counts(closest, squared[:, half - 1 : half], squared[:, -1:], k)
     rows, places = np.nonzero(expected < N_LINKS / DENSITY_RATIO)
     return leaf[rows], leaf[np.vstack(nearest)[rows, places]], expected[rows, places]
 

@@ -14,7 +14,7 @@ from featsieve.methods.relief.kernels.mutual import Candidates
 from featsieve.methods.relief.kernels.neighbours import Search
 from featsieve.methods.relief.space import Space
 from featsieve.runtime.device import wants_gpu
-from featsieve.runtime.memory import aligned_zeros
+from featsieve.runtime.memory import aligned_zeros, memory_limit
 from featsieve.runtime.parallel import has_backend, map_ranges, map_tasks
 from featsieve.runtime.progress import steps
 from featsieve.runtime.smallest import EXCLUDED
@@ -52,7 +52,7 @@ def _nearest_on_cpu(space: Space, class_starts: Ints, units: Ints, queries: Ints
     search = Search(class_starts, units, unit_starts, np.argsort(units), slack)
     seconds = len(units) * (len(space.low) + 30) * 1e-11 + space.n_other_entries * 3e-10
     is_plain = coded.tabulated is None and not space.n_other_entries and not has_backend()
-    if is_plain and len(queries) == len(units) and _is_mutual_quicker(space, search, k):
+    if is_plain and len(queries) == len(units) and _are_lists_worthwhile(space, search, k):
         return _search_mutually(space, coded, search, k, seconds * len(units) / 2)
     parts = map_ranges(
         _search_range,
@@ -84,9 +84,16 @@ def _search_range(
     return found
 
 
-def _is_mutual_quicker(space: Space, search: Search, k: int) -> bool:
-    """Whether half of a row's distances cost more than keeping its lists of candidates."""
-    return space.dense.values.size / 2 > LIST_COST * k * (len(search.class_starts) - 1)
+def _list_shape(search: Search, k: int) -> tuple[int, int, int]:
+    """Each row has room for a few times k candidates in each class."""
+    return len(search.units), len(search.class_starts) - 1, PANEL * math.ceil(2.5 * k / PANEL)
+
+
+def _are_lists_worthwhile(space: Space, search: Search, k: int) -> bool:
+    """Whether lists of candidates fit in memory, and cost less than half of the distances."""
+    n_rows, n_classes, room = _list_shape(search, k)
+    fits = 8 * n_rows * n_classes * room <= memory_limit()
+    return fits and LIST_COST * k * n_classes < space.dense.values.size / 2
 
 
 def _search_mutually(space: Space, coded: Coded, search: Search, k: int, seconds: float) -> Ints32:
@@ -95,7 +102,7 @@ def _search_mutually(space: Space, coded: Coded, search: Search, k: int, seconds
     The blocks depend on the work alone, so the result is the same on any number of threads.
     """
     n_rows, n_panels, sizes = len(space.rows), len(coded.panels), np.diff(search.class_starts)
-    shape, padding = (n_rows, len(sizes), PANEL * math.ceil(2.5 * k / PANEL)), (0, -n_rows % PANEL)
+    shape, padding = _list_shape(search, k), (0, -n_rows % PANEL)
     lists = Candidates(
         aligned_zeros(shape, np.int32),
         aligned_zeros(shape, np.int32),

@@ -23,12 +23,38 @@ SPAN = 128  # pairs of columns of a panel that stay in the fastest cache togethe
 MOST_LEVELS = 0xFFFE  # even, so that codes can be centred on zero
 
 CODES = ir.VectorType(ir.IntType(16), 2 * PANEL)
-PRODUCTS = ir.VectorType(ir.IntType(32), 2 * PANEL)
+# x86's instruction for sums of pairs, and how many it makes. Older LLVMs do not find it unaided.
+PAIR_SUMS = {"+avx512bw": ("avx512.pmaddw.d.512", 16), "+avx2": ("avx2.pmadd.wd", 8)}
 
 
 def lines_for(n_queries: int) -> int:
     """How many lines a strip needs."""
     return QUERIES * -(-n_queries // QUERIES)
+
+
+def _lanes(builder: Any, first: Any, second: Any, places: range) -> Any:
+    order = ir.VectorType(ir.IntType(32), len(places))(list(places))
+    return builder.shuffle_vector(first, second, order)
+
+
+def _pair_sums(context: Any, builder: Any, codes: Any) -> Any:
+    """The 32-bit sum of each two neighbouring codes."""
+    features = context.codegen().magic_tuple()[2].split(",")
+    name, size = next((PAIR_SUMS[known] for known in PAIR_SUMS if known in features), ("", 0))
+    if not name:
+        wide = builder.sext(codes, ir.VectorType(ir.IntType(32), 2 * PANEL))
+        return builder.add(*(_lanes(builder, wide, wide, range(at, 2 * PANEL, 2)) for at in (0, 1)))
+    ones = ir.VectorType(ir.IntType(16), 2 * size)([1] * 2 * size)
+    kind = ir.FunctionType(ir.VectorType(ir.IntType(32), size), [ones.type] * 2)
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
+    parts = [
+        builder.call(function, [_lanes(builder, codes, codes, range(at, at + 2 * size)), ones])
+        for at in range(0, 2 * PANEL, 2 * size)
+    ]
+    while len(parts) > 1:
+        both = range(2 * parts[0].type.count)
+        parts = [_lanes(builder, *parts[at : at + 2], both) for at in range(0, len(parts), 2)]
+    return parts[0]
 
 
 @instruction
@@ -64,17 +90,17 @@ def _add_span(context: Any, panels: Any, totals: Any, queries: Any, strip: Any, 
                 own = repeated(builder, builder.load(builder.gep(codes, [offset])))
                 own = builder.bitcast(own, CODES)
                 minima = builder.select(builder.icmp_signed("<", rows, own), rows, own)
-                terms = mul(builder.sext(minima, PRODUCTS), PRODUCTS([-2] * 2 * PANEL))
-                even, odd = (
-                    builder.shuffle_vector(terms, terms, VECTOR(list(range(half, 2 * PANEL, 2))))
-                    for half in (0, 1)
-                )
-                builder.store(add(builder.load(total), add(even, odd)), total)
+                terms = _pair_sums(context, builder, minima)
+                builder.store(add(builder.load(total), terms), total)
         for _, total, row, out in tiles:
             own = builder.load(builder.gep(totals.data, [row]))
             before = builder.load(builder.select(is_first, theirs, out), align=4)
             before = add(before, repeated(builder, builder.select(is_first, own, own.type(0))))
-            builder.store(add(before, builder.load(total)), out, align=4)
+            builder.store(
+                builder.sub(before, builder.shl(builder.load(total), VECTOR([1] * PANEL))),
+                out,
+                align=4,
+            )
         return context.get_dummy_value()
 
     return types.void(panels, totals, queries, strip, at), build

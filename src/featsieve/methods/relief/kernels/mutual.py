@@ -17,7 +17,7 @@ from featsieve.methods.relief.kernels.neighbours import (
     keep_nearest,
     write_sorted,
 )
-from featsieve.runtime.jit import inner_kernel, kernel
+from featsieve.runtime.jit import inner_kernel, kernel, signed
 from featsieve.runtime.smallest import at_most, kth_smallest, lowest_bit
 
 
@@ -115,10 +115,12 @@ def compare_panels(
                 lists.sizes[taker, c] = size + np.uint64(1)
                 if size == np.uint64(room - 1):
                     slack = search.slack[taker]
-                    n_left = _cut_back(lists, taker, c, k, slack)
+                    n_left = _cut_back(lists, signed(taker), signed(c), k, slack)
                     if 2 * n_left > room + k:  # too many close calls to put off
                         entries = (lists.coded[taker, c], lists.rows[taker, c], n_left)
-                        n_left = keep_nearest(entries, taker, slack, dense, no_rest, scratch)
+                        n_left = keep_nearest(
+                            entries, signed(taker), slack, dense, no_rest, scratch
+                        )
                     lists.sizes[taker, c] = n_left
 
 
@@ -131,6 +133,6 @@ def settle_lists(
     scratch = Scratch(np.empty(k + 1), np.empty(k + 1, np.intp))
     for row in range(start, stop):
         for c in range(found.shape[1]):
-            entries = (lists.coded[row, c], lists.rows[row, c], np.intp(lists.sizes[row, c]))
+            entries = (lists.coded[row, c], lists.rows[row, c], signed(lists.sizes[row, c]))
             size = keep_nearest(entries, row, search.slack[row], dense, no_rest, scratch)
             write_sorted(lists.rows[row, c], size, found[row, c])
