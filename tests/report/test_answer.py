@@ -93,6 +93,13 @@ def test_a_column_is_drawn_with_the_class_that_it_separates():
         assert found["strips"][-2:] == [separated, f"{31 - len(found['strips'])} others"]
 
 
+def test_the_opening_sentence_owns_up_to_a_wide_interval(two_classes):
+    summary = two_classes.to_dict()
+    assert "could be as low" not in selection_answer(summary).sentences[0]
+    summary["estimate"]["selected"]["low"] = 0.58
+    assert selection_answer(summary).sentences[0].endswith("could be as low as 58%.")
+
+
 def test_a_near_miss_is_not_rounded_to_perfect():
     assert list(map(percent, [0.9, 0.996, 0.99999, 1])) == ["90%", "99.6%", "99.9%", "100%"]
 

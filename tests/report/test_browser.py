@@ -56,7 +56,10 @@ def pages(odd, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     features = widened(odd.selector.explain(), 50_000)
     features.loc[len(features) - 1, "column"] = "<img src=last>"
-    html = selection_page(odd.to_dict() | {"command": "featsieve select '<b>.csv'"}, features)
+    summary = odd.to_dict() | {"command": "featsieve select '<b>.csv'", "annotations": ["about"]}
+    about = "Liver mRNA for interferon-gamma inducing factor, complete alternatively spliced cds"
+    summary["charts"]["descriptions"] = {"</td>twin": about}
+    html = selection_page(summary, features.assign(about=about))
     (folder / "select.html").write_text(html, encoding="utf-8")
     X, y = planted(n_rows=200, n_columns=1300)
     long = pd.DataFrame(1e5 * X[:, :40] + 1e6).add_prefix("a_long_name_without_any_space_" * 2)
@@ -169,7 +172,7 @@ def test_an_exact_name_comes_first_however_the_table_is_sorted(browser, pages):
 def test_numbers_sort_as_numbers_over_all_rows(browser, pages):
     visit(browser, pages["many_kept"])
     click(browser, "Score")
-    scores = list(map(float, texts(browser, "#rows [data-label=Score]")))
+    scores = [float(cell.replace("−", "-")) for cell in texts(browser, "#rows [data-label=Score]")]
     assert scores == sorted(scores)
     click(browser, "Rank")
     click(browser, "Rank")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from featsieve.errors import counted
 from featsieve.report import wording
 from featsieve.report.added_value import added_value_verdict
+from featsieve.report.descriptions import labelled
 from featsieve.report.drawing import short
 from featsieve.report.plain_scores import metric_meaning, plain_score
 from featsieve.report.wording import metric_label, number
@@ -144,8 +145,9 @@ def _kept(summary: EvaluationSummary) -> Kept:
     elif confirmed is not None and wording.chosen_names(summary):
         key = (
             "None is confirmed to add more than chance given the other columns. They are kept "
-            "because they help prediction."
+            "to help prediction."
         )
+    names = [one._replace(name=labelled(summary, one.name, LONGEST_NAME)) for one in names]
     return _fitting(names)._replace(key=key)
 
 

@@ -23,6 +23,8 @@ MEANINGS = {
     "r2": "the share of the target's variation that is explained",
     "neg_mean_absolute_error": "the average size of an error, as a negative number",
 }
+# The sentence warns where the interval vouches for less than this share of the lead over guessing.
+SURE_SHARE = 2 / 3
 
 
 def plain_score(
@@ -46,6 +48,9 @@ def plain_score(
             pair=" and ".join(f"one “{short(label)}”" for label in reversed(classes)),
             target="the target" if name is None else f"“{short(name)}”",
         )
+        low, chance = estimate["selected"]["low"], validation["chance"]
+        if "{share}" in CLAIMS.get(metric, "") and low - chance < SURE_SHARE * (score - chance):
+            claim += f", though the true figure could be as low as {percent(low)}"
     return f"On {UNSEEN[validation['split_by']]}, {claim}."
 
 

@@ -21,7 +21,7 @@ MARKUP_PER_CELL = 24
 LONGEST_CELL = 200
 MOST_ANNOTATIONS, MOST_COPIES = 2, 3
 CONFIRMED = "adds more than chance given the other columns"
-UNCONFIRMED = "helps prediction, but is not confirmed"
+UNCONFIRMED = "kept to help prediction, not confirmed"
 
 Rows = Sequence[Sequence[str]]
 

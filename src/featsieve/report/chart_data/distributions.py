@@ -41,7 +41,7 @@ def distributions(reduced: Dataset, selection: Selection) -> list[Json]:
 
 
 def _telling_strips(names: list[str], counts: Ints, is_ordered: bool) -> Json:
-    """The classes that differ most from the rest: by Kolmogorov-Smirnov distance, less its noise."""
+    """The classes that differ most from the rest, by Kolmogorov-Smirnov distance less noise."""
     if len(names) <= MOST_STRIPS:
         return {"strips": names, "counts": counts, "merged": 0}
     rest = counts.sum(axis=0) - counts
