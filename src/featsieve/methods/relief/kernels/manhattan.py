@@ -53,7 +53,7 @@ def _pair_sums(context: Any, builder: Any, codes: Any) -> Any:
     ]
     while len(parts) > 1:
         both = range(2 * parts[0].type.count)
-        parts = [_lanes(builder, *parts[at : at + 2], both) for at in range(0, len(parts), 2)]
+        parts = [_lanes(builder, parts[at], parts[at + 1], both) for at in range(0, len(parts), 2)]
     return parts[0]
 
 
