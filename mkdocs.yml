@@ -34,6 +34,7 @@ nav:
   - Guides:
       - Honest evaluation: evaluation.md
       - Covariates and added value: covariates.md
+      - Survival analysis: survival.md
       - Predicting new rows: prediction.md
       - Columns and targets: columns.md
       - Input and output files: input-files.md

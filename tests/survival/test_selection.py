@@ -84,6 +84,19 @@ def test_methods_are_compared_by_concordance(tmp_path):
     result.to_html(tmp_path / "report.html")
 
 
+def test_rare_events_are_not_taken_for_a_long_tail():
+    X, y = cohort(600)
+    y["died"] &= y["months"] < 0.4
+    assert "long-tailed" not in " ".join(Univariate().fit(X, y).notes_)
+
+
+def test_with_more_columns_than_events_the_default_model_is_a_cox_model():
+    X, y = cohort(60, 80)
+    result = evaluate(Univariate(n_features_to_select=80), X, y, n_folds=0)
+    ratios = {own["term"]: own["ratio"] for own in result.summary()["hazard_ratios"]}
+    assert ratios["c0"] > 1 > ratios["c1"]
+
+
 def test_a_copy_of_the_event_flag_is_reported_as_a_leak():
     X, y = cohort()
     assert evaluate(Univariate(), X.assign(x=y["died"] * 3), y, n_folds=0).leaks == ["x"]

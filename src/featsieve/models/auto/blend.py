@@ -13,7 +13,7 @@ from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
-from featsieve.models.auto.cox_ridge import selection_bias, tuned_cox
+from featsieve.models.auto.cox_ridge import has_few_events, selection_bias, tuned_cox
 from featsieve.models.auto.ridge import Outcome, Tuned, tuned_ridge
 from featsieve.models.auto.smooth import Curves, Smooth, draw_frequencies, expand
 from featsieve.models.logistic import Logistic
@@ -57,10 +57,12 @@ class Blend(Model, frozen=True, tag="auto"):
         )
         fitted: list[tuple[Logistic | Smooth | Forest, Floats]] = []
         fitted.append(_linear(design, sample, outcome, within, seed))
-        if len(design.source) <= MOST_SMOOTH_INPUTS:
+        is_linear = has_few_events(sample, len(design.source))
+        if len(design.source) <= MOST_SMOOTH_INPUTS and not is_linear:
             fitted.append(_smooth(design, sample.table, outcome, within, rng))
         tests = [rows[fold.test] for fold in within]
-        fitted.append(_trees(data, outcome, folds, tests, seed))
+        if not is_linear:
+            fitted.append(_trees(data, outcome, folds, tests, seed))
         parts, held_out = [part for part, _ in fitted], np.array([own for _, own in fitted])
         optimism = selection_bias(data) * data.n_columns / sample.n_rows
         shares = _shares(
@@ -172,7 +174,7 @@ def _shares(held_out: Floats, outcome: Outcome, optimism: float) -> Floats:
 
     `optimism` is the share of the loss of guessing that a freer model gains by chance.
     """
-    best = best_mixture(held_out, outcome)
+    best = best_mixture(held_out, outcome) if len(held_out) > 1 else np.ones(1)
     behind = outcome.losses(held_out[0]) - outcome.losses(np.tensordot(best, held_out, 1))
     margin = max(
         STANDARD_ERRORS * behind.std() / np.sqrt(len(behind)),

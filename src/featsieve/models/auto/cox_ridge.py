@@ -26,6 +26,11 @@ def selection_bias(data: Dataset) -> float:
     return math.log(data.n_candidates / data.n_columns) if is_chosen else 0.0
 
 
+def has_few_events(data: Dataset, n_inputs: int) -> bool:
+    """With no more events than inputs, only a strongly penalised linear model stands a chance."""
+    return data.survival is not None and int(data.survival["event"].sum()) <= n_inputs
+
+
 def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tuned:
     """Like `tuned_ridge`. The log hazards are scaled to the residuals that other models predict.
 
@@ -35,6 +40,7 @@ def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[F
     tested = risk_sets(data.rows_only(np.concatenate([fold.test for fold in folds])))
     sets, starts = risk_sets(data), [np.zeros(inputs.shape[1])] * len(folds)
     unit = max(float(sets.events.sum()), float(inputs.var(axis=0).sum()))
+    patience = 0.0 if has_few_events(data, inputs.shape[1]) else FAR_BEHIND
     merits: list[float] = []
     for tried in unit * PENALTIES:
         fits = [
@@ -49,7 +55,7 @@ def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[F
         merits.append(nats - 2 * selection_bias(data) * n_free)
         if merits[-1] >= max(merits) or len(merits) == 1:
             penalty, start, held_out = tried, np.mean(starts, axis=0), scores
-        if merits[-1] < max(merits) - FAR_BEHIND or len(start) - n_free < TOLERANCE:
+        if merits[-1] < max(merits) - patience or len(start) - n_free < TOLERANCE:
             break
     weights = fit_cox(inputs, sets, penalty, start).coefficients[:, None]
     log_hazards = inputs @ weights
