@@ -24,6 +24,8 @@ USUAL_SIZE, USUAL_DOUBLINGS, TEMPERATURE = 14, 1.1, 16.0
 NEGLIGIBLE_WEIGHT = 0.1
 # The ranking of all rows counts as this many folds, and as more for a clear member of its subset.
 WHOLE, CLEAR_MEMBER = 2, 9
+# A subset that the folds' own overlap so much has the benefit of the doubt.
+STEADY = 0.55
 # A few columns hold if they are this many standard errors better than guessing.
 FEW, HOLDS = 12, 2.0
 
@@ -67,7 +69,7 @@ def choose_kept(inner: InnerFolds, is_candidate: Mask, column_cost: float) -> Ke
             reach = size * 4 + 41
             curve = LearningCurve.of(data, inner.folds, [own[:reach] for own in orders], inner.seed)
         losses = np.vstack([losses, curve.losses(size)])
-        weights = _weights(sizes[: len(losses)], losses, column_cost, usual)
+        weights = _weights(sizes[: len(losses)], losses, column_cost, usual, size == most)
         if size > usual and weights[-1] < NEGLIGIBLE_WEIGHT * weights.max():
             break
     sizes = sizes[: len(losses)]
@@ -105,13 +107,15 @@ def _gain(losses: Floats) -> float:
     return max(1 - float(losses.mean(axis=1).min()), 0.02)
 
 
-def _weights(sizes: Ints, losses: Floats, column_cost: float, usual: float) -> Floats:
+def _weights(sizes: Ints, losses: Floats, column_cost: float, usual: float, is_all: bool) -> Floats:
     """How likely each size is to be the best. Their mean moves far less than the best one does."""
     doublings, means = np.log2(sizes), losses.mean(axis=1)
     priced = means + column_cost * _gain(losses) * doublings
     nats = losses.shape[1] * (priced - priced.min()) / max(means.min(), 0.05) / TEMPERATURE
     nats += ((doublings - math.log2(usual)) / USUAL_DOUBLINGS) ** 2 / 2
-    weights = np.exp(nats.min() - nats) * (np.gradient(doublings) if len(sizes) > 1 else 1.0)
+    widths = np.gradient(doublings) if len(sizes) > 1 else np.ones(1)
+    widths[-1] += USUAL_DOUBLINGS * is_all  # all candidates stand for any larger size too
+    weights = np.exp(nats.min() - nats) * widths
     return np.asarray(weights / weights.sum())
 
 
@@ -120,5 +124,8 @@ def _subset_is_as_good(inner: InnerFolds, losses: Floats, price: float, doubling
     subsets = [own.subset for own in inner.found]
     curve = LearningCurve.of(inner.data, inner.folds, subsets, inner.seed)
     behind = curve.losses(max(1, *map(len, subsets))) - losses
-    doubt = curve.standard_error(behind) * (0.5 + max(-doublings - 0.7, 0))
+    whole = set(inner.ranked.subset.chosen)
+    overlap = np.mean([len(whole & set(own)) / max(len(whole | set(own)), 1) for own in subsets])
+    errors = -0.5 if inner.rankings_are_redone and overlap >= STEADY else 0.5
+    doubt = curve.standard_error(behind) * (errors + max(-doublings - 0.7, 0))
     return bool(behind.mean() + price + doubt < 0)

@@ -12,6 +12,7 @@ from scipy import special
 
 from featsieve.arrays import Floats, Ints, Singles, argsort_descending
 from featsieve.data.dataset import Dataset
+from featsieve.data.dependence.ranks import evenly_spaced
 from featsieve.data.table import Table
 from featsieve.runtime.parallel import map_tasks
 from featsieve.stats.effective_rows import design_effect, evened_weights, target_columns
@@ -23,8 +24,8 @@ MOST_TARGETS = 3
 MOST_PRODUCTS = 4e10
 # Among more columns than this per row, only a flawless interaction could stand out from chance.
 MOST_COLUMNS_PER_ROW = 8
-# A pair with a rarer column has too few rows in its corners.
-MOST_ZEROS = 0.9
+# A pair with a column that has one value more often than this has too few rows in its corners.
+MOST_TIED, TIE_ROWS = 0.9, 200
 STRIP = 128
 N_TESTED = 20
 FALSE_PAIRS = 0.2
@@ -43,7 +44,9 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
     rows = subsample(data, MOST_ROWS, rng)
     n_targets = min(max(data.n_classes - 1, 1), MOST_TARGETS)
     affordable = math.isqrt(int(MOST_PRODUCTS / (2 * len(rows) * n_targets)))
-    columns = columns[data.table.profile.zeros[columns] <= MOST_ZEROS * data.n_rows]
+    columns = columns[data.table.profile.zeros[columns] <= MOST_TIED * data.n_rows]
+    some = data.table.select(columns).take(evenly_spaced(rows, TIE_ROWS)).dense()
+    columns = columns[(some == np.median(some, axis=0)).mean(axis=0) <= MOST_TIED]
     columns = np.sort(columns[: min(affordable, MOST_COLUMNS_PER_ROW * len(rows))])
     if len(columns) < 2:
         return []
