@@ -32,6 +32,9 @@ CHANCE_ROWS = 30
 LARGEST_MISSING_SHARE = 0.4
 # On this many rows a distance correlation is known to about 0.01.
 MOST_ROWS_TO_GROUP = 10_000
+# Grouping makes columns dense. Those that are non-zero in under this share of the rows take part,
+# the commonest first, as far as this many cells allow. ReliefF can give them little weight anyway.
+RARE_SHARE, MOST_CELLS_TO_GROUP = 0.05, 4_000_000
 N_SHUFFLES, MOST_ROWS_PER_SHUFFLE = 8, 1000
 MOST_GROUPS_SHOWN, MOST_MEMBERS_SHOWN = 50, 30
 
@@ -192,6 +195,7 @@ class FusedReliefF(Selector):
         is_full = data.table.profile.n_missing <= LARGEST_MISSING_SHARE * data.n_rows
         free = np.flatnonzero(usable & is_full & ~data.forced & (data.blocks < 0))
         rows = np.random.default_rng(seed).permutation(data.n_rows)[:MOST_ROWS_TO_GROUP]
+        free = _shortlist(data.table, free, MOST_CELLS_TO_GROUP // len(rows))
         table = data.table.select(free).take(np.sort(rows))
         numbers = group_columns(table, threshold, self.bias_corrected, quick=True)
         groups = np.split(free[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers)))
@@ -289,3 +293,10 @@ class FusedReliefF(Selector):
         fate = "Each keeps its best column" if self.fusion == "keep-one" else "Each was fused"
         size = counted(sum(map(len, groups)), "column")
         return [*notes, f"{size} form {counted(len(groups), 'group')} at {reach}. {fate}."]
+
+
+def _shortlist(table: Table, columns: Ints, most: int) -> Ints:
+    """`columns` without the rarest of those that are nearly always zero, down to `most`."""
+    n_present = table.n_rows - table.profile.zeros[columns]
+    n_common = np.count_nonzero(n_present >= RARE_SHARE * table.n_rows)
+    return np.sort(columns[argsort_descending(n_present)[: max(n_common, most)]])
