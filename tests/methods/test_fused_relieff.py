@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
@@ -212,3 +213,17 @@ def test_a_new_process_gives_the_same_values_without_jax(tmp_path):
 def test_bad_parameters_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         FusedReliefF(**options).fit(*families()[:2])
+
+
+def test_a_sparse_table_too_large_to_make_dense_is_fused_among_its_commonest_columns(monkeypatch):
+    monkeypatch.setattr("featsieve.methods.fused_relieff.selector.MOST_CELLS_TO_GROUP", 400 * 20)
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    common = (rng.random(400) < 0.1 + 0.5 * y)[:, None] * rng.uniform(1, 1.2, (400, 3))
+    rare = (np.arange(400) < 3)[:, None] * rng.uniform(1, 1.2, (400, 2))
+    noise = (rng.random((400, 300)) < 0.03) * 1.0
+    selector = FusedReliefF(n_features_to_select=1.0, fusion="pca")
+    selector.fit(sparse.csr_array(np.hstack([common, rare, noise])), y)
+    assert [group["members"] for group in selector.details_["groups"]] == [["x0", "x1", "x2"]]
+    assert selector.selected_[0].startswith("fused(")
+    assert {"x3", "x4"} <= set(selector.selected_)

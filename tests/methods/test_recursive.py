@@ -154,3 +154,15 @@ def test_too_much_permutation_is_refused(monkeypatch):
     monkeypatch.setattr(recursive, "MOST_PERMUTED_CELLS", 1_000)
     with pytest.raises(InputError, match="over the limit"):
         keep(2, SVC()).fit(*planted())
+
+
+def test_on_a_wide_table_the_trees_are_regrown_only_as_important_columns_leave():
+    X = np.random.default_rng(0).normal(size=(120, 1200))
+    selector = RecursiveElimination(n_folds=2).fit(X, X[:, 7] + X[:, 900] > 0)
+    history = selector.history_
+    assert {"x7", "x900"} <= set(selector.selected_[:3])
+    assert history.query("size > 50")["refitted"].mean() < 0.6
+    assert history.query("size <= 50")["refitted"].all()
+    assert history["score"].between(0.4, 1).all()
+    fixed = RecursiveElimination(n_features_to_select=300).fit(X, X[:, 7] > 0).history_
+    assert fixed["refitted"].iloc[-1]

@@ -30,10 +30,12 @@ class Associations:
         """Signed r between a number or count and each other one. Categories get 0."""
         columns, is_number = self._columns, ~self.table.categorical
         at = int(is_number[:column].sum())
-        own, own_missing = dense_column(columns.numbers, at), dense_column(columns.missing, at)
-        weights = self.weights / self.weights.sum() * (1 - own_missing)
+        own, weights = dense_column(columns.numbers, at), self.weights / self.weights.sum()
+        if columns.missing.nnz:
+            weights *= 1 - dense_column(columns.missing, at)
         powers = np.array([weights, weights * own, weights * own**2])
-        mass, own_sum, own_squares = powers.sum(axis=1)[:, None] - powers @ columns.missing
+        unshared = powers @ columns.missing if columns.missing.nnz else np.zeros(is_number.sum())
+        mass, own_sum, own_squares = powers.sum(axis=1)[:, None] - unshared
         sums, products = powers[:2] @ columns.numbers
         mass = mass.clip(NO_VARIANCE)
         spreads = np.array([own_squares, weights @ columns.squares])

@@ -171,7 +171,9 @@ class Study(NamedTuple):
         sizes: list[int] = []
         scores: list[float] = []
         for this in eliminate(self.learner(learned, test.table), learned, self.policy):
-            if this.refitted and this.predicted is not None:
+            if this.predicted is None:
+                continue
+            if this.refitted:
                 score = score_fold(self.metric, this.predicted, train, test)
             sizes.append(len(this.ranked))
             scores.append(score)

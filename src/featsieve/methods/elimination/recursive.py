@@ -36,6 +36,9 @@ MOST_PERMUTED_CELLS = 5e9
 # Permutation costs the square of the columns. Above this many, a tree model's own importances and
 # the F-test stand in for it: a column takes the better of its two places.
 MOST_PERMUTED_COLUMNS = 60
+# A table wider than this has many rounds that drop only noise. The default trees are then regrown
+# only once columns with this share of their importance have left.
+WIDE, SLACK = 1_000, 0.25
 
 
 class RecursiveElimination(Elimination):
@@ -80,9 +83,11 @@ class RecursiveElimination(Elimination):
 
     def _learner(self, data: Dataset, seed: int) -> LearnerFactory:
         fitter: Callable[[Dataset], Fitter] = partial(ExtraTreesFitter, seed)
+        slack = SLACK * (data.n_columns > WIDE and self.estimator is None)
         if self.estimator is not None:
             fitter = partial(EstimatorFitter, checked_estimator(self.estimator, data, seed))
-        return partial(ModelLearner, fitter, self.importance, metric_for(data, self.metric), seed)
+        metric = metric_for(data, self.metric)
+        return partial(ModelLearner, fitter, self.importance, metric, slack, seed)
 
 
 class Fitter(Protocol):
@@ -123,12 +128,13 @@ class ModelLearner:
         fitter: Callable[[Dataset], Fitter],
         importance: Importance,
         metric: Metric,
+        slack: float,
         seed: int,
         train: Dataset,
         held_out: Table | None,
     ) -> None:
         self._make_fitter, self._importance, self._metric = fitter, importance, metric
-        self._seed, self._train, self._held_out = seed, train, held_out
+        self._slack, self._seed, self._train, self._held_out = slack, seed, train, held_out
 
     def fit(self, columns: Ints) -> Fit:
         if self._importance == "permutation" and self._held_out is None:
@@ -146,7 +152,8 @@ class ModelLearner:
         elif importances is None or distrusted or self._importance == "permutation":
             self._importance, importances = "permutation", self._by_permutation(columns)
         held_out = self._held_out
-        return Fit(importances, None if held_out is None else predict(held_out.select(columns)))
+        predicted = None if held_out is None else predict(held_out.select(columns))
+        return Fit(importances, predicted, slack=self._slack * (self._importance != "permutation"))
 
     def _by_permutation(self, columns: Ints) -> Floats:
         """Rows too few to be split leave the ranking to the tie-break."""

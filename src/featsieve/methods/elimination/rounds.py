@@ -16,24 +16,33 @@ from featsieve.stats.univariate import f_test
 
 # Scores are compared to this many digits, so that rounding error cannot settle a tie.
 DIGITS = 9
+# From this many columns down, a round never ranks by the importances of a larger model.
+FEW_COLUMNS = 50
 
 
 class Fit(NamedTuple):
     """A model on some columns.
 
     `predicted` is for the held-out rows, if there are any. `needed` marks the columns without
-    which a refit could give another model; None means all.
+    which a refit could give another model; None means all. The `importances` serve later rounds
+    too, until columns with more than `slack` of them have left.
     """
 
     importances: Floats
     predicted: Floats | None
     needed: Mask | None = None
+    slack: float = 0.0
 
     def without(self, gone: Mask) -> Fit | None:
         """What a refit without these columns would give, if that is known."""
         if self.needed is None or self.needed[gone].any():
             return None
         return Fit(self.importances[~gone], self.predicted, self.needed[~gone])
+
+    def standing_in(self, gone: Mask) -> Fit | None:
+        """The importances of the other columns, without a prediction, while the slack lasts."""
+        slack = self.slack - float(np.abs(self.importances[gone]).sum())
+        return Fit(self.importances[~gone], None, slack=slack) if slack > 0 else None
 
 
 class Learner(Protocol):
@@ -61,6 +70,7 @@ def eliminate(
     """Every round, from all columns or those of `start` down. The last one drops nothing."""
     rules, evidence = Rules(train, policy), f_test(train).evidence.round(DIGITS)
     columns, known = np.arange(train.n_columns) if start is None else np.sort(start), None
+    few = max(FEW_COLUMNS, policy.stop, train.forced.sum())
     while True:
         # As a task, a fit can be cancelled before it starts.
         fit = known or map_tasks(learner.fit, [columns])[0]
@@ -72,3 +82,5 @@ def eliminate(
             return
         gone = np.isin(columns, drop.columns)
         columns, known = columns[~gone], fit.without(gone)
+        if known is None and len(columns) > few:
+            known = fit.standing_in(gone)

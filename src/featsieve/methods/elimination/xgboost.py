@@ -17,9 +17,10 @@ from featsieve.data.table import Table
 from featsieve.errors import InputError
 from featsieve.methods.elimination.base import Elimination
 from featsieve.methods.elimination.rounds import Fit, LearnerFactory
-from featsieve.methods.elimination.xgboost_importance import gains_beyond_chance
-from featsieve.models.boosting.model import Trainer, predictions
+from featsieve.methods.elimination.xgboost_importance import gains_beyond_chance, splits_of
+from featsieve.models.boosting.model import Trainer, as_predictions, predictions
 from featsieve.models.boosting.settings import checked_settings, samples_columns
+from featsieve.models.boosting.short_tables import ShortTrainer, is_short_and_plain
 
 OWN_SETTINGS = ("n_estimators", "learning_rate", "max_depth", "max_bin", "reg_lambda", "gamma")
 # In a table this large most splits fit noise. Pruning them leaves many columns unused, and those
@@ -113,8 +114,19 @@ class BoostedLearner:
     ) -> None:
         self._trainer = Trainer.of(train, settings, seed, balanced=balanced)
         self._held_out = None if held_out is None else self._trainer.bins.codes(held_out)
+        is_short = is_short_and_plain(self._trainer)
+        self._short = ShortTrainer(self._trainer, self._held_out) if is_short else None
 
     def fit(self, columns: Ints) -> Fit:
+        if self._short is None:
+            return self._fit_by_library(columns)
+        grown, log_cuts = self._short.train(columns), self._trainer.bins.log_cuts[columns]
+        splits = grown.splits()
+        gains = gains_beyond_chance(splits, grown.squared_gradients, log_cuts)
+        predicted = as_predictions(grown.held_out, self._trainer) if len(grown.held_out) else None
+        return Fit(gains, predicted, np.bincount(splits.columns, minlength=len(columns)) > 0)
+
+    def _fit_by_library(self, columns: Ints) -> Fit:
         trainer = self._trainer
         squared_gradients: list[Floats] = []
         booster = trainer.train(columns, squared_gradients)
@@ -125,7 +137,9 @@ class BoostedLearner:
         importances[used], needed[used] = list(by_name.values()), True
         if kind is None:
             log_cuts = trainer.bins.log_cuts[columns]
-            importances = gains_beyond_chance(booster, np.array(squared_gradients), log_cuts)
+            importances = gains_beyond_chance(
+                splits_of(booster), np.array(squared_gradients), log_cuts
+            )
         predicted = None
         if self._held_out is not None:
             predicted = predictions(booster, self._held_out[:, columns], trainer)

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.models.boosting.short_tables import Splits
 
 if TYPE_CHECKING:
     from xgboost import Booster
@@ -34,13 +35,23 @@ class Trees(msgspec.Struct):
     iteration_indptr: list[int]
 
 
-def gains_beyond_chance(booster: Booster, squared_gradients: Floats, log_cuts: Floats) -> Floats:
+def gains_beyond_chance(splits: Splits, squared_gradients: Floats, log_cuts: Floats) -> Floats:
     """Per column, the sum over its splits of log(1 + prior x likelihood ratio), in units of gain.
 
     That is the gain less a fixed price for a strong split, and next to nothing for a weak one. The
     prior is lower for a column with more cuts, a smaller node and a later round.
     `squared_gradients` has their sum over the rows, by output, after each round.
     """
+    columns, gains, covers, root_covers, rounds, outputs = splits
+    # On noise, the gain of one given cut is this times a chi-square with one degree of freedom.
+    before = squared_gradients[(rounds - 2).clip(0), outputs]
+    unit = (before / root_covers).clip(1e-12)
+    log_prior = np.log(np.sqrt(covers / root_covers) / rounds) - log_cuts[columns]
+    earned = 2 * unit * np.logaddexp(0, gains / (2 * unit) + log_prior)
+    return np.bincount(columns, earned, len(log_cuts)).astype(np.float64)
+
+
+def splits_of(booster: Booster) -> Splits:
     model = _trees_of(booster)
     sizes = [len(tree.left_children) for tree in model.trees]
     left, columns, gains, covers = (
@@ -51,12 +62,7 @@ def gains_beyond_chance(booster: Booster, squared_gradients: Floats, log_cuts: F
     root_covers = np.array([tree.sum_hessian[0] for tree in model.trees])[tree]
     columns, gains, covers = columns[left >= 0], gains[left >= 0], covers[left >= 0]
     rounds: Ints = np.searchsorted(model.iteration_indptr, tree, "right")
-    # On noise, the gain of one given cut is this times a chi-square with one degree of freedom.
-    before = squared_gradients[(rounds - 2).clip(0), np.array(model.tree_info)[tree]]
-    unit = (before / root_covers).clip(1e-12)
-    log_prior = np.log(np.sqrt(covers / root_covers) / rounds) - log_cuts[columns]
-    earned = 2 * unit * np.logaddexp(0, gains / (2 * unit) + log_prior)
-    return np.bincount(columns, earned, len(log_cuts)).astype(np.float64)
+    return Splits(columns, gains, covers, root_covers, rounds, np.array(model.tree_info)[tree])
 
 
 def _trees_of(booster: Booster) -> Trees:

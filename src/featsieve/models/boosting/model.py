@@ -15,7 +15,9 @@ from featsieve.data.survival import RiskSets
 from featsieve.data.table import Table
 from featsieve.errors import InputError
 from featsieve.models.boosting.bins import Bins
+from featsieve.models.boosting.model_json import as_json
 from featsieve.models.boosting.settings import objectives_for
+from featsieve.models.boosting.short_tables import ShortTrainer, is_short_and_plain
 from featsieve.models.model import Model
 from featsieve.runtime.device import wants_gpu
 from featsieve.runtime.parallel import library_threads
@@ -42,7 +44,11 @@ class Boosted(Model, frozen=True, tag="xgboost"):
     @classmethod
     def fit(cls, data: Dataset, seed: int) -> Boosted:
         trainer = Trainer.of(data, MODEL_SETTINGS, seed)
-        booster = trainer.train(np.arange(data.n_columns)).save_raw("json").decode()
+        columns = np.arange(data.n_columns)
+        if is_short_and_plain(trainer):
+            booster = as_json(ShortTrainer(trainer).train(columns), data.n_columns, data.n_classes)
+        else:
+            booster = trainer.train(columns).save_raw("json").decode()
         return cls(trainer.bins, booster, data.n_classes, trainer.centre, trainer.scale)
 
     def predict(self, table: Table) -> Floats:
@@ -178,7 +184,11 @@ def require_gpu_build() -> None:
 def predictions(booster: Booster, codes: sparse.csc_array, source: Boosted | Trainer) -> Floats:
     """As `Model.predict` gives them, for rows that are already binned."""
     output = booster.inplace_predict(_by_rows(codes)).astype(np.float64)
-    output = output.reshape(codes.shape[0], max(1, source.n_classes * (source.n_classes > 2)))
+    n_outputs = max(1, source.n_classes * (source.n_classes > 2))
+    return as_predictions(output.reshape(codes.shape[0], n_outputs), source)
+
+
+def as_predictions(output: Floats, source: Boosted | Trainer) -> Floats:
     if source.n_classes == 2:
         return np.hstack([1 - output, output])
     if source.n_classes:
