@@ -9,6 +9,7 @@ from featsieve.evaluation.stability import mean_overlap
 from featsieve.report.answer import selection_answer
 from featsieve.report.plain_scores import percent
 from featsieve.report.search_table import columns_table
+from featsieve.report.wording import describe_selection
 from featsieve.validation.intervals import Interval
 from tests.report.pages import QUICK, Page, many_classes, quickly
 from tests.samples import planted, planted_frame
@@ -39,6 +40,8 @@ def test_confirmed_columns_are_marked_and_the_rest_explained(two_classes):
     kept = selection_answer(two_classes.to_dict() | {"confirmed": [sure]}).kept
     assert [one.name for one in kept.names if one.is_confirmed] == [sure]
     assert "The rest are kept because they help prediction" in kept.key
+    lines = describe_selection(two_classes.to_dict() | {"confirmed": [sure]})
+    assert lines[2].endswith(f"rate 0.1): {sure}. The rest are kept because they help prediction.")
     table = columns_table(two_classes.explain().assign(confirmed=lambda f: f.column == sure), [])
     assert table.filters == {"kept": 2, "confirmed": 1, "dropped": 4}
     assert [row[1:3] for row in table.rows[:2]] == [(sure, "kept ✓"), (other, "kept")]

@@ -59,6 +59,14 @@ def describe_selection(summary: EvaluationSummary) -> list[str]:
         lines.append(f"Forced: {_first_names(others)}")
     if chosen := chosen_names(summary):
         lines.append(f"{'Then, best' if forced else 'Best'} first: {_first_names(chosen)}")
+        if (confirmed := summary["confirmed"]) is not None:
+            sure = list(map(str, confirmed))
+            lines.append(
+                "Confirmed to add more than chance (false-discovery rate 0.1): "
+                f"{_first_names(sure) or 'none'}."
+                + " The rest are kept because they help prediction."
+                * bool({*chosen} - {*sure})
+            )
     if summary["estimate"] and summary["validation"]:
         lines += _estimate(summary["estimate"], summary["validation"])
     if point := summary["operating_point"]:
@@ -189,8 +197,8 @@ def stability_meaning(index: float, overlap: float | None) -> str:
             "the index says little when most columns are kept; other rows give "
             f"{overlap:.0%} of the same columns"
         )
-    if index >= STABLE:
+    if round(index, 2) >= STABLE:
         return "other rows give much the same columns"
-    if index >= 0.4:
+    if round(index, 2) >= 0.4:
         return "other rows give partly different columns"
     return "which columns are kept owes much to the rows at hand"
