@@ -189,8 +189,8 @@ def _against_all_columns(gain: IntervalSummary, lead: float) -> list[str]:
 
 def _stability_tile(index: float, overlap: float | None) -> Tile:
     if wording.keeps_most(index, overlap):
-        remark = "are kept again on other rows, as most columns are kept"
-        return Tile("Same columns", f"{overlap:.0%}", remark)
+        remark = "expected to be high, as most columns are kept"
+        return Tile("Kept again on other rows", f"{overlap:.0%}", remark)
     return Tile("Stability, 0 to 1", f"{index:.2f}", wording.stability_meaning(index, overlap))
 
 
