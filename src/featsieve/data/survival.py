@@ -68,7 +68,7 @@ class RiskSets(NamedTuple):
         times = np.unique(followed[event_weights > 0])
         spans = np.searchsorted(times, followed, side="right")
         events = np.bincount(spans, event_weights, len(times) + 1)[1:]
-        return cls(times, events, spans, weights, event_weights)
+        return cls(times, np.asarray(events, np.float64), spans, weights, event_weights)
 
     def sums(self, values: Floats) -> Floats:
         """For each time, the sum of a value per row over the rows at risk."""

@@ -74,7 +74,7 @@ def read_follow_up(columns: pd.DataFrame, X: Any, not_missing: Collection[str]) 
             "row's follow-up began."
         )
     if cells.dtype.kind == "m":
-        cells = cells / pd.Timedelta(days=1)
+        cells = cells.dt.total_seconds() / 86400
     events = read_target(flags, "classification", not_missing)
     times = read_target(cells, "regression", not_missing)
     numbers = numbers_of(times.cells.mask(times.unlabelled), "follow-up time")

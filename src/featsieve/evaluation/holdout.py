@@ -141,7 +141,9 @@ def _target_cells(y: Any, X: Any, problem: Problem) -> tuple[Any, Floats | None,
     if problem.data.survival is None:
         cells = per_row(y, "the test target", X)
         return cells, None, schema.target_reading.is_missing(cells)
-    flags, times = read_follow_up(survival_columns(y, "survival"), X, schema.not_missing)
+    columns = survival_columns(y, "survival")
+    assert columns is not None
+    flags, times = read_follow_up(columns, X, schema.not_missing)
     return flags.cells, times, flags.unlabelled | schema.target_reading.is_missing(flags.cells)
 
 
@@ -150,6 +152,7 @@ def _targets(cells: Any, times: Floats | None, problem: Problem) -> np.ndarray:
         raise InputError(
             "The test target has missing values. Leave those rows out, or fill in their labels."
         )
+    y: np.ndarray
     if problem.data.task == "regression":
         y = problem.schema.target_reading.numbers(cells, "the test target")
     else:

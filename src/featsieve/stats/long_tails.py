@@ -17,8 +17,6 @@ RANKED = (
 
 
 def has_long_tail(data: Dataset) -> bool:
-    if data.survival is not None:  # its residuals are, wherever events are rare
-        return False
     unit = to_unit_range(data.y)
     squares = (unit - unit.mean()) ** 2
     return bool((squares**2).mean() > LONG_TAILED_KURTOSIS * squares.mean() ** 2)

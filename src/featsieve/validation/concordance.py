@@ -22,7 +22,7 @@ def concordance(survival: np.ndarray, predicted: Floats, weights: Floats) -> Flo
         frozen(ends, np.intp),
         frozen(weights.T[order]),
     )
-    return np.divide(agreeing, pairs, out=np.full(len(pairs), 0.5), where=pairs > 0)
+    return np.asarray(np.divide(agreeing, pairs, out=np.full(len(pairs), 0.5), where=pairs > 0))
 
 
 @vector_kernel

@@ -129,7 +129,7 @@ class Trainer:
 
     def _squared_gradients(self, predicted: Floats) -> Floats:
         if self.risk_sets:
-            return np.sum(self._cox_derivatives(predicted)[0] ** 2, keepdims=True)
+            return np.array([np.sum(self._cox_derivatives(predicted)[0] ** 2)])
         labels = self.labels[:, None]
         targets = labels == np.arange(self.n_classes) if self.n_classes > 2 else labels
         gradients = predicted.reshape(targets.shape) - targets
