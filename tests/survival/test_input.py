@@ -70,6 +70,12 @@ def test_other_causes_count_as_censored():
     assert result.summary()["target"]["events"] == Y["died"].sum()
 
 
+def test_a_result_from_memory_is_saved_with_both_parts_of_the_target(tmp_path):
+    result = evaluate(Univariate(n_features_to_select=1), X, Y.to_records(index=False), repeats=1)
+    reduced = pd.read_csv(result.save(tmp_path / "out") / "reduced.csv")
+    pd.testing.assert_frame_equal(reduced.iloc[:, 1:], Y)
+
+
 def test_a_study_on_files(tmp_path):
     table = pd.concat(cohort(260, 4), axis=1).astype({"died": int})
     table.loc[3, "months"] = np.nan

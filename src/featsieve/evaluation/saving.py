@@ -14,6 +14,7 @@ from featsieve.arrays import Ints
 from featsieve.core.base import Selector
 from featsieve.data.containers import pick_columns
 from featsieve.data.raw import as_container, as_series, as_text
+from featsieve.data.survival_target import survival_columns
 from featsieve.errors import Wording, current_wording, worded_for
 from featsieve.io.writers.atomic import write_text
 from featsieve.io.writers.result_folder import result_folder
@@ -54,12 +55,15 @@ class GivenTable:
     def reduced(self, selector: Selector) -> pd.DataFrame:
         """Identifiers, the outputs best first, then the target."""
         outputs = _frame(selector.transform(self.X), as_text(selector.get_feature_names_out()))
-        target = as_series(self.y, "y").reset_index(drop=True)
+        is_survival = getattr(selector.saved_.predictor, "hazard", None) is not None
+        target = survival_columns(self.y, "survival") if is_survival else None
+        if target is None:
+            target = as_series(self.y, "y").to_frame(getattr(self.y, "name", None) or "target")
         return pd.concat(
             [
                 self.identifiers(selector)[0].drop(columns=outputs.columns, errors="ignore"),
                 outputs[as_text(selector.selection_.output_names)],
-                target.rename(getattr(self.y, "name", None) or "target"),
+                target.reset_index(drop=True),
             ],
             axis=1,
         )
