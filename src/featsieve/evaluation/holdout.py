@@ -29,6 +29,7 @@ from featsieve.data.raw import (
     read_container,
 )
 from featsieve.data.rows import LEAST_WEIGHT, group_codes, per_row, weights_of
+from featsieve.data.survival import FIELDS
 from featsieve.data.survival_target import checked_survival, read_follow_up, survival_columns
 from featsieve.errors import InputError, counted, listed
 from featsieve.evaluation.outer import Plan
@@ -152,7 +153,6 @@ def _targets(cells: Any, times: Floats | None, problem: Problem) -> np.ndarray:
         raise InputError(
             "The test target has missing values. Leave those rows out, or fill in their labels."
         )
-    y: np.ndarray
     if problem.data.task == "regression":
         y = problem.schema.target_reading.numbers(cells, "the test target")
     else:
@@ -165,9 +165,10 @@ def _targets(cells: Any, times: Floats | None, problem: Problem) -> np.ndarray:
             )
         y = problem.data.observed[np.unique(codes, return_index=True)[1]][found.astype(np.intp)]
     if times is not None:
-        if not y["event"].any():
+        is_event = np.asarray(y, FIELDS)["event"]
+        if not is_event.any():
             raise InputError("The test set has no event, so it cannot be scored. Use more rows.")
-        return checked_survival(y["event"], times)
+        return checked_survival(is_event, times)
     if not np.isfinite(y).all() or y.min() == y.max():
         raise InputError("The test set needs at least two different, finite outcomes to be scored.")
     return y
