@@ -71,6 +71,8 @@ class File:
     def _words(self) -> bytes:
         """The first cells beyond ASCII, since a table's many digits would drown them out."""
         chunk = next((chunk for chunk in self.chunks() if not chunk.isascii()), self.start)
+        if chunk.isascii():
+            return chunk
         cells = dict.fromkeys(c for c in re.split(rb"[,;\t\r\n]", chunk) if not c.isascii())
         return b" ".join(cells) if cells and b"\0" not in chunk else chunk
 

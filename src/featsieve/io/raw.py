@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.arrays import Ints, Mask
+from featsieve.arrays import Bytes, Ints, Mask
 from featsieve.data.numbers import PADDING
 from featsieve.io.inference.names import unique_names
 
@@ -104,6 +104,21 @@ def cell_text(value: object) -> str:
 def is_filled(cells: pa.ChunkedArray) -> Mask:
     filled = pc.not_equal(pc.utf8_trim(cells, PADDING), "")
     return np.asarray(filled.fill_null(False))
+
+
+def bytes_of(cells: pa.ChunkedArray) -> list[Bytes]:
+    """The UTF-8 of the cells of each chunk, end to end."""
+    texts = []
+    for chunk in filter(len, cells.chunks):
+        _, starts, text = chunk.buffers()
+        starts = np.frombuffer(starts, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        texts.append(np.frombuffer(text or b"", np.uint8)[starts[0] : starts[-1]])
+    return texts
+
+
+def may_hold_letters(cells: pa.ChunkedArray) -> bool:
+    """A quick look at the bytes, which rules out a column of plain numbers."""
+    return any(text.max(initial=0) > ord("9") for text in bytes_of(cells))
 
 
 def text_column(cells: Iterable[str | None]) -> pa.ChunkedArray:

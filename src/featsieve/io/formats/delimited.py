@@ -16,6 +16,7 @@ import pyarrow.csv
 from featsieve.errors import InputError
 from featsieve.io.formats.broken_rows import check_ending, check_quotes
 from featsieve.io.formats.dialect import SEPARATORS, Dialect, find_dialect
+from featsieve.io.formats.unquoted import unquoted_columns
 from featsieve.io.formulas import unescaped
 from featsieve.io.inference.grid import as_columns, data_rows
 from featsieve.io.inference.header import HEAD_ROWS, find_header
@@ -23,7 +24,7 @@ from featsieve.io.layout import Layout
 from featsieve.io.limits import MAX_LINE_CHARACTERS, check_shape
 from featsieve.io.opening import File
 from featsieve.io.raw import Columns, Raw, Row, text_column
-from featsieve.runtime.parallel import thread_count
+from featsieve.runtime.parallel import map_tasks, thread_count
 
 HEAD_CHARACTERS = 1 << 20
 FEWEST_HEAD_ROWS = 12
@@ -32,6 +33,9 @@ BLOCK_CHARACTERS = 1 << 22
 # Each block has a cost for every column, so wide tables get longer blocks.
 BLOCK_CHARACTERS_A_COLUMN = 2_000
 LONGEST_BLOCK = 1 << 28
+# A shorter text does not repay the loading of a kernel.
+FEWEST_KERNEL_BYTES = 1 << 21
+MOST_BLOCKS_AT_ONCE = 8
 MOST_LINES_IN_A_CELL = 10_000
 
 
@@ -127,13 +131,20 @@ def _texts(stream: IO[str], dialect: Dialect, width: int) -> Iterator[str]:
 def _blocks(
     texts: Iterator[str], dialect: Dialect, width: int, first_row: int, notes: list[str]
 ) -> Iterator[Columns]:
-    for text in filter(None, texts):
-        columns = _regular_columns(text, dialect, width) or as_columns(
-            _rows(text, dialect, first_row), width, first_row, notes
-        )
+    for text, regular in _with_regular_columns(filter(None, texts), dialect, width):
+        columns = regular or as_columns(_rows(text, dialect, first_row), width, first_row, notes)
         first_row += len(columns[0])
         check_ending(text, columns, dialect, first_row - 1, notes)
         yield [unescaped(cells) for cells in columns] if "'" in text else columns
+
+
+def _with_regular_columns(
+    texts: Iterator[str], dialect: Dialect, width: int
+) -> Iterator[tuple[str, Columns | None]]:
+    """Split a block on each thread, unless blocks are long."""
+    is_long = BLOCK_CHARACTERS_A_COLUMN * width > BLOCK_CHARACTERS
+    while batch := list(islice(texts, 1 if is_long else min(thread_count(), MOST_BLOCKS_AT_ONCE))):
+        yield from zip(batch, map_tasks(_regular_columns, batch, dialect, width), strict=True)
 
 
 def _whole_rows(stream: IO[str], size: int) -> str:
@@ -148,14 +159,17 @@ def _whole_rows(stream: IO[str], size: int) -> str:
     return "".join(parts)
 
 
-def _regular_columns(text: str, dialect: Dialect, width: int) -> Columns | None:
-    """Split with Arrow, which is several times faster but needs rows of one length."""
+def _regular_columns(dialect: Dialect, width: int, text: str) -> Columns | None:
+    """Split in a way that is several times faster, but needs rows of one length."""
     if dialect.sep == " " or (dialect.spaced and '"' in text):
         return None
     if dialect.spaced:
         text = text.replace(f"{dialect.sep} ", dialect.sep)
-    data, names = text.encode(), [str(j) for j in range(width)]
-    has_quotes = '"' in text
+    data, has_quotes = text.encode(), '"' in text
+    suits_kernel = not has_quotes and len(data) >= FEWEST_KERNEL_BYTES
+    if suits_kernel and (columns := unquoted_columns(data, dialect.sep, width)):
+        return columns
+    names = [str(j) for j in range(width)]
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),

@@ -5,9 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from featsieve.arrays import Floats
 from featsieve.data.inference.identifier_names import names_identifier
-from featsieve.data.missing_codes import codes_by_column, codes_note, suspect_columns
+from featsieve.data.missing_codes import PROBED_ROWS, codes_by_column, codes_note, suspect_columns
 from featsieve.data.numbers import numbers_among
+
+# From this many rows, visiting each column costs less than copying all into one array.
+TALL_ROWS = 20_000
 
 
 def empty_missing_codes(
@@ -17,9 +21,9 @@ def empty_missing_codes(
     names = []
     for dtype in ("float64", "float32", "integer"):
         part = frame.select_dtypes(dtype, exclude="timedelta")
-        values = part.to_numpy()
-        low, high = (end.reduce(values).astype(np.float64) for end in (np.fmin, np.fmax))
-        names += part.columns[suspect_columns(values, low, high)].tolist()
+        low, high = _ends(part)
+        head = part.iloc[: max(PROBED_ROWS)].to_numpy()
+        names += part.columns[suspect_columns(head, low, high)].tolist()
     names = [name for name in names if name not in spared and not names_identifier(name)]
     found = codes_by_column(
         lambda at: frame[names[at]].to_numpy(np.float64),
@@ -32,3 +36,11 @@ def empty_missing_codes(
     if codes:
         notes.append(codes_note(sorted(set().union(*found.values())), list(codes)))
     return codes
+
+
+def _ends(part: pd.DataFrame) -> Floats:
+    """The lowest and the highest value of each column."""
+    is_tall = len(part) >= TALL_ROWS and part.shape[1]
+    arrays = [own.to_numpy() for _, own in part.items()] if is_tall else [part.to_numpy()]
+    ends = [np.hstack([end.reduce(values) for values in arrays]) for end in (np.fmin, np.fmax)]
+    return np.array(ends, np.float64)

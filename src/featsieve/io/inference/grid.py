@@ -13,8 +13,8 @@ from featsieve.data.numbers import PADDING, is_number
 from featsieve.data.patterns import folded
 from featsieve.errors import InputError, counted
 from featsieve.io.inference.header import Header
-from featsieve.io.inference.second_headers import ColumnOrder
-from featsieve.io.raw import Columns, Raw, Row, is_filled, text_column
+from featsieve.io.inference.second_headers import SAMPLED_COLUMNS, ColumnOrder
+from featsieve.io.raw import Columns, Raw, Row, bytes_of, is_filled, may_hold_letters, text_column
 
 TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计|合計|итого):?")
 REMARK = re.compile(r"#.*|```|.*\S\s+\S.*", re.DOTALL)
@@ -93,6 +93,8 @@ def _not_data(columns: Columns, header: Header, is_last: bool) -> dict[str, list
 def _sparse_rows(columns: Columns) -> tuple[Ints, Ints]:
     """The rows with at most one filled cell, and how many each has."""
     rows = np.arange(len(columns[0]))
+    if len(columns) > 1 and all(map(_is_surely_filled, columns[:2])):
+        return rows[:0], rows[:0]
     filled = np.zeros(len(rows), dtype=np.int64)
     for cells in columns:
         filled += is_filled(cells if len(rows) == len(cells) else cells.take(rows))
@@ -100,6 +102,15 @@ def _sparse_rows(columns: Columns) -> tuple[Ints, Ints]:
         if not len(rows):
             break
     return rows, filled
+
+
+def _is_surely_filled(cells: pa.ChunkedArray) -> bool:
+    """No cell is empty, and all bytes are visible ASCII, so none is only padding."""
+    return bool(
+        not cells.null_count
+        and pc.min(pc.binary_length(cells)).as_py()
+        and all(text.view(np.int8).min(initial=127) > ord(" ") for text in bytes_of(cells))
+    )
 
 
 def _cells_of(columns: Columns, position: int) -> list[str]:
@@ -111,6 +122,9 @@ def _repeated_headers(columns: Columns, header: Header) -> list[int]:
     for given in header.rows:
         words = [j for j, cell in enumerate(given[: len(columns)]) if cell.strip()]
         if not words or all(is_number(given[j]) for j in words):
+            continue
+        lettered = [j for j in words[:SAMPLED_COLUMNS] if max(given[j].strip(PADDING) or " ") > "9"]
+        if not all(may_hold_letters(columns[j]) for j in lettered):
             continue
         probe = next(j for j in reversed(words) if not is_number(given[j]))
         alike = pc.equal(

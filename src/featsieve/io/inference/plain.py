@@ -13,11 +13,17 @@ import pyarrow.compute as pc
 
 from featsieve.arrays import LARGEST_EXACT_INTEGER, Floats, Mask
 from featsieve.data.numbers import Mark, MissingSpellings
+from featsieve.io.inference.number_kernels import MOST_DIGITS, read_short_decimals
+from featsieve.runtime.bits import WORD_BYTES
+from featsieve.runtime.jit import frozen
 from featsieve.runtime.parallel import map_tasks
 
 # Enough cells that the cost of a call to Arrow is small beside their conversion.
 GROUP_CELLS = 1 << 17
 PROBE_CELLS = 100
+# A smaller table does not repay the loading of a kernel.
+FEWEST_KERNEL_CELLS = 1_000_000
+SPARE_WORD = pa.array([" " * WORD_BYTES])
 
 
 def plain_numbers(
@@ -70,13 +76,39 @@ def _convert(
     if len(names) > 1:
         chunks = [chunk for name in names for chunk in columns[name].chunks]
         cells = pa.chunked_array([pa.concat_arrays(chunks)])
-    if (numbers := _numbers(cells, missing, decimal)) is None:
+    is_large = len(columns) * len(columns[names[0]]) >= FEWEST_KERNEL_CELLS
+    numbers = (_numbers_by_kernel if is_large else _numbers)(cells, missing, decimal)
+    if numbers is None:
         parts = _split(names, max(len(names) // 8, 1)) if len(names) > 1 else []
         return [frame for part in parts for frame in _convert(columns, missing, decimal, part)]
     values = numbers.reshape(len(names), -1)
     if (unsure := _may_be_codes(cells, values)).any():
         values, names = values[~unsure], [names[j] for j in np.flatnonzero(~unsure)]
     return number_frames(values, names, missing)
+
+
+def _numbers_by_kernel(
+    cells: pa.ChunkedArray, missing: MissingSpellings, decimal: Mark
+) -> Floats | None:
+    """As `_numbers`, which is left only the cells that are not short decimals."""
+    head = pc.mean(pc.binary_length(cells[:PROBE_CELLS])).as_py()
+    if cells.type != pa.string() or not head or head > MOST_DIGITS:
+        return _numbers(cells, missing, decimal)
+    numbers = np.empty(len(cells))
+    for start in range(0, len(cells), GROUP_CELLS):
+        part = pa.concat_arrays([*cells[start : start + GROUP_CELLS].chunks, SPARE_WORD])[:-1]
+        _, starts, text = part.buffers()
+        values, others = numbers[start : start + len(part)], np.empty(len(part), np.intp)
+        starts = frozen(np.frombuffer(starts, np.int32, len(part) + 1), np.int32)
+        text = frozen(np.frombuffer(text, np.uint8), np.uint8)
+        others = others[: read_short_decimals(starts, text, ord(decimal), values, others)]
+        if len(others):
+            if (rest := _numbers(pa.chunked_array([part.take(others)]), missing, decimal)) is None:
+                return None
+            values[others] = rest
+        if part.null_count:
+            values[np.asarray(part.is_null())] = np.nan
+    return numbers
 
 
 def _numbers(cells: pa.ChunkedArray, missing: MissingSpellings, decimal: Mark) -> Floats | None:

@@ -49,7 +49,8 @@ def tidy_column(
 
 
 def _as_text(cells: pa.ChunkedArray) -> Any:
-    return pd.array(cells, dtype=TEXT)
+    """A copy, since a view would keep the text of all other columns in memory."""
+    return pd.array(pa.concat_arrays(cells.cast(pa.large_string()).chunks), dtype=TEXT)
 
 
 def _is_word(cell: str, missing: MissingSpellings) -> bool:

@@ -1,0 +1,90 @@
+"""Split delimited text that has no quotes, several times faster than Arrow's general parser."""
+
+import numpy as np
+import pyarrow as pa
+
+from featsieve.arrays import Bytes, Ints, Ints32
+from featsieve.io.raw import Columns
+from featsieve.runtime.bits import COPIED_BYTES, MASK_BYTES, copy_16, lowest_bit, matches_at
+from featsieve.runtime.jit import inner_kernel, kernel
+
+LINE_FEED = ord("\n")
+# So many rows stay in the cache while their cells are dealt to the columns.
+TILE_ROWS = 64
+
+
+def unquoted_columns(data: bytes, sep: str, width: int) -> Columns | None:
+    """None unless every line has `width` cells, and ends in a line feed."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    if b"\r" in data or not data.endswith(b"\n") or len(data) >= 2**30:
+        return None
+    text = np.empty(len(data) + MASK_BYTES, np.uint8)
+    text[: len(data)], text[len(data) :] = np.frombuffer(data, np.uint8), 0
+    starts = np.empty(len(data) + 1, np.int32)
+    n_cells, n_rows = _find_cells(text, ord(sep), starts)
+    if (
+        n_cells != n_rows * width
+        or (text[starts[width : n_cells + 1 : width] - 1] != LINE_FEED).any()
+    ):
+        return None
+    # All columns lie in one array, each followed by a spare cell that copying may spill into.
+    offsets = np.empty(width * (n_rows + 1) + 1, np.int32)
+    cells = np.empty(len(data) - n_cells + width * COPIED_BYTES, np.uint8)
+    has_empty = _deal(text, starts[: n_cells + 1], np.zeros(width, np.intp), offsets, cells)
+    is_filled = np.packbits(offsets[1:] > offsets[:-1], bitorder="little") if has_empty else None
+    buffers = [None if part is None else pa.py_buffer(part) for part in (is_filled, offsets, cells)]
+    whole = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+    return [pa.chunked_array([whole.slice(j * (n_rows + 1), n_rows)]) for j in range(width)]
+
+
+@kernel
+def _find_cells(text: Bytes, sep: int, starts: Ints32) -> tuple[int, int]:
+    """Write where each cell starts, and one past the last. Returns how many cells and rows."""
+    n_cells, n_rows, starts[0] = 0, 0, 0
+    for start in range(0, len(text) - MASK_BYTES, MASK_BYTES):
+        line_ends = matches_at(text, start, LINE_FEED)
+        ends = line_ends | matches_at(text, start, sep)
+        while ends:
+            n_cells += 1
+            starts[np.uint64(n_cells)] = start + lowest_bit(ends) + 1
+            ends &= ends - np.uint64(1)
+        while line_ends:
+            n_rows += 1
+            line_ends &= line_ends - np.uint64(1)
+    return n_cells, n_rows
+
+
+@inner_kernel
+def _copy(text: Bytes, start: int, length: int, cells: Bytes, place: int) -> None:
+    copy_16(text, start, cells, place)
+    done = COPIED_BYTES
+    while done < length:
+        copy_16(text, start + done, cells, place + done)
+        done += COPIED_BYTES
+
+
+@kernel
+def _deal(text: Bytes, starts: Ints32, places: Ints, offsets: Ints32, cells: Bytes) -> bool:
+    """Copy the cells column by column, with their `offsets`. Returns whether any is empty."""
+    width = len(places)
+    n_rows, has_empty, place = (len(starts) - 1) // width, False, 0
+    for row in range(n_rows):
+        firsts, nexts = starts[row * width :], starts[row * width + 1 :]
+        for column in range(width):
+            places[column] += nexts[column] - firsts[column] - 1
+    for column in range(width):
+        places[column], place = place, place + places[column] + COPIED_BYTES
+        offsets[(column + 1) * (n_rows + 1) - 1] = place - COPIED_BYTES
+    offsets[-1] = place
+    for top in range(0, n_rows, TILE_ROWS):
+        for column in range(width):
+            place = places[column]
+            for row in range(top, min(top + TILE_ROWS, n_rows)):
+                cell = np.uint64(row * width + column)
+                length = starts[cell + np.uint64(1)] - starts[cell] - 1
+                offsets[np.uint64(column * (n_rows + 1) + row)] = place
+                _copy(text, starts[cell], length, cells, place)
+                place, has_empty = place + length, has_empty | (length == 0)
+            places[column] = place
+    return has_empty

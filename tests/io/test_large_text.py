@@ -1,0 +1,70 @@
+"""The kernels that read large files give what Arrow and Python give."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from featsieve import InputError, read_table
+from featsieve.data.numbers import MissingSpellings
+from featsieve.io.formats import delimited
+from featsieve.io.formats.unquoted import unquoted_columns
+from featsieve.io.inference import plain
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_unquoted_text_is_split_as_python_splits_it(seed):
+    rng = np.random.default_rng(seed)
+    n_rows, width, end = rng.integers(1, 200), rng.integers(1, 9), rng.choice(["\n", "\r\n"])
+    lengths = rng.choice([seed % 2, 1, 2, 15, 16, 17, 32, 70], (n_rows, width))
+    rows = [["".join(rng.choice(list("a1 ,é中"), n)) for n in row] for row in lengths]
+    columns = unquoted_columns("".join(";".join(row) + end for row in rows).encode(), ";", width)
+    assert len(columns) == width
+    for j, cells in enumerate(columns):
+        cells.validate(full=True)
+        assert cells.to_pylist() == [row[j] or None for row in rows]
+
+
+@pytest.mark.parametrize(
+    "text", [b"1,2\n3\n", b"1,2,3\n4\n", b"1,2\n\n", b"1,2\n3,4", b"1,2\r3,4\r", b"1,\r2\n"]
+)
+def test_irregular_lines_are_left_to_the_general_parser(text):
+    assert unquoted_columns(text, ",", 2) is None
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_short_decimals_are_rounded_as_python_rounds_them(mark):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=5000) * 10.0 ** rng.integers(-3, 9, 5000)
+    cells = [f"{v:.{n}f}" for v, n in zip(values, rng.integers(0, 15, 5000), strict=True)]
+    cells = ["1"] * 100 + cells + ["1e-05", "+3", ".5", "5.", "-0", " 7", "007", "0.1"]
+    given = [cell.replace(".", mark) for cell in cells]
+    column = pa.chunked_array([given[:7], [*given[7:], None, "NA"]])
+    found = plain._numbers_by_kernel(column, MissingSpellings((), ()), mark)
+    np.testing.assert_array_equal(found, [*map(float, cells), np.nan, np.nan])
+
+
+@pytest.mark.parametrize("odd", ["1.2.3", "1.5x", "1.:", "1./", "1,5", "--1", "1-", "1.é", "0x1F"])
+def test_a_cell_that_is_no_plain_number_leaves_its_column_to_a_closer_look(odd):
+    column = pa.chunked_array([["1.5", odd, "2"]])
+    assert plain._numbers_by_kernel(column, MissingSpellings((), ()), ".") is None
+
+
+def test_a_messy_file_is_read_alike_with_and_without_the_kernels(tmp_path, monkeypatch):
+    rows = [f"{i:04},{i / 7:.3f},{i % 3},{'ab'[i % 2]}" for i in range(600)]
+    rows[100], rows[200], rows[300] = "id,x,n,y", ",,,", "0300,oops,,a"
+    rows[400], rows[500] = "", "0500,1e3"
+    path = tmp_path / "messy.csv"
+    path.write_text("\n".join(["id,x,n,y", *rows, ""]))
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS_A_COLUMN", 1)
+    without = read_table(path)
+    monkeypatch.setattr(delimited, "FEWEST_KERNEL_BYTES", 0)
+    monkeypatch.setattr(plain, "FEWEST_KERNEL_CELLS", 0)
+    found = read_table(path)
+    pd.testing.assert_frame_equal(found, without)
+    assert found.attrs["notes"] == without.attrs["notes"]
+    assert len(found) == 597
+    path.write_text("\n".join(["id,x,n,y", *rows, "1,2,3,4,5", ""]))
+    with pytest.raises(InputError, match="Row 602 has 5 cells"):
+        read_table(path)
