@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from featsieve.errors import InputError, listed
-from featsieve.models.boosting.model import require_gpu_build
+from featsieve.models.boosting.trainer import require_gpu_build
 from featsieve.runtime.device import wants_gpu
 
 XGBOOST = "xgboost"  # a method, and the one model that can use a GPU

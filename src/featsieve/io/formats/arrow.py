@@ -15,6 +15,8 @@ def from_arrow(batch: pa.RecordBatch | pa.Table, notes: list[str], first_row: in
     table = pa.table([_plain(column) for column in batch.columns], batch.schema.names)
     # Without the nullable type, one missing value would round every 19-digit identifier.
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    if not any(column.null_count and column.type in exact for column in table.columns):
+        exact = {}
     raw = from_frame(
         table.to_pandas(types_mapper=exact.get, date_as_object=False), notes, first_row
     )

@@ -7,7 +7,7 @@ elimination makes hundreds of fits.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,11 +15,9 @@ from scipy.special import expit, logit, softmax
 
 from featsieve.arrays import Floats, Ints, starts_of
 from featsieve.models.boosting import tree_kernels as node
+from featsieve.models.boosting.trainer import Trainer
 from featsieve.models.boosting.tree_kernels import Codes, Growth, grow_tree
 from featsieve.runtime.device import wants_gpu
-
-if TYPE_CHECKING:
-    from featsieve.models.boosting.model import Trainer
 
 LIBRARY_DEFAULTS = {"reg_lambda": 1.0, "gamma": 0.0}
 SETTINGS = {"n_estimators", "learning_rate", "max_depth", "max_bin", *LIBRARY_DEFAULTS}
