@@ -128,7 +128,7 @@ def test_a_test_file_needs_only_the_required_columns_and_new_subjects(study):
         (["--target", "outcom"], "Did you mean 'outcome'"),
         (["--keep", "0"], "a count such as 10"),
         (["--keep", "nan%"], "a count such as 10"),
-        (["--model", "tree"], "Use one of 'forest'"),
+        (["--model", "tree"], "Use one of 'auto', 'forest'"),
         (["--metric", "r2"], "not a metric for classes"),
         (["--set", "neighbours=3"], "'n_neighbors'"),
         (["--set", "n_neighbors=few"], "whole number"),

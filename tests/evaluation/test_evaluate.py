@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardSca
 from featsieve import InputError, ReliefF, compare, evaluate
 from featsieve.core import count
 from featsieve.models import predictor
+from featsieve.models.auto import blend
 from tests.samples import clinic, planted, planted_frame, subjects
 
 
@@ -32,7 +33,7 @@ def at_chance(result):
 
 @pytest.fixture
 def inner_splits(monkeypatch):
-    """Every (data, fold) that the count rule and the calibration use."""
+    """Every (data, fold) that the count rule, the model and the calibration use."""
     seen = []
 
     def recording(data, *arguments, make_folds=count.make_folds, **options):
@@ -40,7 +41,7 @@ def inner_splits(monkeypatch):
         seen.extend((data, fold) for fold in folds)
         return folds
 
-    for module in (count, predictor):
+    for module in (count, predictor, blend):
         monkeypatch.setattr(module, "make_folds", recording)
     return seen
 
@@ -73,7 +74,7 @@ def test_no_subject_is_on_both_sides_of_any_split(inner_splits):
     assert at_chance(result)
     assert result.to_dict()["validation"]["per_subject"]["low"] < 0.5
     outer = [(result.validation.data, fold) for fold in result.validation.folds]
-    assert len(inner_splits) == 6 * 5 + 6 * 3
+    assert len(inner_splits) == 6 * 5 + (6 + 5) * 5
     for data, (train, test) in outer + inner_splits:
         assert not set(data.groups[train]) & set(data.groups[test])
     assert evaluate(relief(5), frame, y, groups=False).estimate["selected"]["mean"] > 0.95

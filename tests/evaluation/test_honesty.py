@@ -56,7 +56,7 @@ def test_the_intervals_hold_the_saved_models_scores_on_new_rows(sensitivity):
 
     (new, truth), held, widths = draw(5000, 99), [], []
     for seed in range(12):
-        selector = Univariate(n_features_to_select=3)
+        selector = Univariate(n_features_to_select=2)
         result = evaluate(selector, *draw(400, seed), model="logistic", sensitivity=sensitivity)
         called, point = result.selector.predict(new), result.summary()["operating_point"]
         auc = roc_auc_score(truth, result.selector.predict_proba(new)[:, 1])

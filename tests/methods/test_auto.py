@@ -191,3 +191,7 @@ def test_spectra(data_dir, name, target, least):
     X = read_table(data_dir / "spectra" / f"{name}.csv", target=target)
     y = X.pop(target)
     assert evaluate(AutoSelector(), X, y, repeats=1).estimate["selected"]["mean"] >= least
+
+
+def test_many_weak_columns_pass_together():
+    assert len(kept(*planted(200, 1500, 400, shift=0.12))) > 5

@@ -90,7 +90,7 @@ def test_ridge_gains_match_refitting_without_each_column():
 
 def test_groups_count_as_one_row_only_if_they_share_their_target():
     X, y, groups = subjects(40, 5)
-    assert effective_rows(dataset(X, y)) == pytest.approx(200)
+    assert effective_rows(dataset(X, y, groups=False)) == pytest.approx(200)
     assert effective_rows(dataset(X, y, groups=groups)) == pytest.approx(40)
     assert design_effect(dataset(X, np.arange(200) % 2, groups=groups)) == 1
 

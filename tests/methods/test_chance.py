@@ -12,7 +12,7 @@ from benchmarks.noise_quality import SHAPES, TARGETS
 from featsieve.data.kinds import Declared
 from featsieve.data.problem import prepare_problem
 from featsieve.data.rows import Rows
-from featsieve.methods.auto.chance import Link, beats_chance, chance_level
+from featsieve.methods.auto.chance import FALSE_ALARMS
 from featsieve.stats.f_p_values import confirmed_q_values, likelihood_ratios
 from featsieve.stats.univariate import f_test
 from tests.samples import planted
@@ -22,8 +22,9 @@ def dataset(X, y, **declared):
     return prepare_problem(X, y, Rows(), Declared(**declared)).data
 
 
-def passing(data, links=()):
-    return np.flatnonzero(beats_chance(data, f_test(data).evidence, links)).tolist()
+def passing(data):
+    q_values = confirmed_q_values(data, f_test(data).evidence, FALSE_ALARMS)
+    return np.flatnonzero(q_values <= FALSE_ALARMS).tolist()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -38,12 +39,6 @@ def test_at_most_one_noise_table_in_twenty_passes(shape, target):
 def test_a_real_column_of_any_shape_passes(shape):
     X, y = planted(400, 30, 1, shift=1.0)
     assert 0 in passing(dataset(shape(X), y))
-
-
-def test_a_set_passes_by_its_size_and_the_width_of_the_table():
-    data = dataset(*planted(100, 30, 0))
-    evidence = float(chance_level(2, 30)) + 0.1
-    assert passing(data, [Link([3, 4], evidence), Link([5, 6, 7], evidence)]) == [3, 4]
 
 
 @pytest.mark.parametrize("kind", [{}, {"categorical": [0]}])

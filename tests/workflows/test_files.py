@@ -46,7 +46,10 @@ def table(tmp_path, monkeypatch):
 
 
 def files_in(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    def content(path):
+        return files_in(path) if path.is_dir() else path.read_bytes()
+
+    return {path.name: content(path) for path in Path(folder).iterdir()}
 
 
 def test_select_writes_the_files_of_the_command_that_it_shows(monkeypatch):
@@ -106,7 +109,7 @@ def test_a_table_larger_than_memory_is_screened():
 
 
 @pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas, np.array, sparse.csr_array])
-def test_a_result_from_memory_saves_the_same_five_files(container):
+def test_a_result_from_memory_saves_the_same_files(container):
     X, y = planted_frame()
     result = evaluate(Univariate(n_features_to_select=2), container(X), y, model="logistic")
     assert len(files_in(result.save("r"))) == len(result._FILES)
@@ -119,7 +122,7 @@ def test_a_result_from_memory_saves_the_same_five_files(container):
 def test_a_comparison_from_memory_saves_and_so_does_each_of_its_results(table):
     X, y = table.drop(columns="y"), table["y"]
     result = compare([Univariate(n_features_to_select=2)], X, y, model="logistic", n_folds=2)
-    assert set(files_in(result.save("c"))) == {"summary.json", "report.html"}
+    assert set(files_in(result.save("c"))) == {"summary.json", "report.html", "figures"}
     reduced = pd.read_csv(result.evaluations["univariate"].save("r") / "reduced.csv")
     assert (reduced.columns[0], reduced.columns[-1]) == ("patient_id", "y")
 

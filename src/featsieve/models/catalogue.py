@@ -20,5 +20,7 @@ MODELS: dict[str, type[Model]] = {
 
 def model_named(name: str) -> type[Model]:
     if name not in MODELS:
-        raise InputError(f"There is no model {name!r}. Use one of {listed(list(MODELS))}.")
+        raise InputError(
+            f"There is no model {name!r}. Use one of {listed(list(MODELS), len(MODELS))}."
+        )
     return MODELS[name]

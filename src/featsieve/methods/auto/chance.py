@@ -64,11 +64,13 @@ def beats_chance(data: Dataset, ranked: Ranked, holds: Callable[[], bool]) -> Ma
 
 
 def with_diffuse_signal(data: Dataset, ranked: Ranked, passes: Mask, seed: int) -> Mask:
-    """For survival, where few events leave single columns little power.
+    """The whole shortlist is let in if the columns that have not passed add something together.
 
-    The whole shortlist is let in if the columns that have not passed add something together.
+    That is asked when none has passed, and for survival, whose few events leave single columns
+    little power, when few have.
     """
-    if data.survival is None or passes.sum() >= ENOUGH_CANDIDATES:
+    enough = 1 if data.survival is None else ENOUGH_CANDIDATES
+    if data.n_classes > 2 or passes.sum() >= enough:
         return passes
     level = FALSE_DISCOVERIES if passes.any() else GLOBAL_LEVEL
     if global_p_value(data, passes | data.forced, seed) > level:

@@ -19,7 +19,7 @@ MOST_ROWS, MOST_CELLS = 1_500, 30_000_000
 
 
 def global_p_value(data: Dataset, is_known: Mask, seed: int) -> float:
-    """For a number as the target, and the columns that are not `is_known`, given those that are."""
+    """For a number or two classes, and the columns not `is_known`, given those that are."""
     too_large = data.n_rows > MOST_ROWS or data.n_rows * data.n_columns > MOST_CELLS
     if too_large or data.times is not None or is_known.all():
         return 1.0
