@@ -18,6 +18,11 @@ SHAPES = [(500, 50), (500, 500), (5000, 50)]
 
 
 def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
+    seconds, gigabytes = seconds_and_gigabytes(folder, *arguments, **environment)
+    return [duration(seconds), f"{gigabytes:.2f} GB"]
+
+
+def seconds_and_gigabytes(folder: str, *arguments: object, **environment: str) -> list[float]:
     command = [sys.executable, "-m", "featsieve", *map(str, arguments)]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start = time.perf_counter()
@@ -25,7 +30,7 @@ def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{command} failed")
-    return [duration(time.perf_counter() - start), f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB"]
+    return [time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9]
 
 
 def write_planted(path: str, n_rows: int, n_columns: int) -> None:

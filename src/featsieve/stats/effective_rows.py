@@ -54,7 +54,9 @@ def column_design_effects(data: Dataset) -> Floats:
     for block in (numbers[part] for part in table.column_blocks(len(numbers))):
         values = impute(table.select(block)).scaled()
         values -= values.mean(axis=0)
-        between = np.square(membership @ values).sum(axis=0) / (values**2).sum(axis=0).clip(1e-300)
+        between = (np.asarray(membership @ values) ** 2).sum(axis=0) / (values**2).sum(axis=0).clip(
+            1e-300
+        )
         shared[block] = ((between - by_chance) / (1 - by_chance)).clip(0, 1)
     return 1 + (most - 1) * shared
 

@@ -70,6 +70,12 @@ class Univariate(Selector):
     def _takes_weights(self) -> bool:
         return self.statistic != "distance-correlation" and not self.n_neighbors
 
+    def _ranks_target_of(self, data: Dataset) -> bool:
+        """A few extreme rows cannot decide an information measure."""
+        if self.rank_target is None and self.statistic in ("mutual-information", "mic"):
+            return False
+        return super()._ranks_target_of(data)
+
     def _rank(self, data: Dataset, count: int | None) -> Ranking:
         """`details`: the `statistic`, and after testing `fdr`, `n_tested`, `n_passed` and the best
         `columns` as {name, score, p_value, q_value}."""
