@@ -8,17 +8,18 @@ import pytest
 from featsieve import InputError, read_table
 from featsieve.data.numbers import MissingSpellings
 from featsieve.io.formats import delimited
-from featsieve.io.formats.unquoted import unquoted_columns
+from featsieve.io.formats.simple_lines import simple_columns
 from featsieve.io.inference import plain
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_unquoted_text_is_split_as_python_splits_it(seed):
+def test_simple_lines_are_split_as_python_splits_them(seed):
     rng = np.random.default_rng(seed)
     n_rows, width, end = rng.integers(1, 200), rng.integers(1, 9), rng.choice(["\n", "\r\n"])
     lengths = rng.choice([seed % 2, 1, 2, 15, 16, 17, 32, 70], (n_rows, width))
     rows = [["".join(rng.choice(list("a1 ,é中"), n)) for n in row] for row in lengths]
-    columns = unquoted_columns("".join(";".join(row) + end for row in rows).encode(), ";", width)
+    lines = (";".join(f'"{c}"' if rng.random() < seed % 3 / 2 else c for c in row) for row in rows)
+    columns = simple_columns("".join(line + end for line in lines).encode(), ";", width)
     assert len(columns) == width
     for j, cells in enumerate(columns):
         cells.validate(full=True)
@@ -29,7 +30,14 @@ def test_unquoted_text_is_split_as_python_splits_it(seed):
     "text", [b"1,2\n3\n", b"1,2,3\n4\n", b"1,2\n\n", b"1,2\n3,4", b"1,2\r3,4\r", b"1,\r2\n"]
 )
 def test_irregular_lines_are_left_to_the_general_parser(text):
-    assert unquoted_columns(text, ",", 2) is None
+    assert simple_columns(text, ",", 2) is None
+
+
+@pytest.mark.parametrize(
+    "text", [b'"1,2"\n', b'1,"a""b"\n', b'1,"\n2,"\n', b'1,5"\n', b'1,"a\nb",2\n', b'1,"""\n']
+)
+def test_quotes_that_may_hide_something_are_left_to_the_general_parser(text):
+    assert simple_columns(text, ",", 2) is None
 
 
 @pytest.mark.parametrize("mark", ".,")

@@ -10,13 +10,14 @@ from itertools import chain, islice
 from string import ascii_letters
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from featsieve.errors import InputError
 from featsieve.io.formats.broken_rows import check_ending, check_quotes
 from featsieve.io.formats.dialect import SEPARATORS, Dialect, find_dialect
-from featsieve.io.formats.unquoted import unquoted_columns
+from featsieve.io.formats.simple_lines import simple_columns
 from featsieve.io.formulas import unescaped
 from featsieve.io.inference.grid import as_columns, data_rows
 from featsieve.io.inference.header import HEAD_ROWS, find_header
@@ -147,10 +148,15 @@ def _with_regular_columns(
         yield from zip(batch, map_tasks(_regular_columns, batch, dialect, width), strict=True)
 
 
+def _count(text: str, character: str) -> int:
+    """Several times faster than `str.count` on a long text."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(character)))
+
+
 def _whole_rows(stream: IO[str], size: int) -> str:
     """About `size` characters, up to a line end that is outside quotes."""
     parts = [stream.read(size)]
-    in_quotes = parts[0].count('"') % 2 if '"' in parts[0] else 0
+    in_quotes = _count(parts[0], '"') % 2 if '"' in parts[0] else 0
     for line in islice(_lines(stream), MOST_LINES_IN_A_CELL):
         parts.append(line)
         in_quotes ^= line.count('"') % 2
@@ -166,8 +172,7 @@ def _regular_columns(dialect: Dialect, width: int, text: str) -> Columns | None:
     if dialect.spaced:
         text = text.replace(f"{dialect.sep} ", dialect.sep)
     data, has_quotes = text.encode(), '"' in text
-    suits_kernel = not has_quotes and len(data) >= FEWEST_KERNEL_BYTES
-    if suits_kernel and (columns := unquoted_columns(data, dialect.sep, width)):
+    if len(data) >= FEWEST_KERNEL_BYTES and (columns := simple_columns(data, dialect.sep, width)):
         return columns
     names = [str(j) for j in range(width)]
     with suppress(pa.ArrowInvalid):
@@ -190,7 +195,7 @@ def _regular_columns(dialect: Dialect, width: int, text: str) -> Columns | None:
         )
         # Cells that span lines may come from a stray quote, which Arrow would let pass.
         end = "\n" if "\n" in text else "\r"
-        if not has_quotes or table.num_rows >= text.count(end) + (text[-1] != end):
+        if not has_quotes or table.num_rows >= _count(text, end) + (text[-1] != end):
             return list(table.columns)
     return None
 

@@ -18,6 +18,8 @@ from featsieve.io.raw import Raw
 
 BATCH_CELLS = 1 << 22
 FEWEST_BATCH_ROWS = 256
+# A table that is read whole takes longer batches, since joining them costs a copy.
+BATCHES_AT_ONCE = 4
 # In nanoseconds, the old INT96 dates of Spark and Hive overflow outside the years 1677 to 2262.
 INT96_UNIT = "us"
 PART_ENDINGS = (".parquet", ".parq", ".pq")
@@ -63,7 +65,8 @@ def _batches(file: File, only: Only) -> Iterator[pa.RecordBatch]:
     with file.open() as stream:
         parquet = open_parquet(stream, buffer_size=1 << 16)
         names = _columns_to_read(file, parquet.schema_arrow, parquet.metadata.num_rows, only)
-        yield from parquet.iter_batches(_batch_rows(names), columns=names)
+        n_rows = _batch_rows(names) * (BATCHES_AT_ONCE if only is None else 1)
+        yield from parquet.iter_batches(n_rows, columns=names)
 
 
 def _feather_batches(file: File, only: Only) -> Iterator[pa.RecordBatch]:

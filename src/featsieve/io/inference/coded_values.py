@@ -21,6 +21,8 @@ def empty_missing_codes(
     names = []
     for dtype in ("float64", "float32", "integer"):
         part = frame.select_dtypes(dtype, exclude="timedelta")
+        if part.empty:
+            continue
         low, high = _ends(part)
         head = part.iloc[: max(PROBED_ROWS)].to_numpy()
         names += part.columns[suspect_columns(head, low, high)].tolist()
@@ -40,7 +42,7 @@ def empty_missing_codes(
 
 def _ends(part: pd.DataFrame) -> Floats:
     """The lowest and the highest value of each column."""
-    is_tall = len(part) >= TALL_ROWS and part.shape[1]
+    is_tall = len(part) >= TALL_ROWS
     arrays = [own.to_numpy() for _, own in part.items()] if is_tall else [part.to_numpy()]
     ends = [np.hstack([end.reduce(values) for values in arrays]) for end in (np.fmin, np.fmax)]
     return np.array(ends, np.float64)

@@ -138,8 +138,10 @@ def _declared(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
 def _with_text_where_needed(raw: Raw, reader: ColumnReader) -> Raw:
     """Spell out typed columns that were text in training, or hold codes too long for a float."""
     seen = reader.layout.seen or Seen()
-    long = raw.typed.select_dtypes(["int64", "uint64"])
-    names = [*seen.text, *long.columns[(long >= LARGEST_EXACT_INTEGER).any()]]
+    names = list(seen.text)
+    if any(dtype.kind in "iu" for dtype in set(raw.typed.dtypes)):
+        long = raw.typed.select_dtypes(["int64", "uint64"])
+        names += long.columns[(long >= LARGEST_EXACT_INTEGER).any()].tolist()
     text: dict[str, pa.ChunkedArray] = {n: raw.cells(n) for n in names if n in raw.typed}
     if not text:
         return raw

@@ -1,20 +1,23 @@
-"""Split delimited text that has no quotes, several times faster than Arrow's general parser."""
+"""Split delimited text whose quotes hide nothing, faster than Arrow's general parser."""
 
 import numpy as np
 import pyarrow as pa
 
-from featsieve.arrays import Bytes, Ints, Ints32
+from featsieve.arrays import Bytes, Ints32
 from featsieve.io.raw import Columns
 from featsieve.runtime.bits import COPIED_BYTES, MASK_BYTES, copy_16, lowest_bit, matches_at
-from featsieve.runtime.jit import inner_kernel, kernel
+from featsieve.runtime.jit import inner_kernel, kernel, signed
 
-LINE_FEED = ord("\n")
+LINE_FEED, QUOTE = b'\n"'
 # So many rows stay in the cache while their cells are dealt to the columns.
 TILE_ROWS = 64
 
 
-def unquoted_columns(data: bytes, sep: str, width: int) -> Columns | None:
-    """None unless every line has `width` cells, and ends in a line feed."""
+def simple_columns(data: bytes, sep: str, width: int) -> Columns | None:
+    """None unless every line has `width` cells and ends in a line feed.
+
+    Quotes may only stand around a whole cell that has no quote, separator or line break in it.
+    """
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
     if b"\r" in data or not data.endswith(b"\n") or len(data) >= 2**30:
@@ -31,7 +34,10 @@ def unquoted_columns(data: bytes, sep: str, width: int) -> Columns | None:
     # All columns lie in one array, each followed by a spare cell that copying may spill into.
     offsets = np.empty(width * (n_rows + 1) + 1, np.int32)
     cells = np.empty(len(data) - n_cells + width * COPIED_BYTES, np.uint8)
-    has_empty = _deal(text, starts[: n_cells + 1], np.zeros(width, np.intp), offsets, cells)
+    n_quotes = np.count_nonzero(text == QUOTE) if b'"' in data else 0
+    has_empty, n_quoted = _deal(text, starts[: n_cells + 1], n_quotes > 0, offsets, cells)
+    if n_quotes != 2 * n_quoted:
+        return None
     is_filled = np.packbits(offsets[1:] > offsets[:-1], bitorder="little") if has_empty else None
     buffers = [None if part is None else pa.py_buffer(part) for part in (is_filled, offsets, cells)]
     whole = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
@@ -65,26 +71,35 @@ def _copy(text: Bytes, start: int, length: int, cells: Bytes, place: int) -> Non
 
 
 @kernel
-def _deal(text: Bytes, starts: Ints32, places: Ints, offsets: Ints32, cells: Bytes) -> bool:
-    """Copy the cells column by column, with their `offsets`. Returns whether any is empty."""
-    width = len(places)
-    n_rows, has_empty, place = (len(starts) - 1) // width, False, 0
+def _deal(
+    text: Bytes, starts: Ints32, has_quotes: bool, offsets: Ints32, cells: Bytes
+) -> tuple[bool, int]:
+    """Copy the cells column by column, with their `offsets`.
+
+    Returns whether any is empty, and how many were in quotes.
+    """
+    width = len(offsets) - len(starts)
+    n_rows, has_empty, n_quoted = (len(starts) - 1) // width, False, 0
+    places, place = np.zeros(width, np.intp), 0
     for row in range(n_rows):
         firsts, nexts = starts[row * width :], starts[row * width + 1 :]
         for column in range(width):
             places[column] += nexts[column] - firsts[column] - 1
     for column in range(width):
         places[column], place = place, place + places[column] + COPIED_BYTES
-        offsets[(column + 1) * (n_rows + 1) - 1] = place - COPIED_BYTES
     offsets[-1] = place
     for top in range(0, n_rows, TILE_ROWS):
         for column in range(width):
             place = places[column]
             for row in range(top, min(top + TILE_ROWS, n_rows)):
                 cell = np.uint64(row * width + column)
-                length = starts[cell + np.uint64(1)] - starts[cell] - 1
+                start, length = signed(starts[cell]), starts[cell + np.uint64(1)] - starts[cell] - 1
+                if has_quotes and length > 1 and text[start] == QUOTE == text[start + length - 1]:
+                    start, length, n_quoted = start + 1, length - 2, n_quoted + 1
                 offsets[np.uint64(column * (n_rows + 1) + row)] = place
-                _copy(text, starts[cell], length, cells, place)
+                _copy(text, start, length, cells, place)
                 place, has_empty = place + length, has_empty | (length == 0)
             places[column] = place
-    return has_empty
+    for column in range(width):
+        offsets[column * (n_rows + 1) + n_rows] = places[column]
+    return has_empty, n_quoted
