@@ -34,7 +34,7 @@ def simple_columns(data: bytes, sep: str, width: int) -> Columns | None:
     # All columns lie in one array, each followed by a spare cell that copying may spill into.
     offsets = np.empty(width * (n_rows + 1) + 1, np.int32)
     cells = np.empty(len(data) - n_cells + width * COPIED_BYTES, np.uint8)
-    n_quotes = np.count_nonzero(text == QUOTE) if b'"' in data else 0
+    n_quotes = int(np.count_nonzero(text == QUOTE)) if b'"' in data else 0
     has_empty, n_quoted = _deal(text, starts[: n_cells + 1], n_quotes > 0, offsets, cells)
     if n_quotes != 2 * n_quoted:
         return None

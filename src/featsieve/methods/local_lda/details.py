@@ -19,15 +19,16 @@ def describe_blocks(
     blocks: list[Block], found: list[Relevance], columns: Objects, classes: list[str]
 ) -> dict[str, Json]:
     """Describe the blocks in the order given, for as long as there is room."""
-    sizes = np.array([len(relevance.directions) for relevance in found]) * len(classes)
+    sizes = np.array([relevance.n_directions for relevance in found]) * len(classes)
     found = found[: np.searchsorted(sizes.cumsum(), MOST_CLASS_DIRECTIONS) + 1]
-    described = _describe([d for relevance in found for d in relevance.directions], classes)
+    by_block = [relevance.directions for relevance in found]
+    described = _describe([direction for own in by_block for direction in own], classes)
     names = np.array([str(name) for name in columns], object)
     details = {}
-    for block, relevance in zip(blocks, found, strict=False):
-        directions = list(islice(described, len(relevance.directions)))
+    for block, relevance, own in zip(blocks, found, by_block, strict=False):
+        directions = list(islice(described, relevance.n_directions))
         source = block.source
-        for direction, raw in zip(directions, relevance.directions, strict=True):
+        for direction, raw in zip(directions, own, strict=True):
             direction["weights"] = _per_column(names, source, raw.loadings)
         by_class = zip(*(direction["class_scores"] for direction in directions), strict=True)
         details[block.name] = {

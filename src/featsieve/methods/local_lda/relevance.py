@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -50,9 +49,47 @@ class Direction(NamedTuple):
     halves: Floats  # half the mean and deviation that give positions a column's own units
 
 
+class Directions(NamedTuple):
+    """The fields of many a `Direction`, each of the block in `owners`, which rise."""
+
+    owners: Ints
+    kind: str
+    loadings: Floats
+    scores: Floats
+    class_scores: Floats
+    clusters: Floats
+    cluster_bounds: Ints
+    bins: Ints
+    spans: Floats
+    halves: Floats
+
+    def of(self, owner: int) -> list[Direction]:
+        return [
+            Direction(
+                self.kind,
+                self.loadings[at],
+                float(self.scores[at]),
+                self.class_scores[at],
+                self.clusters[slice(*self.cluster_bounds[at])],
+                self.bins[at],
+                self.spans[at],
+                self.halves[at],
+            )
+            for at in range(*self.owners.searchsorted([owner, owner + 1]))
+        ]
+
+
 class Relevance(NamedTuple):
+    """A block's directions stay among those of its stack, since few are ever looked at."""
+
     score: float
-    directions: list[Direction]
+    n_directions: int
+    among: Directions
+    owner: int
+
+    @property
+    def directions(self) -> list[Direction]:
+        return self.among.of(self.owner)
 
 
 def list_blocks(data: Dataset) -> list[Block]:
@@ -125,13 +162,14 @@ def _score_stack(table: Table, trial: Trial, blocks: list[Block]) -> list[Releva
     families, counts = find_families(trial, columns, are_levels=source[0] == source[-1])
     choices = [choose(trial, family, counts) for family in families]
     scores, winners = settle(choices, counts)
-    found = [Relevance(score, []) for score in scores.tolist()]
+    described = []
     for index, choice in enumerate(choices):
         counted = np.arange(choice.directions.shape[1]) < counts[:, None]
         owners, places = np.nonzero(counted & (winners == index)[:, None])
-        for owner, direction in zip(owners, _describe(choice, halves, owners, places), strict=True):
-            found[owner].directions.append(direction)
-    return found
+        described.append(_describe(choice, halves, owners, places))
+    sizes = np.bincount(np.concatenate([own.owners for own in described]), minlength=len(blocks))
+    among = [described[winner] for winner in winners.tolist()]
+    return list(map(Relevance, scores.tolist(), sizes.tolist(), among, range(len(blocks))))
 
 
 def _gathered(table: Table, blocks: list[Block]) -> Floats:
@@ -145,7 +183,7 @@ def _gathered(table: Table, blocks: list[Block]) -> Floats:
     return values.reshape(len(blocks), -1, table.n_rows)
 
 
-def _describe(choice: Choice, halves: Floats, owners: Ints, places: Ints) -> Iterator[Direction]:
+def _describe(choice: Choice, halves: Floats, owners: Ints, places: Ints) -> Directions:
     """The direction that each of the blocks `owners` has at the matching one of `places`."""
     family, picks = choice.family, choice.directions[owners, places]
     lines = family.lines[owners, picks]
@@ -154,15 +192,16 @@ def _describe(choice: Choice, halves: Floats, owners: Ints, places: Ints) -> Ite
         loadings = (np.arange(halves.shape[1]) == picks[:, None]).astype(float)
     else:
         loadings = family.loadings[owners, picks]
-    bounds = family.scored.cluster_bounds[owners, picks].tolist()
-    return map(
-        Direction,
-        repeat(family.kind),
+    own_units = halves[owners, picks] if family.kind == "column" else np.array([0.0, 0.5])
+    return Directions(
+        owners,
+        family.kind,
         loadings,
-        choice.parts[owners, places].tolist(),
+        choice.parts[owners, places],
         choice.class_parts[owners, places],
-        (family.scored.clusters[start:stop] for start, stop in bounds),
+        family.scored.clusters,
+        family.scored.cluster_bounds[owners, picks],
         family.scored.bins[owners, picks],
         spans,
-        halves[owners, picks] if family.kind == "column" else repeat(np.array([0.0, 0.5])),
+        np.broadcast_to(own_units, (len(owners), 2)),
     )

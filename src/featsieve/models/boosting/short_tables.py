@@ -88,7 +88,9 @@ class ShortTrainer:
         settings, n_rows = {**LIBRARY_DEFAULTS, **self._trainer.settings}, len(self._trainer.labels)
         growth = Growth(
             int(settings["max_depth"]) or n_rows,
-            *(float(settings[name]) for name in ("learning_rate", "reg_lambda", "gamma")),
+            float(settings["learning_rate"]),
+            float(settings["reg_lambda"]),
+            float(settings["gamma"]),
             bool(self._incomplete[columns].any()),
         )
         codes = self._codes[columns]

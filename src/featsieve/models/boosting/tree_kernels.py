@@ -166,7 +166,7 @@ def grow_tree(
     while stack:
         total, depth, node, parent, start, stop, other_start, other_stop = stack.pop()
         histogram, (gradient, cover) = histograms[len(stack)], _unpacked(total, units)
-        gain, column, cut, missing_left, left = 0.0, 0, 0, False, total
+        gain, column, cut, missing_left, left = np.float32(0), 0, 0, False, total
         if depth < growth.max_depth and cover >= 2 * LEAST_COVER:
             column = _best_column(histogram, total, units, growth.has_missing, sums, best)
             merit, cut, missing_left, left = _best_cut(histogram[:, column], total, units)
