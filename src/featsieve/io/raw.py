@@ -116,9 +116,15 @@ def bytes_of(cells: pa.ChunkedArray) -> list[Bytes]:
     return texts
 
 
+def has_letter(name: str) -> bool:
+    """Whether it has a character that no number has. An exponent's e does not count."""
+    return any(character > "9" and character not in "eE" for character in name.strip(PADDING))
+
+
 def may_hold_letters(cells: pa.ChunkedArray) -> bool:
-    """A quick look at the bytes, which rules out a column of plain numbers."""
-    return any(text.max(initial=0) > ord("9") for text in bytes_of(cells))
+    """`has_letter` for any cell, from the bytes: it quickly rules out a column of numbers."""
+    texts = (text for text in bytes_of(cells) if text.max(initial=0) > ord("9"))
+    return any(((text > ord("9")) & (text | 0x20 != ord("e"))).any() for text in texts)
 
 
 def text_column(cells: Iterable[str | None]) -> pa.ChunkedArray:

@@ -14,7 +14,16 @@ from featsieve.data.patterns import folded
 from featsieve.errors import InputError, counted
 from featsieve.io.inference.header import Header
 from featsieve.io.inference.second_headers import SAMPLED_COLUMNS, ColumnOrder
-from featsieve.io.raw import Columns, Raw, Row, bytes_of, is_filled, may_hold_letters, text_column
+from featsieve.io.raw import (
+    Columns,
+    Raw,
+    Row,
+    bytes_of,
+    has_letter,
+    is_filled,
+    may_hold_letters,
+    text_column,
+)
 
 TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计|合計|итого):?")
 REMARK = re.compile(r"#.*|```|.*\S\s+\S.*", re.DOTALL)
@@ -123,7 +132,7 @@ def _repeated_headers(columns: Columns, header: Header) -> list[int]:
         words = [j for j, cell in enumerate(given[: len(columns)]) if cell.strip()]
         if not words or all(is_number(given[j]) for j in words):
             continue
-        lettered = [j for j in words[:SAMPLED_COLUMNS] if max(given[j].strip(PADDING) or " ") > "9"]
+        lettered = [j for j in words[:SAMPLED_COLUMNS] if has_letter(given[j])]
         if not all(may_hold_letters(columns[j]) for j in lettered):
             continue
         probe = next(j for j in reversed(words) if not is_number(given[j]))

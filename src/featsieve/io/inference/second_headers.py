@@ -11,7 +11,7 @@ from featsieve.data.numbers import PADDING, bare, is_number
 from featsieve.data.patterns import folded
 from featsieve.errors import InputError, listed
 from featsieve.io.inference.header import Header
-from featsieve.io.raw import Columns, may_hold_letters
+from featsieve.io.raw import Columns, has_letter, may_hold_letters
 
 SAMPLED_COLUMNS = 20
 
@@ -25,7 +25,7 @@ class ColumnOrder:
         spread = named[:: len(named) // SAMPLED_COLUMNS + 1]
         self.sampled = [j for j in spread if not is_number(self.names[j])]
         self.words = pa.array([name.lower() for name in header.names], pa.string())
-        self.has_letters = all(max(name or " ") > "9" for name in header.names)
+        self.has_letters = all(map(has_letter, header.names))
         self.given = [[folded(bare(cell)) for cell in row] for row in header.rows]
         self.order = list(range(len(self.names)))
         self.notes = notes
