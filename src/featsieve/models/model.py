@@ -33,7 +33,7 @@ class Model(msgspec.Struct, frozen=True, tag_field="type"):
 
 
 class CrossFitted(NamedTuple):
-    """`held_out` has scores for rows that were held out, with their targets and weights."""
+    """`held_out` has held-out rows' scores, in the units of `predict`, targets and weights."""
 
     model: Model
     held_out: tuple[Floats, np.ndarray, Floats] | None

@@ -13,13 +13,19 @@ from featsieve.arrays import Floats, Ints
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
-from featsieve.models.auto.cox_ridge import has_few_events, selection_bias, tuned_cox
+from featsieve.models.auto.cox_ridge import (
+    has_few_events,
+    nats_at_best_slope,
+    selection_bias,
+    tuned_cox,
+)
 from featsieve.models.auto.ridge import Outcome, Tuned, tuned_ridge
 from featsieve.models.auto.smooth import Curves, Smooth, draw_frequencies, expand
 from featsieve.models.logistic import Logistic
 from featsieve.models.model import CrossFitted, Model
 from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
+from featsieve.stats.cox import risk_sets
 from featsieve.stats.principal_axes import RANK_TOLERANCE, principal_axes
 from featsieve.validation.folds import Fold, make_folds, strata_of, subsample
 
@@ -65,18 +71,21 @@ class Blend(Model, frozen=True, tag="auto"):
             fitted.append(_trees(data, outcome, folds, tests, seed))
         parts, held_out = [part for part, _ in fitted], np.array([own for _, own in fitted])
         optimism = selection_bias(data) * data.n_columns / sample.n_rows
-        shares = _shares(
-            held_out, outcome.take(np.concatenate([fold.test for fold in within])), optimism
-        )
+        held = np.concatenate([fold.test for fold in within])
+        shares = _shares(held_out, outcome.take(held), optimism)
+        if sample.survival is not None and shares[0] < 1:
+            # Residuals are curved in the log hazard, so they favour a blend over a true Cox model.
+            sets, blended = risk_sets(sample.rows_only(held)), np.tensordot(shares, held_out, 1)
+            if nats_at_best_slope(held_out[0], sets) >= nats_at_best_slope(blended, sets):
+                shares = np.eye(len(parts))[0]
         used = np.flatnonzero(shares)
         model = parts[0] if shares[0] == 1 else cls([parts[at] for at in used], shares[used])
         tested = np.concatenate(tests)
         # Common classes were thinned, and must weigh as they did.
         thinning = np.bincount(strata_of(data)) / np.bincount(strata_of(sample)).clip(1)
         weights = data.weights[tested] * thinning[strata_of(data)[tested]]
-        return CrossFitted(
-            model, (np.tensordot(shares, held_out, 1), data.observed[tested], weights)
-        )
+        scores = np.tensordot(shares, held_out, 1) * outcome.scale + outcome.centre
+        return CrossFitted(model, (scores, data.observed[tested], weights))
 
     def predict(self, table: Table) -> Floats:
         return np.tensordot(self.shares, [part.predict(table) for part in self.parts], 1)

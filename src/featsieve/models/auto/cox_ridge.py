@@ -7,6 +7,7 @@ import numpy as np
 
 from featsieve.arrays import Floats
 from featsieve.data.dataset import Dataset
+from featsieve.data.survival import RiskSets
 from featsieve.models.auto.ridge import Outcome, Tuned
 from featsieve.stats.cox import fit_cox, risk_sets
 from featsieve.validation.folds import Fold
@@ -31,6 +32,11 @@ def has_few_events(data: Dataset, n_inputs: int) -> bool:
     return data.survival is not None and int(data.survival["event"].sum()) <= n_inputs
 
 
+def nats_at_best_slope(scores: Floats, sets: RiskSets) -> float:
+    """The partial likelihood of one column of scores, whatever their scale."""
+    return fit_cox(scores / (scores.std() or 1.0), sets, 0.01).nats
+
+
 def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[Fold]) -> Tuned:
     """Like `tuned_ridge`. The log hazards are scaled to the residuals that other models predict.
 
@@ -41,16 +47,18 @@ def tuned_cox(data: Dataset, inputs: Floats, outcome: Outcome, folds: Sequence[F
     sets, starts = risk_sets(data), [np.zeros(inputs.shape[1])] * len(folds)
     unit = max(float(sets.events.sum()), float(inputs.var(axis=0).sum()))
     patience = 0.0 if has_few_events(data, inputs.shape[1]) else FAR_BEHIND
+    # A fold's penalty goes by its events, so that its scores are on the scale of the whole fit's.
+    shares = [max(own.events.sum(), 1) / sets.events.sum() for _, own in trains]
     merits: list[float] = []
     for tried in unit * PENALTIES:
         fits = [
-            fit_cox(*train, tried, start, TOLERANCE)
-            for train, start in zip(trains, starts, strict=True)
+            fit_cox(*train, tried * share, start, TOLERANCE)
+            for train, share, start in zip(trains, shares, starts, strict=True)
         ]
         starts = [fit.coefficients for fit in fits]
         scores = np.concatenate([inputs[f.test] @ c for f, c in zip(folds, starts, strict=True)])
-        n_free = len(starts[0]) - tried * np.trace(np.linalg.inv(fits[0].information))
-        nats = fit_cox(scores[:, None] / (scores.std() or 1.0), tested, 0.01).nats
+        n_free = len(starts[0]) - tried * shares[0] * np.trace(np.linalg.inv(fits[0].information))
+        nats = nats_at_best_slope(scores[:, None], tested)
         # A chance gain is counted in the folds, and is then lost as much again on new rows.
         merits.append(nats - 2 * selection_bias(data) * n_free)
         if merits[-1] >= max(merits) or len(merits) == 1:
