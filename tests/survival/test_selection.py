@@ -100,3 +100,36 @@ def test_with_more_columns_than_events_the_default_model_is_a_cox_model():
 def test_a_copy_of_the_event_flag_is_reported_as_a_leak():
     X, y = cohort()
     assert evaluate(Univariate(), X.assign(x=y["died"] * 3), y, n_folds=0).leaks == ["x"]
+
+
+@pytest.mark.parametrize("base_rate", [-2.5, 1.0])
+def test_the_default_model_predicts_the_true_risks_of_new_rows(base_rate):
+    rng = np.random.default_rng(1)
+    X, new = cohort(1500, 2)[0], cohort(1000, 2, seed=2)[0]
+    y = outcomes(base_rate + X["c0"] - X["c1"], rng)
+    fitted = evaluate(Univariate(), X, y, horizon=10, n_folds=0).selector
+    risks = new["c0"] - new["c1"]
+    textbook = evaluate(Univariate(), X, y, model="cox", n_folds=0).selector.predict(new)
+    assert np.polyfit(textbook, fitted.predict(new), 1) == pytest.approx([1, 0], abs=0.06)
+    survival = np.exp(-np.exp(base_rate + risks) * 10 / 20)
+    assert np.abs(np.ravel(fitted.predict_survival(new, [10])) - survival).mean() < 0.02
+
+
+@pytest.mark.parametrize("is_linear", [True, False])
+def test_the_default_model_is_a_cox_model_only_where_that_is_true(is_linear):
+    X = cohort(800, 2)[0]
+    y = outcomes(1 + (X["c0"] if is_linear else X["c0"].abs()) - X["c1"], np.random.default_rng(1))
+    result = evaluate(Univariate(n_features_to_select=2), X, y, n_folds=0)
+    assert bool(result.summary()["hazard_ratios"]) == is_linear
+
+
+def test_calibration_is_not_checked_after_the_test_sets_follow_up_ends(tmp_path):
+    X, y = cohort(seed=1)
+    y = y.assign(died=y["died"] & (y["months"] < 15), months=y["months"].clip(upper=15))
+    result = evaluate(Univariate(), *cohort(), test=(X, y), horizon=[30, 10], n_folds=0)
+    summary = result.to_dict()
+    assert summary["test"]["calibration"] is None
+    assert list(summary["charts"]["test"]["calibration_by_horizon"]) == ["10"]
+    assert "decision_curve" not in summary["charts"]["test"]
+    assert "follow-up ends at 15" in " ".join(summary["notes"])
+    result.save(tmp_path / "study")

@@ -52,7 +52,7 @@ class CrossValidation:
         return numbers
 
     @cached_property
-    def calibration(self) -> CalibrationSummary:
+    def calibration(self) -> CalibrationSummary | None:
         return calibration_of(HeldOut.joined(self.held_out), self.data)
 
     @cached_property

@@ -121,6 +121,11 @@ class Holdout:
             **(_decision_rates(held_out, rows) if data.n_classes == 2 else DecisionRates()),
         }
         notes = [f"In the test set, {finding}" for finding in watch.findings()]
+        if rows.survival is not None and (end := rows.survival["time"].max()) < max(rows.horizons):
+            notes.append(
+                f"In the test set, follow-up ends at {level_name(end)}, so calibration cannot be "
+                "checked after that. Give an earlier --horizon."
+            )
         return HoldoutResult(summary, rows.select(np.arange(0)), held_out, notes)
 
 
@@ -184,7 +189,7 @@ def _check_groups(problem: Problem, given: Any, in_test: Any) -> bool:
     if in_test is None:
         raise InputError(
             "The test set has no groups, so it cannot be checked for subjects that training has "
-            "too. Add the group column, or pass test=(X, y, groups)."
+            "too. Add the group column to it, or in Python pass test=(X, y, groups)."
         )
     if position is None:
         _refuse_shared(as_series(given, "groups"), in_test, "groups")

@@ -203,7 +203,8 @@ def _results(summary: EvaluationSummary) -> Iterator[str]:
     names = _series([repr(str(name)) for name in summary["selected_blocks"] or summary["selected"]])
     yield f"The selection kept {what_was_kept(summary)}{': ' * bool(names)}{names}."
     if (confirmed := summary["confirmed"]) is not None and names:
-        yield f"Of these, {len(confirmed):,} added more than chance given the others."
+        which = "Besides the covariates" if summary["covariates"] else "Of these"
+        yield f"{which}, {len(confirmed):,} added more than chance given the others."
     if (validation := summary["validation"]) and (estimate := summary["estimate"]):
         yield (
             f"The cross-validated {_metric(summary, estimate['metric'])} was "

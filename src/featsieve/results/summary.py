@@ -71,7 +71,7 @@ class HoldoutSummary(DecisionRates):
     low: float
     high: float
     rows: int
-    calibration: CalibrationSummary
+    calibration: CalibrationSummary | None
 
 
 class OperatingPoint(DecisionRates):

@@ -82,11 +82,16 @@ class Forecasts(NamedTuple):
         return [float(value) for value in values]
 
 
-def calibration_of(held_out: HeldOut, data: Dataset) -> CalibrationSummary:
-    """A number has no Brier score. Its slope is that of actual on predicted values."""
+def calibration_of(held_out: HeldOut, data: Dataset) -> CalibrationSummary | None:
+    """A number has no Brier score. Its slope is that of actual on predicted values.
+
+    Survival cannot be checked at a horizon that no row was followed to.
+    """
     rows, predicted, _ = held_out
     y, weights = data.y[rows], data.weights[rows]
     if data.survival is not None:
+        if data.survival["time"][rows].max() < data.horizons[0]:
+            return None
         chances, happened, known = forecasts = Forecasts.of(held_out, data)
         slope, intercept = forecasts.slope_and_intercept()
         brier = np.average((chances - happened) ** 2, weights=known)

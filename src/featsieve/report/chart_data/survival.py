@@ -26,13 +26,17 @@ def survival_data(data: Dataset, parts: Sequence[HeldOut]) -> Json:
     risks, *chances = (np.bincount(places, line) / counts for line in pooled.predicted.T)
     tested = data.rows_only(rows)
     horizons = list(zip(data.horizons, chances, strict=True))[:MOST_HORIZONS]
-    return {
+    longest = tested.observed["time"].max()
+    horizons = [(horizon, own) for horizon, own in horizons if horizon <= longest]
+    found = {
         "kaplan_meier": _risk_groups(tested, risks),
         "calibration_by_horizon": {
             level_name(horizon): _calibration(tested, horizon, 1 - own) for horizon, own in horizons
         },
-        "decision_curve": decision_curve(Forecasts.of(pooled, data)),
     }
+    if data.horizons[0] <= longest:
+        found["decision_curve"] = decision_curve(Forecasts.of(pooled, data))
+    return found
 
 
 def _risk_groups(data: Dataset, risks: Floats) -> Json:
