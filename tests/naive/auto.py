@@ -10,8 +10,10 @@ def vote_nats(places, is_category, y, weights, units, nats_per_row, width, sharp
         distances = np.where(is_category, 0.5 * (apart > 0), apart).sum(axis=1)
         means = []
         for label in range(n_classes):
-            voters = (y == label) & (units != units[row])
-            means.append(np.average(np.exp(-distances[voters] / width), weights=weights[voters]))
+            references = (y == label) & (units != units[row])
+            means.append(
+                np.average(np.exp(-distances[references] / width), weights=weights[references])
+            )
         odds = (np.array(means) / max(means)) ** sharpness
         chance = 0.98 * odds[y[row]] / odds.sum() + 0.02 / n_classes
         total += nats_per_row[row] * np.log(chance * n_classes)

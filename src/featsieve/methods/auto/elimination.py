@@ -6,7 +6,7 @@ import numpy as np
 
 from featsieve.arrays import Floats, Ints, argsort_descending
 from featsieve.data.dataset import Dataset
-from featsieve.methods.auto.kernel_classifier import Vote
+from featsieve.methods.auto.kernel_classifier import KernelClassifier
 from featsieve.methods.auto.ridge_gains import Ridge
 from featsieve.validation.folds import subsample
 
@@ -17,9 +17,9 @@ MANY = 27
 
 
 class Descent(NamedTuple):
-    """`order` is best first. Per column, `gains` is the nats that it added when last judged.
+    """`order` is best first. Per column, `gains` is the nats that it added when last scored.
 
-    `nats` is the vote's log-likelihood with the first `sizes` columns of the order, and `losses`
+    `nats` is the classifier's log-likelihood with the first `sizes` columns, and `losses`
     what it then loses without each.
     """
 
@@ -34,16 +34,16 @@ def eliminate(data: Dataset, head_starts: Floats, seed: int, drop_one_in: int) -
     """Each round drops the lowest sums of gain and head start. Forced columns stay throughout."""
     rng = np.random.default_rng(seed)
     data = data.take(subsample(data, MOST_ROWS, rng))
-    vote, ridge = Vote.of(data, rng), Ridge.of(data)
+    classifier, ridge = KernelClassifier.of(data, rng), Ridge.of(data)
     head_starts = np.where(data.forced, np.inf, head_starts)
     order, gains, n_left = np.arange(data.n_columns), np.zeros(data.n_columns), data.n_columns
     sizes, nats, losses = [], [], []
     while n_left:
         alive = np.sort(order[:n_left])
-        fit = vote.fit(alive)
-        lost = vote.gains(alive, fit)
+        fit = classifier.fit(alive)
+        lost = classifier.gains(alive, fit)
         losses.append(dict(zip(alive.tolist(), lost.tolist(), strict=True)))
-        # The ridge's gain is summed over a target per class, and would outgrow the vote's.
+        # The ridge's gain is summed over a target per class, and would outgrow the classifier's.
         gains[alive] = lost + ridge.gains(alive) / max(data.n_classes - 1, 1)
         order[:n_left] = alive[argsort_descending(gains[alive] + head_starts[alive])]
         sizes.append(n_left)

@@ -18,7 +18,7 @@ from featsieve.arrays import Floats, Ints, Mask, Singles
 from featsieve.data.binning import equal_count_bins
 from featsieve.data.dataset import Dataset
 from featsieve.methods.auto import kernel_classifier_kernels as kernels
-from featsieve.methods.auto.kernel_classifier_kernels import Judged, Places, Voters
+from featsieve.methods.auto.kernel_classifier_kernels import Places, Queries, References
 from featsieve.runtime.parallel import map_ranges
 from featsieve.runtime.simd import SIMD_WIDTH
 from featsieve.stats.effective_rows import effective_rows, evened_weights
@@ -26,12 +26,12 @@ from featsieve.stats.ranks import unit_ranks
 from featsieve.validation.folds import subsample
 
 # Past this many pairs of rows only a sample votes.
-MOST_PAIRS, FEWEST_VOTERS = 1_500_000, 600
+MOST_PAIRS, FEWEST_REFERENCES = 1_500_000, 600
 # The widest kernel, per square root of the number of columns, whose ranks span 1.
 WIDEST, N_WIDTHS = 0.2, 4
 SHARPNESSES = 2 ** np.arange(-2, 5.5, 0.5, dtype=np.float32)
 MOST_TARGET_BINS = 8
-VOTERS_PER_RUN = 256
+REFERENCES_PER_RUN = 256
 NO_POWERS = np.empty((2, 0, 0), np.float32)
 
 
@@ -42,44 +42,44 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Vote:
-    """`places` has a line per column, and the voters come first in it."""
+class KernelClassifier:
+    """`places` has a line per column, and the references come first in it."""
 
     places: Singles
     is_category: Mask
-    voters: Voters
-    judged: Judged
+    references: References
+    queries: Queries
 
     @classmethod
-    def of(cls, data: Dataset, rng: np.random.Generator) -> Vote:
+    def of(cls, data: Dataset, rng: np.random.Generator) -> KernelClassifier:
         data = data if data.n_classes else _with_binned_target(data)
-        most_voters = max(MOST_PAIRS // data.n_rows, FEWEST_VOTERS)
-        votes = np.isin(np.arange(data.n_rows), subsample(data, most_voters, rng))
-        data, n_voters = data.take(np.lexsort((data.y, ~votes))), int(votes.sum())
+        most_references = max(MOST_PAIRS // data.n_rows, FEWEST_REFERENCES)
+        votes = np.isin(np.arange(data.n_rows), subsample(data, most_references, rng))
+        data, n_references = data.take(np.lexsort((data.y, ~votes))), int(votes.sum())
         table, units = data.table, data.units
         filler = (0, -data.n_rows % SIMD_WIDTH)
         places = np.pad(unit_ranks(table).astype(np.float32), ((0, 0), filler))
-        weights = (data.weights / data.weights.mean())[:n_voters]
+        weights = (data.weights / data.weights.mean())[:n_references]
         by_unit = np.zeros((data.n_classes, units.max() + 1))
-        np.add.at(by_unit, (data.y[:n_voters], units[:n_voters]), weights)
-        heard = (by_unit.sum(axis=1, keepdims=True) - by_unit[:, units]).clip(1e-9)
-        class_starts = np.searchsorted(data.y[:n_voters], np.arange(data.n_classes + 1))
+        np.add.at(by_unit, (data.y[:n_references], units[:n_references]), weights)
+        totals = (by_unit.sum(axis=1, keepdims=True) - by_unit[:, units]).clip(1e-9)
+        class_starts = np.searchsorted(data.y[:n_references], np.arange(data.n_classes + 1))
         runs = [
-            (start, min(start + VOTERS_PER_RUN, stop), label)
+            (start, min(start + REFERENCES_PER_RUN, stop), label)
             for label, (first, stop) in enumerate(pairwise(class_starts))
-            for start in range(first, stop, VOTERS_PER_RUN)
+            for start in range(first, stop, REFERENCES_PER_RUN)
         ]
-        voters = Voters(
+        references = References(
             np.array(runs, np.intp),
             weights.astype(np.float32),
             np.pad(units, filler).astype(np.int32),
         )
-        judged = Judged(
+        queries = Queries(
             np.pad(data.y, filler).astype(np.int32),
-            np.pad(heard, ((0, 0), filler), "edge").astype(np.float32, order="C"),
+            np.pad(totals, ((0, 0), filler), "edge").astype(np.float32, order="C"),
             np.pad(evened_weights(data) * effective_rows(data), filler).astype(np.float32),
         )
-        return cls(places, table.categorical, voters, judged)
+        return cls(places, table.categorical, references, queries)
 
     def fit(self, columns: Ints) -> Fit:
         """The width and sharpness that suit these columns best."""
@@ -106,17 +106,17 @@ class Vote:
         n_cases: int,
         sharpnesses: Singles,
     ) -> Floats:
-        n_tiles = len(self.judged.worth) // SIMD_WIDTH
-        seconds = 1e-9 * (len(places.lines) + 10) * len(self.voters.weights)
-        shared = (places, self.voters, self.judged, rate, sharpnesses, n_cases)
+        n_tiles = len(self.queries.weights) // SIMD_WIDTH
+        seconds = 1e-9 * (len(places.lines) + 10) * len(self.references.weights)
+        shared = (places, self.references, self.queries, rate, sharpnesses, n_cases)
         parts = map_ranges(_nats_of_tiles, n_tiles, *shared, seconds_per_item=seconds)
         return np.asarray(sum(parts))
 
 
 def _nats_of_tiles(
     places: Places,
-    voters: Voters,
-    judged: Judged,
+    references: References,
+    queries: Queries,
     rate: float,
     sharpnesses: Singles,
     n_cases: int,
@@ -125,7 +125,7 @@ def _nats_of_tiles(
 ) -> Floats:
     nats = np.zeros((n_cases, len(sharpnesses), SIMD_WIDTH), np.float32)
     kernel = kernels.nats_without_each if places.powers.size else kernels.nats_by_setting
-    kernel(places, voters, judged, rate, sharpnesses, np.arange(start, stop), nats)
+    kernel(places, references, queries, rate, sharpnesses, np.arange(start, stop), nats)
     return np.asarray(nats.sum(axis=2, dtype=np.float64))
 
 

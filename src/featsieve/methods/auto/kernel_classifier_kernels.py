@@ -1,6 +1,6 @@
-"""Let voters predict the class of rows by their closeness under a Laplacian kernel.
+"""Let reference rows predict the class of rows by their closeness under a Laplacian kernel.
 
-A tile of rows, a lane for each, is compared with the voters at once. The kernel is a product with a
+A tile of rows, a lane for each, is compared with them at once. The kernel is a product with a
 factor per column, so leaving a column out divides by that factor. For a number it is exp(-|a - b|),
 whose inverse is max(e^a e^-b, e^b e^-a) and needs no exponential in the loop.
 """
@@ -24,9 +24,9 @@ from featsieve.runtime.simd import (
 
 # Two levels of a category are as far apart as the two values of a flag are in rank.
 LEVEL_DISTANCE = 0.5
-# A voter past exp(-FAINTEST) is not heard, which keeps clear of denormal numbers. They are slow.
+# A closeness under exp(-FAINTEST) is left out, which keeps clear of slow denormal numbers.
 FAINTEST = 34.5
-UNHEARD = 1e30
+EXCLUDED = 1e30
 # This share of each prediction is a blind guess, which bounds the cost of a wrong label.
 DOUBT = 0.02
 START, STOP, CLASS = range(3)
@@ -43,21 +43,21 @@ class Places(NamedTuple):
     powers: Singles
 
 
-class Voters(NamedTuple):
-    """The first rows vote, in `runs` of one class that fit the cache. No row hears its own unit."""
+class References(NamedTuple):
+    """The first rows, in `runs` of one class that fit the cache. None counts for its own unit."""
 
     runs: Ints
     weights: Singles
     units: Ints32
 
 
-class Judged(NamedTuple):
+class Queries(NamedTuple):
     """Per row, filled up to whole tiles: its class, the weight of each class that votes on it, and
     what its log-likelihood counts for."""
 
     classes: Ints32
-    heard: Singles
-    worth: Singles
+    class_totals: Singles
+    weights: Singles
 
 
 @inner_vector_kernel
@@ -77,13 +77,15 @@ def _log(x: Lanes) -> Lanes:
 
 
 @inner_vector_kernel
-def _measure(places: Places, voters: Voters, tile: int, distances: Singles) -> Lanes:
-    """Fill in the tile's distances to each voter, and return those to the nearest."""
-    units, nearest = load(voters.units, tile), spread(np.float32(UNHEARD))
-    for run in range(len(voters.runs)):
-        start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+def _measure(places: Places, references: References, tile: int, distances: Singles) -> Lanes:
+    """Fill in the tile's distances to each reference row, and return those to the nearest."""
+    units, nearest = load(references.units, tile), spread(np.float32(EXCLUDED))
+    for run in range(len(references.runs)):
+        start, stop = np.uint64(references.runs[run, START]), np.uint64(references.runs[run, STOP])
         for k in range(start, stop):
-            store(distances, k, where(units == voters.units[k], spread(np.float32(UNHEARD)), 0))
+            store(
+                distances, k, where(units == references.units[k], spread(np.float32(EXCLUDED)), 0)
+            )
         for j in range(len(places.lines)):
             line = places.lines[j]
             own = load(line, tile)
@@ -96,7 +98,7 @@ def _measure(places: Places, voters: Voters, tile: int, distances: Singles) -> L
                     store(distances, k, load(distances, k) + _magnitude(own - line[k]))
         for k in range(start, stop):
             nearest = where(load(distances, k) < nearest, load(distances, k), nearest)
-    return where(nearest < UNHEARD / 2, nearest, 0)
+    return where(nearest < EXCLUDED / 2, nearest, 0)
 
 
 @inner_vector_kernel
@@ -115,34 +117,34 @@ def _sum_without(
     j: int,
     tile: int,
     undone: float,
-    heard: Singles,
+    closeness: Singles,
     start: np.uint64,
     stop: np.uint64,
 ) -> Lanes:
-    """The votes `heard` from some voters, with column j's factor divided out."""
+    """The summed `closeness` of some references, with column j's factor divided out."""
     mass = spread(np.float32(0))
     if places.is_category[j]:
         line = places.lines[j]
         own = load(line, tile)
         for k in range(start, stop):
-            mass += load(heard, k) * where(own == line[k], spread(np.float32(1)), undone)
+            mass += load(closeness, k) * where(own == line[k], spread(np.float32(1)), undone)
     else:
         rising, falling = places.powers[0, j], places.powers[1, j]
         up, down = load(rising, tile), load(falling, tile)
         for k in range(start, stop):
             one, other = up * falling[k], down * rising[k]
-            mass += load(heard, k) * where(other < one, one, other)
+            mass += load(closeness, k) * where(other < one, one, other)
     return mass
 
 
 @vector_kernel
 def _add_nats(
-    judged: Judged, tile: int, masses: Singles, sharpnesses: Singles, nats: Singles
+    queries: Queries, tile: int, masses: Singles, sharpnesses: Singles, nats: Singles
 ) -> None:
     """Add each row's log-likelihood to a line per sharpness. Uses up `masses`, a line per class."""
-    top, classes = spread(np.float32(-np.inf)), load(judged.classes, tile)
+    top, classes = spread(np.float32(-np.inf)), load(queries.classes, tile)
     for c in range(len(masses)):
-        logs = _log(load(masses, c) / load(judged.heard[c], tile) + 1e-30)
+        logs = _log(load(masses, c) / load(queries.class_totals[c], tile) + 1e-30)
         store(masses, c, logs)
         top = where(top < logs, logs, top)
     for at in range(len(sharpnesses)):
@@ -151,14 +153,14 @@ def _add_nats(
             odds = _fade((top - load(masses, c)) * sharpnesses[at])
             own, total = where(classes == c, odds, own), total + odds
         likelihood = (1 - DOUBT) * len(masses) * own / total + DOUBT
-        store(nats, at, load(nats, at) + _log(likelihood) * load(judged.worth, tile))
+        store(nats, at, load(nats, at) + _log(likelihood) * load(queries.weights, tile))
 
 
 @vector_kernel
 def nats_by_setting(
     places: Places,
-    voters: Voters,
-    judged: Judged,
+    references: References,
+    queries: Queries,
     rate: float,
     sharpnesses: Singles,
     tiles: Ints,
@@ -166,53 +168,66 @@ def nats_by_setting(
 ) -> None:
     """Add to `nats[w, s]` those of the tiles, with the width halved w times and sharpness s.
 
-    The nearest voter has a closeness of 1.
+    The nearest reference row has a closeness of 1.
     """
-    closeness, faintest = np.empty((len(voters.weights), SIMD_WIDTH), np.float32), np.exp(-FAINTEST)
+    closeness, faintest = (
+        np.empty((len(references.weights), SIMD_WIDTH), np.float32),
+        np.exp(-FAINTEST),
+    )
     for tile in tiles:
-        nearest = _measure(places, voters, tile, closeness)
-        masses = np.zeros((len(nats), len(judged.heard), SIMD_WIDTH), np.float32)
-        for run in range(len(voters.runs)):
-            start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+        nearest = _measure(places, references, tile, closeness)
+        masses = np.zeros((len(nats), len(queries.class_totals), SIMD_WIDTH), np.float32)
+        for run in range(len(references.runs)):
+            start, stop = (
+                np.uint64(references.runs[run, START]),
+                np.uint64(references.runs[run, STOP]),
+            )
             for k in range(start, stop):
                 store(closeness, k, _fade((load(closeness, k) - nearest) * rate))
             for halvings in range(len(nats)):
-                line = halvings * len(judged.heard) + voters.runs[run, CLASS]
+                line = halvings * len(queries.class_totals) + references.runs[run, CLASS]
                 mass = load(masses, line)
                 for k in range(start, stop):
                     near = load(closeness, k)
-                    mass += near * voters.weights[k]
+                    mass += near * references.weights[k]
                     store(closeness, k, where(faintest < near * near, near * near, 0))
                 store(masses, line, mass)
         for halvings in range(len(nats)):
-            _add_nats(judged, tile, masses[halvings], sharpnesses, nats[halvings])
+            _add_nats(queries, tile, masses[halvings], sharpnesses, nats[halvings])
 
 
 @vector_kernel
 def nats_without_each(
     places: Places,
-    voters: Voters,
-    judged: Judged,
+    references: References,
+    queries: Queries,
     rate: float,
     sharpnesses: Singles,
     tiles: Ints,
     nats: Singles,
 ) -> None:
     """Add to `nats[j, s]` those of the tiles by all columns but j, with sharpness s."""
-    heard, undone = (
-        np.empty((len(voters.weights), SIMD_WIDTH), np.float32),
+    closeness, undone = (
+        np.empty((len(references.weights), SIMD_WIDTH), np.float32),
         np.exp(rate * LEVEL_DISTANCE),
     )
     for tile in tiles:
-        nearest = _measure(places, voters, tile, heard)
-        masses = np.zeros((len(nats), len(judged.heard), SIMD_WIDTH), np.float32)
-        for run in range(len(voters.runs)):
-            start, stop = np.uint64(voters.runs[run, START]), np.uint64(voters.runs[run, STOP])
+        nearest = _measure(places, references, tile, closeness)
+        masses = np.zeros((len(nats), len(queries.class_totals), SIMD_WIDTH), np.float32)
+        for run in range(len(references.runs)):
+            start, stop = (
+                np.uint64(references.runs[run, START]),
+                np.uint64(references.runs[run, STOP]),
+            )
             for k in range(start, stop):
-                store(heard, k, _fade((load(heard, k) - nearest) * rate) * voters.weights[k])
+                store(
+                    closeness,
+                    k,
+                    _fade((load(closeness, k) - nearest) * rate) * references.weights[k],
+                )
             for j in range(len(nats)):
-                line = j * len(judged.heard) + voters.runs[run, CLASS]
-                mass = _sum_without(places, j, tile, undone, heard, start, stop)
+                line = j * len(queries.class_totals) + references.runs[run, CLASS]
+                mass = _sum_without(places, j, tile, undone, closeness, start, stop)
                 store(masses, line, load(masses, line) + mass)
         for j in range(len(nats)):
-            _add_nats(judged, tile, masses[j], sharpnesses, nats[j])
+            _add_nats(queries, tile, masses[j], sharpnesses, nats[j])

@@ -1,6 +1,6 @@
 """Find pairs of columns that predict the target together, though neither need do so alone.
 
-Each column becomes two contrasts, a slope and a bend. All products of two contrasts are correlated
+Each column becomes a linear and a quadratic contrast. All products of two contrasts are correlated
 with the target in one matrix product, and the best pairs are then tested one at a time.
 """
 
@@ -55,8 +55,8 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
     targets -= weights @ targets
     starts = range(0, len(columns), STRIP)
     contrasts = np.concatenate(map_tasks(_contrasts, starts, data.table, weights))
-    pulls = (targets.T * weights * len(rows)).astype(np.float32)
-    strengths, partners = np.hstack(map_tasks(_best_partners, starts, contrasts, pulls))
+    residuals = (targets.T * weights * len(rows)).astype(np.float32)
+    strengths, partners = np.hstack(map_tasks(_best_partners, starts, contrasts, residuals))
     firsts = argsort_descending(strengths[:-1])[:N_TESTED]
     seconds = partners[firsts].astype(np.intp)
     statistics = _statistics(contrasts[firsts], contrasts[seconds], targets, weights)
@@ -70,11 +70,11 @@ def interacting_pairs(data: Dataset, columns: Ints, rng: np.random.Generator) ->
 
 
 def _contrasts(table: Table, weights: Floats, start: int) -> Singles:
-    """Columns by 2 by rows, uncorrelated and standardised. A column of two values has no bend."""
-    slopes = unit_ranks(table.select(np.arange(start, min(start + STRIP, table.n_columns))))
-    slopes = _standardised(slopes, weights)
-    bends = slopes**2 - (slopes**3 @ weights)[:, None] * slopes
-    return np.stack([slopes, _standardised(bends, weights)], axis=1, dtype=np.float32)
+    """Columns by 2 by rows, uncorrelated and standardised. A flag has no quadratic term."""
+    linear = unit_ranks(table.select(np.arange(start, min(start + STRIP, table.n_columns))))
+    linear = _standardised(linear, weights)
+    quadratic = linear**2 - (linear**3 @ weights)[:, None] * linear
+    return np.stack([linear, _standardised(quadratic, weights)], axis=1, dtype=np.float32)
 
 
 def _standardised(lines: Floats, weights: Floats) -> Floats:
@@ -83,15 +83,15 @@ def _standardised(lines: Floats, weights: Floats) -> Floats:
     return np.asarray(centred / np.where(spread > 1e-6, spread, np.inf)[:, None])
 
 
-def _best_partners(contrasts: Singles, pulls: Singles, start: int) -> Floats:
+def _best_partners(contrasts: Singles, residuals: Singles, start: int) -> Floats:
     """For a strip of columns, the strongest interaction with a later column, and that column."""
     strip, later = contrasts[start : start + STRIP], contrasts[start:]
     n_rows = contrasts.shape[2]
     strengths = np.zeros((len(strip), len(later)), np.float32)
-    for pull in pulls:
-        products = np.square((strip * pull).reshape(-1, n_rows) @ later.reshape(-1, n_rows).T)
+    for residual in residuals:
+        products = np.square((strip * residual).reshape(-1, n_rows) @ later.reshape(-1, n_rows).T)
         products = products[::2] + products[1::2]
-        strengths += (products[:, ::2] + products[:, 1::2]) / (pull @ pull + 1e-30)
+        strengths += (products[:, ::2] + products[:, 1::2]) / (residual @ residual + 1e-30)
     strengths[np.tril_indices(len(strip))] = -1
     return np.array([strengths.max(axis=1), start + strengths.argmax(axis=1)])
 
@@ -107,9 +107,9 @@ def _statistics(first: Singles, second: Singles, targets: Floats, weights: Float
     alone = np.hstack([ones, first, second]) * roots
     others = np.hstack([_products(first, second), targets.T * ones]) * roots
     others -= _fitted(alone, others)
-    products, pulls = others[:, :4] / roots, others[:, 4:] * roots
-    row_by_row = _fitted(_products(products, pulls), ones).sum(axis=(1, 2))
-    pooled = n_rows * (_fitted(products, np.linalg.qr(pulls.mT).Q.mT) ** 2).sum(axis=(1, 2))
+    products, residuals = others[:, :4] / roots, others[:, 4:] * roots
+    row_by_row = _fitted(_products(products, residuals), ones).sum(axis=(1, 2))
+    pooled = n_rows * (_fitted(products, np.linalg.qr(residuals.mT).Q.mT) ** 2).sum(axis=(1, 2))
     return np.asarray(np.minimum(row_by_row, pooled))
 
 

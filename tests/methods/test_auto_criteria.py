@@ -1,4 +1,4 @@
-"""The vote, the ridge, the search for pairs and the count of effective rows."""
+"""The classifier, the ridge, the search for pairs and the count of effective rows."""
 
 import math
 
@@ -9,7 +9,6 @@ import pytest
 from featsieve.data.kinds import Declared
 from featsieve.data.problem import prepare_problem
 from featsieve.data.rows import Rows
-from featsieve.methods.auto import kernel_classifier as vote
 from featsieve.methods.auto import ridge_gains
 from featsieve.methods.auto.pairs import interacting_pairs
 from featsieve.stats.effective_rows import design_effect, effective_rows, evened_weights
@@ -46,15 +45,17 @@ def test_the_vote_matches_its_slow_twin(n_classes):
     places, per_row = unit_ranks(data.table).T, evened_weights(data) * effective_rows(data)
 
     def slow(columns, halvings, sharpness):
-        width = vote.WIDEST * math.sqrt(4) / 2**halvings
+        width = classifier.WIDEST * math.sqrt(4) / 2**halvings
         rows = (data.y, data.weights, data.units, per_row)
         return vote_nats(
             places[:, columns], data.table.categorical[columns], *rows, width, sharpness
         )
 
-    judge, columns = vote.Vote.of(data, rng), np.arange(4)
+    judge, columns = classifier.KernelClassifier.of(data, rng), np.arange(4)
     fit = judge.fit(columns)
-    settings = [(at, power) for at in range(vote.N_WIDTHS) for power in vote.SHARPNESSES[::2]]
+    settings = [
+        (at, power) for at in range(classifier.N_WIDTHS) for power in classifier.SHARPNESSES[::2]
+    ]
     assert fit.nats == pytest.approx(slow(columns, *fit[:2]), abs=1e-3)
     assert fit.nats > max(slow(columns, *setting) for setting in settings) - 1e-3
     without = [slow(np.delete(columns, column), *fit[:2]) for column in columns]
@@ -63,17 +64,20 @@ def test_the_vote_matches_its_slow_twin(n_classes):
 
 def test_a_lone_column_gains_all_that_the_vote_knows():
     x = np.random.default_rng(0).normal(size=300)
-    judge, column = vote.Vote.of(dataset(x[:, None], x), np.random.default_rng(0)), np.arange(1)
-    fit = judge.fit(column)._replace(halvings=vote.N_WIDTHS - 1)
+    judge, column = (
+        classifier.KernelClassifier.of(dataset(x[:, None], x), np.random.default_rng(0)),
+        np.arange(1),
+    )
+    fit = judge.fit(column)._replace(halvings=classifier.N_WIDTHS - 1)
     assert judge.gains(column, fit) == pytest.approx([fit.nats])
 
 
 def test_a_sample_of_voters_judges_all_rows_much_alike(monkeypatch):
     data, columns = dataset(*planted(900, 3)), np.arange(3)
-    by_all = vote.Vote.of(data, np.random.default_rng(0)).fit(columns)
-    monkeypatch.setattr(vote, "MOST_PAIRS", 0)
-    monkeypatch.setattr(vote, "FEWEST_VOTERS", 400)
-    by_some = vote.Vote.of(data, np.random.default_rng(0)).fit(columns)
+    by_all = classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
+    monkeypatch.setattr(classifier, "MOST_PAIRS", 0)
+    monkeypatch.setattr(classifier, "FEWEST_REFERENCES", 400)
+    by_some = classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
     assert by_some.nats == pytest.approx(by_all.nats, rel=0.05)
 
 
