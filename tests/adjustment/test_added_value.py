@@ -51,7 +51,7 @@ def test_the_command_leads_with_the_added_value(tmp_path, monkeypatch):
     options = "--method univariate --adjust z --max-missing 30% --metric neg_log_loss --out out"
     run = CliRunner().invoke(main, f"select study.csv --target y {options}")
     assert run.exit_code == 0, run.stderr
-    assert run.stdout.lstrip().startswith("The kept columns add to z: minus the log loss goes")
+    assert run.stdout.lstrip().startswith("The kept columns add to z: negative log loss goes")
     assert "290 of 300 rows have a value in every kept column" in run.output
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert summary["covariates"] == ["z"]

@@ -117,7 +117,7 @@ METRICS = {
         Metric("r2", "R²", _r2, "regression", lowest=-np.inf),
         Metric(
             "neg_mean_absolute_error",
-            "minus the mean absolute error",
+            "negative mean absolute error",
             _neg_mean_absolute_error,
             "regression",
             lowest=-np.inf,

@@ -18,8 +18,8 @@ from featsieve.errors import InputError, listed
 from featsieve.validation.metrics import METRICS, Metric, metric_for
 
 LABELS = {
-    "neg_log_loss": "minus the log loss",
-    "neg_brier_score": "minus the Brier score",
+    "neg_log_loss": "negative log loss",
+    "neg_brier_score": "negative Brier score",
     "matthews_corrcoef": "Matthews correlation",
 }
 # The range of a score, by how its name begins. Nothing is assumed of any other.
@@ -38,7 +38,7 @@ def metric_named(name: str) -> Metric:
         return METRICS[name]
     unbounded = (-np.inf, np.inf)
     low, high = next((ends for start, ends in RANGES.items() if name.startswith(start)), unbounded)
-    words = name.replace("_", " ").replace("neg ", "minus the ").replace("f1", "F1")
+    words = name.replace("_", " ").replace("neg ", "negative ").replace("f1", "F1")
     label = LABELS.get(name, name if "(" in name else words.replace("roc auc", "AUC"))
     return METRICS["r2"]._replace(name=name, label=label, lowest=low, highest=high)
 
