@@ -4,11 +4,12 @@ import pickle
 from dataclasses import asdict
 from importlib.metadata import version
 
+import numpy as np
 import pytest
 from sklearn.base import clone
 
 import featsieve
-from featsieve import MICGini, Ranking, Selector, Univariate, evaluate, load
+from featsieve import InputError, MICGini, Ranking, Selector, Traits, Univariate, evaluate, load
 from tests.samples import clinic, planted_frame
 
 
@@ -63,3 +64,15 @@ def test_columns_can_be_named_by_the_keys_of_a_dict(tmp_path):
 
 def test_the_version_is_that_of_the_distribution():
     assert featsieve.__version__ == version("featsieve")
+
+
+def test_a_method_that_declares_classes_only_refuses_a_number():
+    class ForClasses(Selector):
+        traits = Traits(numeric_target=False)
+
+        def _rank(self, data, count):
+            return Ranking(np.ones(data.n_columns))
+
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    with pytest.raises(InputError, match="needs classes"):
+        ForClasses().fit(X, X[:, 0])

@@ -326,6 +326,12 @@ class Selector(SelectorDisplay, SelectorMixin, Estimator):  # type: ignore[misc]
         return replace(choice, notes=(note if size else "Nothing was kept: no column is usable.",))
 
     def _ranked(self, data: Dataset, wanted: int | float | None) -> Choice:
+        if not (data.n_classes or self.traits.numeric_target):
+            raise InputError(
+                f"{self._method_name} needs classes, but the target is numeric. Use a method that "
+                "takes a number, such as auto, relieff, xgboost or mrmr. If the values are class "
+                "codes, use --task classification."
+            )
         view = partial(method_view, seed=self._seed, takes_weights=self._takes_weights)
         return rank_features(self._rank, view, data, wanted, self.traits.scores_blocks)
 

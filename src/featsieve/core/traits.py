@@ -19,7 +19,7 @@ class Traits:
     summary : str, optional
         Its line in `featsieve methods`.
     numeric_target : bool, default=True
-        Whether it does regression too.
+        Whether it does regression too. If not, a numeric target is refused.
     fits_cox : bool, default=False
         Whether it uses Cox's likelihood for survival. Any other that does regression gets the
         martingale residuals as its target.

@@ -73,7 +73,8 @@ class UserPredictor(Predictor, frozen=True, kw_only=True):
             raise InputError(
                 f"{name_of(model)} failed on {counted(kept.shape[1], 'column')}: "
                 f"{cause}. It gets them untouched, with any "
-                "missing values and categories, so it may need a pipeline that imputes and encodes."
+                "missing values and categories, so it may need a pipeline that imputes and "
+                "encodes, or text columns of dtype 'category'."
             ) from error
         labels = labels_for(model, data)
         return cls(Baseline.fit(data, 0), data.classes, None, estimator=model, labels_seen=labels)

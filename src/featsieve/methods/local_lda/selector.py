@@ -89,7 +89,7 @@ class LocalLDA(Selector):
         `details` holds "criterion", "block_scores" (name to score, best first) and "blocks" (name
         to what `block_details` returns, for as many as fit; named blocks come first).
         """
-        _check_target(data)
+        _check_classes(data)
         blocks = list_blocks(data)
         _check_names(blocks)
         found = score_blocks(data.table, blocks, self._trial(data))
@@ -162,13 +162,7 @@ class LocalLDA(Selector):
         return plot_block(self.block_details(name), ax=ax)
 
 
-def _check_target(data: Dataset) -> None:
-    if not data.n_classes:
-        raise InputError(
-            "Local LDA needs classes, but the target is numeric. Use a method that takes a number, "
-            "such as auto, relieff, xgboost or mrmr. If the values are class codes, use "
-            "--task classification."
-        )
+def _check_classes(data: Dataset) -> None:
     if data.n_classes > MOST_CLASSES:
         raise InputError(
             f"Local LDA takes up to {MOST_CLASSES} classes, but the target has "
