@@ -1,4 +1,4 @@
-"""The default `select` beside that of an earlier release, whose `src` is `FEATSIEVE_RELEASE`."""
+"""The default `select` beside that of an earlier release, whose `src` is `FEATSIEVE_BASELINE`."""
 
 import os
 from tempfile import TemporaryDirectory
@@ -12,7 +12,7 @@ SHAPES = [(350, 40), (2_400, 70), (9_000, 150), (60_000, 120), (130, 16_000)]
 
 
 def run() -> str:
-    sides, rows, ratios = [{}, {"PYTHONPATH": os.environ["FEATSIEVE_RELEASE"]}], [], []
+    sides, rows, ratios = [{}, {"PYTHONPATH": os.environ["FEATSIEVE_BASELINE"]}], [], []
     with TemporaryDirectory() as folder:
         small = planted_file(folder, (200, 20))
         for side in sides:

@@ -9,7 +9,7 @@ import pytest
 from featsieve.data.kinds import Declared
 from featsieve.data.problem import prepare_problem
 from featsieve.data.rows import Rows
-from featsieve.methods.auto import ridge_gains
+from featsieve.methods.auto import kernel_classifier, ridge_gains
 from featsieve.methods.auto.pairs import interacting_pairs
 from featsieve.stats.effective_rows import design_effect, effective_rows, evened_weights
 from featsieve.stats.ranks import unit_ranks
@@ -37,7 +37,7 @@ def test_positions_are_ranks_that_ties_share():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_vote_matches_its_slow_twin(n_classes):
+def test_the_classifier_matches_its_slow_twin(n_classes):
     rng = np.random.default_rng(n_classes)
     X = mixed_frame(rng, 90)
     y = (X["a"] * n_classes + (X["d"] == "w")).astype(int) % n_classes
@@ -51,33 +51,33 @@ def test_the_vote_matches_its_slow_twin(n_classes):
             places[:, columns], data.table.categorical[columns], *rows, width, sharpness
         )
 
-    judge, columns = classifier.KernelClassifier.of(data, rng), np.arange(4)
-    fit = judge.fit(columns)
+    classifier, columns = kernel_classifier.KernelClassifier.of(data, rng), np.arange(4)
+    fit = classifier.fit(columns)
     settings = [
         (at, power) for at in range(classifier.N_WIDTHS) for power in classifier.SHARPNESSES[::2]
     ]
     assert fit.nats == pytest.approx(slow(columns, *fit[:2]), abs=1e-3)
     assert fit.nats > max(slow(columns, *setting) for setting in settings) - 1e-3
     without = [slow(np.delete(columns, column), *fit[:2]) for column in columns]
-    np.testing.assert_allclose(fit.nats - judge.gains(columns, fit), without, atol=1e-3)
+    np.testing.assert_allclose(fit.nats - classifier.gains(columns, fit), without, atol=1e-3)
 
 
-def test_a_lone_column_gains_all_that_the_vote_knows():
+def test_a_lone_column_gains_all_that_the_classifier_knows():
     x = np.random.default_rng(0).normal(size=300)
-    judge, column = (
-        classifier.KernelClassifier.of(dataset(x[:, None], x), np.random.default_rng(0)),
+    classifier, column = (
+        kernel_classifier.KernelClassifier.of(dataset(x[:, None], x), np.random.default_rng(0)),
         np.arange(1),
     )
-    fit = judge.fit(column)._replace(halvings=classifier.N_WIDTHS - 1)
-    assert judge.gains(column, fit) == pytest.approx([fit.nats])
+    fit = classifier.fit(column)._replace(halvings=classifier.N_WIDTHS - 1)
+    assert classifier.gains(column, fit) == pytest.approx([fit.nats])
 
 
-def test_a_sample_of_voters_judges_all_rows_much_alike(monkeypatch):
+def test_a_sample_of_references_scores_all_rows_much_alike(monkeypatch):
     data, columns = dataset(*planted(900, 3)), np.arange(3)
-    by_all = classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
-    monkeypatch.setattr(classifier, "MOST_PAIRS", 0)
-    monkeypatch.setattr(classifier, "FEWEST_REFERENCES", 400)
-    by_some = classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
+    by_all = kernel_classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
+    monkeypatch.setattr(kernel_classifier, "MOST_PAIRS", 0)
+    monkeypatch.setattr(kernel_classifier, "FEWEST_REFERENCES", 400)
+    by_some = kernel_classifier.KernelClassifier.of(data, np.random.default_rng(0)).fit(columns)
     assert by_some.nats == pytest.approx(by_all.nats, rel=0.05)
 
 

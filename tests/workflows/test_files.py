@@ -112,7 +112,7 @@ def test_a_table_larger_than_memory_is_screened():
 def test_a_result_from_memory_saves_the_same_files(container):
     X, y = planted_frame()
     result = evaluate(Univariate(n_features_to_select=2), container(X), y, model="logistic")
-    assert len(files_in(result.save("r"))) == len(result._FILES)
+    assert set(files_in(result.save("r"))) == {*result._FILES, "figures"}
     reduced = pd.read_csv("r/reduced.csv")
     assert list(reduced) == [*load("r").selected_, "target"]
     kept = X.iloc[:, np.argsort(result.selector.ranking_)[:2]]
