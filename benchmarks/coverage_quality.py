@@ -79,6 +79,6 @@ def coverage(setting: Setting, n_runs: int) -> list[str]:
     return [str(setting), f"{truth[0].mean():.2f}", *cells, *[""] * (3 - len(cells))]
 
 
-def run(n_runs: int = 100) -> str:
+def run(n_runs: int = 50) -> str:
     header = ["Data", "True score", "Score", "Sensitivity", "Specificity"]
     return table(header, [coverage(setting, n_runs) for setting in SETTINGS])

@@ -14,6 +14,7 @@ from itertools import combinations
 import numpy as np
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
 from sklearn.metrics import balanced_accuracy_score, r2_score, roc_auc_score
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks import known_causes, yardstick
@@ -39,9 +40,10 @@ def by_default(train: yardstick.Labelled, is_number: bool) -> tuple[object, np.n
 
 
 def by_lasso(train: yardstick.Labelled, is_number: bool) -> tuple[object, np.ndarray]:
-    options = {"cv": 3, "penalty": "l1", "solver": "liblinear", "scoring": "neg_log_loss"}
+    folds = (KFold if is_number else StratifiedKFold)(3, shuffle=True, random_state=0)
+    options = {"cv": folds, "penalty": "l1", "solver": "liblinear", "scoring": "neg_log_loss"}
     if is_number:
-        model = LassoCV(cv=3)
+        model = LassoCV(cv=folds)
     elif train.y.max() == 1:
         model = LogisticRegressionCV(Cs=np.logspace(-2, 1, 7), class_weight="balanced", **options)
     else:

@@ -45,7 +45,7 @@ def test_the_classifier_matches_its_slow_twin(n_classes):
     places, per_row = unit_ranks(data.table).T, evened_weights(data) * effective_rows(data)
 
     def slow(columns, halvings, sharpness):
-        width = classifier.WIDEST * math.sqrt(4) / 2**halvings
+        width = kernel_classifier.WIDEST * math.sqrt(4) / 2**halvings
         rows = (data.y, data.weights, data.units, per_row)
         return vote_nats(
             places[:, columns], data.table.categorical[columns], *rows, width, sharpness
@@ -54,7 +54,9 @@ def test_the_classifier_matches_its_slow_twin(n_classes):
     classifier, columns = kernel_classifier.KernelClassifier.of(data, rng), np.arange(4)
     fit = classifier.fit(columns)
     settings = [
-        (at, power) for at in range(classifier.N_WIDTHS) for power in classifier.SHARPNESSES[::2]
+        (at, power)
+        for at in range(kernel_classifier.N_WIDTHS)
+        for power in kernel_classifier.SHARPNESSES[::2]
     ]
     assert fit.nats == pytest.approx(slow(columns, *fit[:2]), abs=1e-3)
     assert fit.nats > max(slow(columns, *setting) for setting in settings) - 1e-3
@@ -68,7 +70,7 @@ def test_a_lone_column_gains_all_that_the_classifier_knows():
         kernel_classifier.KernelClassifier.of(dataset(x[:, None], x), np.random.default_rng(0)),
         np.arange(1),
     )
-    fit = classifier.fit(column)._replace(halvings=classifier.N_WIDTHS - 1)
+    fit = classifier.fit(column)._replace(halvings=kernel_classifier.N_WIDTHS - 1)
     assert classifier.gains(column, fit) == pytest.approx([fit.nats])
 
 

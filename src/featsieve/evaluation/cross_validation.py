@@ -81,9 +81,14 @@ class CrossValidation:
 
     @cached_property
     def selected(self) -> Interval:
-        """A saved model that has no column guesses, whatever the folds found."""
+        """Where only some folds kept a column, the interval covers those like the saved model."""
         mean, low, high = self.kept.cross_validated(self.chance, self.stability)
-        return Interval(mean, low if self.final.knows_columns else min(low, self.chance), high)
+        if not self.final.knows_columns:
+            return Interval(mean, min(low, self.chance), high)
+        alike = [result.held_out for result in self.results if result.n_kept]
+        if 0 < len(alike) < len(self.results):
+            high = max(high, Estimate.of(alike, self.metric, self.data).interval().high)
+        return Interval(mean, low, high)
 
     @cached_property
     def all_features(self) -> Interval:
