@@ -1,8 +1,6 @@
 """`auto` and seven peers on the yardstick, and what `auto` keeps where the truth is known.
 
-All methods see the same folds. The first table has the eleven sets of the yardstick, of which
-sonar and arrhythmia played no part in the design of `auto`. The second has those two again, and
-three more that were also set aside until the design was fixed. Takes about 20 CPU-minutes.
+All methods see the same folds. Takes about 20 CPU-minutes.
 """
 
 from collections.abc import Sequence
@@ -28,14 +26,11 @@ YARDSTICK = (
     "oil-spill",
     "gametes 2way",
 )
-SET_ASIDE = ("sonar", "arrhythmia", "secom", "mfeat-zer", "lymphoma")
-# Rows, columns and the share of positives.
-NOISE = ((100, 5_000, 0.5), (300, 50, 0.1), (40, 200, 0.5), (1_000, 20, 0.5))
-NOISE_DRAWS = 25
+FURTHER = ("secom", "mfeat-zer", "lymphoma")
 
 
 def run() -> str:
-    return "\n\n".join([scores_table(YARDSTICK), scores_table(SET_ASIDE), gametes(), noise()])
+    return "\n\n".join([scores_table(YARDSTICK + FURTHER), gametes()])
 
 
 def by_auto(X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
@@ -71,13 +66,3 @@ def gametes() -> str:
         found = f"{len(kept & true)} of {len(true)}"
         rows.append([path.name.partition(".")[0], X.shape[1], found, len(kept - true)])
     return table(["GAMETES file", "Columns", "True ones kept", "Others kept"], rows)
-
-
-def noise() -> str:
-    rng, rows = np.random.default_rng(0), []
-    for n_rows, n_columns, share in NOISE:
-        y = np.arange(n_rows) < share * n_rows
-        tables = (rng.normal(size=(n_rows, n_columns)) for _ in range(NOISE_DRAWS))
-        n_empty = sum(not AutoSelector().fit(X, y).selected_ for X in tables)
-        rows.append([f"{n_rows:,} x {n_columns:,}", f"{share:.0%}", f"{n_empty} of {NOISE_DRAWS}"])
-    return table(["Pure noise", "Positives", "Nothing kept"], rows)

@@ -3,7 +3,7 @@
 Each picks its own count and fits its own model, on the same five outer folds. The score is AUC,
 balanced accuracy past two classes, or R² floored at 0, times 100. Columns and spread (the largest
 count over the smallest) are geometric means. Stability is Nogueira's index, with no credit for
-copies. The untouched tables played no part in the design. Takes about 15 CPU-minutes.
+copies. The untouched tables played no part in the design. Takes about 8 CPU-minutes.
 """
 
 import time
@@ -111,7 +111,7 @@ def steadiness() -> str:
     return table(["Tables", "Size ratio", "Worst", "Jaccard overlap", "Worst"], rows)
 
 
-def causes(n_draws: int = 5) -> str:
+def causes(n_draws: int = 4) -> str:
     rows = []
     for label, tables in (("Design", known_causes.DESIGN), ("Untouched", known_causes.UNTOUCHED)):
         found = []

@@ -87,7 +87,8 @@ class CrossValidation:
             return Interval(mean, min(low, self.chance), high)
         alike = [result.held_out for result in self.results if result.n_kept]
         if 0 < len(alike) < len(self.results):
-            high = max(high, Estimate.of(alike, self.metric, self.data).interval().high)
+            estimate = Estimate.of(alike, self.metric, self.data)
+            high = max(high, estimate.cross_validated(self.chance, 0.0).high)
         return Interval(mean, low, high)
 
     @cached_property

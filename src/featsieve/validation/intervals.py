@@ -23,8 +23,8 @@ BOOTSTRAP_CELLS, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 20, 200
 PRIOR_ERRORS = 3.0
 # How many times the bootstrap's variance a cross-validated score strays from the saved model's
 # true one. The terms add up, and were set on simulations other than those of `coverage_quality`.
-LEAST_INFLATION, UNSTABLE, NEAR_CHANCE, FEW_CASES = 1.2, 1.6, 0.5, 30.0
-CLEAR_LEAD = 3.0  # in standard errors
+LEAST_INFLATION, UNSTABLE, NEAR_CHANCE, FEW_CASES = 1.2, 1.6, 0.8, 30.0
+CLEAR_LEAD = 4.0  # in standard errors
 CASES_PER_NUMBER, CASES_PER_EVENT = 0.2, 0.5
 # At chance and without censoring, a concordance has a variance of 1 / (9 n).
 FLIPS_PER_EVENT = 9 / 4
@@ -128,6 +128,8 @@ class Estimate(NamedTuple):
 
     def _between_folds(self, scores: Floats, draws: Floats) -> float:
         """The variance of the folds' mean beyond what their rows explain, as in a series."""
+        if len(scores) < 2:
+            return 0.0
         n_folds = len(scores) / self.repeats
         return max(float(scores.var(ddof=1)) / n_folds - 2 * float(draws.var()), 0.0)
 
