@@ -10,11 +10,9 @@ import time
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import DATA, ROOT, duration, table
-from featsieve.methods.registry import METHODS
 
 HEART = [DATA / "heart/z-alizadeh-sani.xlsx", "--target", "Cath"]
 SPEECH = [DATA / "speech/pd_speech_features.csv", "--target", "class"]
-SHAPES = [(500, 50), (500, 500), (5000, 50)]
 
 
 def measure(folder: str, *arguments: object, **environment: str) -> list[str]:
@@ -50,23 +48,6 @@ def planted_file(folder: str, shape: tuple[int, int]) -> list[str]:
     return [path, "--target", "y"]
 
 
-def every_method(folder: str) -> str:
-    """`select` on a table and at ten times its rows and columns, and `apply` on the tall one."""
-    files, rows = [planted_file(folder, shape) for shape in SHAPES], []
-    for name in METHODS:
-        options = ["--method", name, "--out", name, "--overwrite"]
-        measure(folder, "select", *files[0], *options, "--folds", 2)
-        cells = [measure(folder, "select", *file, *options) for file in files]
-        cells.append(measure(folder, "apply", name, files[-1][0], "--out", f"{name}.csv"))
-        rows.append([f"`{name}`", *map(", ".join, cells)])
-    compared = [", ".join(measure(folder, "compare", *file)) for file in files]
-    rows.append(["`compare` of its default four", *compared, ""])
-    sizes = [f"{n_rows:,} x {n_columns:,}" for n_rows, n_columns in SHAPES]
-    return table(
-        ["Method", *(f"`select`, {size}" for size in sizes), f"`apply`, {sizes[-1]}"], rows
-    )
-
-
 def run() -> str:
     with TemporaryDirectory() as folder:
         rows = [["`demo`, the very first run", *measure(folder, "demo", NUMBA_CACHE_DIR=folder)]]
@@ -85,4 +66,4 @@ def run() -> str:
         for shape in ((100_000, 200), (200, 50_000)):
             name = f"`select`, CSV of {shape[0]:,} x {shape[1]:,}"
             rows.append([name, *measure(folder, "select", *planted_file(folder, shape))])
-        return f"{table(['Command', 'Time', 'Peak memory'], rows)}\n\n{every_method(folder)}"
+        return table(["Command", "Time", "Peak memory"], rows)

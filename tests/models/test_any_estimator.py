@@ -10,7 +10,7 @@ from xgboost import XGBClassifier
 from featsieve import InputError, RecursiveElimination, Univariate, XGBoostElimination, evaluate
 from featsieve.data.rows import Rows
 from featsieve.models.any_estimator import EstimatorFitter
-from tests.samples import planted_frame
+from tests.samples import clinic, planted_frame
 
 
 @pytest.mark.parametrize("labels", [["well", "ill"], [2, 1], [False, True], [0.5, 1.5]])
@@ -49,4 +49,4 @@ def test_xgboost_without_openmp_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "xgboost")
     with pytest.raises(InputError, match="brew install libomp"):
-        XGBoostElimination().fit(*planted_frame())
+        XGBoostElimination().fit(*clinic())  # categories need the library
