@@ -22,7 +22,7 @@ BOOTSTRAP_CELLS, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 20, 200
 # number of cases implies therefore counts as much as this many errors.
 PRIOR_ERRORS = 3.0
 # How many times the bootstrap's variance a cross-validated score strays from the saved model's
-# true one. The terms add up, and were set on simulations other than those of `coverage_quality`.
+# true one. The terms add up, and were set by simulation.
 LEAST_INFLATION, UNSTABLE, NEAR_CHANCE, FEW_CASES = 1.2, 1.6, 0.8, 30.0
 CLEAR_LEAD = 4.0  # in standard errors
 CASES_PER_NUMBER, CASES_PER_EVENT = 0.2, 0.5
