@@ -19,11 +19,28 @@ from featsieve.validation.metrics import Metric, metric_for
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60, 100, 200, 400, 1000)
 N_FOLDS = 5
 MOST_ROWS = 5_000
-# Trees on more rows agree more, so fewer and coarser ones rank the sizes as well.
-TREE_ROWS, FEWEST_TREES, MOST_TREES = 60_000, 24, 60
-MIN_LEAF, MOST_LEAVES = 3, 400
+MIN_LEAF = 3
 # Larger sets are not tried once they are this many times the best so far, and past the floor.
 PATIENCE, PATIENCE_FLOOR = 4, 20
+
+
+class SmallForest(NamedTuple):
+    """Trees on more rows agree more, so fewer and coarser ones rank the sizes as well."""
+
+    tree_rows: int = 60_000
+    fewest_trees: int = 24
+    most_trees: int = 60
+    most_leaves: int = 400
+
+    def fit(self, trainer: ForestTrainer, n_columns: int) -> Forest:
+        """On the first `n_columns`."""
+        n_rows = trainer.table.n_rows
+        grown = trainer.grow(
+            np.arange(n_columns),
+            n_trees=min(max(self.tree_rows // n_rows, self.fewest_trees), self.most_trees),
+            min_leaf=max(MIN_LEAF, n_rows // self.most_leaves),
+        )
+        return Forest.of(grown)
 
 
 class Trial(NamedTuple):
@@ -46,12 +63,7 @@ class Trial(NamedTuple):
         if self.trainer is None:
             predicted = fit_or_baseline(None, self.train, 0).model.predict(self.test.table)
         else:
-            grown = self.trainer.grow(
-                np.arange(n_features),
-                n_trees=min(max(TREE_ROWS // self.train.n_rows, FEWEST_TREES), MOST_TREES),
-                min_leaf=max(MIN_LEAF, self.train.n_rows // MOST_LEAVES),
-            )
-            predicted = Forest.of(grown).predict(self.test.table)
+            predicted = SmallForest().fit(self.trainer, n_features).predict(self.test.table)
         return score_fold(metric, predicted, self.train, self.test)
 
 

@@ -24,7 +24,7 @@ def confirmed_columns(inner: InnerFolds) -> Ints:
     ranked, table = inner.ranked, inner.data.table
     members = np.flatnonzero(subset_q_values(ranked) <= FALSE_DISCOVERIES)
     if len(members) and inner.folds:
-        subsets = inner.subsets()
+        subsets = inner.subsets
         columns = np.unique(np.concatenate([members, *subsets]))
         with np.errstate(invalid="ignore"):
             related = np.abs(np.atleast_2d(np.corrcoef(unit_ranks(table.select(columns)))))

@@ -44,7 +44,7 @@ def holds(inner: InnerFolds) -> bool:
     if not inner.folds:
         return False
     starts = [own.order[:FEW] for own in inner.found] if inner.rankings_are_redone else []
-    return any(sets and _beat_guessing(inner, sets) for sets in (starts, inner.subsets()))
+    return any(sets and _beat_guessing(inner, sets) for sets in (starts, inner.subsets))
 
 
 def _beat_guessing(inner: InnerFolds, sets: list[Ints]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +43,8 @@ class InnerFolds:
     ranked: Ranked
     seed: int
     rankings_are_redone: bool
+    _rankings: list[Found] | None = None
+    _subsets: list[Found] | None = None
 
     @classmethod
     def of(cls, data: Dataset, ranked: Ranked, seed: int) -> InnerFolds:
@@ -56,18 +57,21 @@ class InnerFolds:
             sample = replace(sample, groups=pd.factorize(sample.groups)[0])
         return cls(sample, make_folds(sample, N_FOLDS), ranked, seed, has_few_rows(data))
 
-    @cached_property
+    # Not `cached_property`: before Python 3.12 it holds one lock for all instances, and outer folds
+    # would wait for each other.
+    @property
     def found(self) -> list[Found]:
         if not self.rankings_are_redone:
             return [Found(self.ranked.order, self.ranked.subset.chosen)] * len(self.folds)
         effort = IN_FOLD._replace(pairs=bool(self.ranked.nominations.pairs))
-        return self._redone(effort)
+        self._rankings = self._rankings or self._redone(effort)
+        return self._rankings
 
+    @property
     def subsets(self) -> list[Ints]:
         """Each fold's own best subset."""
-        if self.rankings_are_redone and "found" in vars(self):
-            return [own.subset for own in self.found]
-        return [own.subset for own in self._redone(None)]
+        self._subsets = self._rankings or self._subsets or self._redone(None)
+        return [own.subset for own in self._subsets]
 
     def _redone(self, effort: Effort | None) -> list[Found]:
         tasks = list(zip(self.folds, _columns_seen(self.data, self.folds), strict=True))

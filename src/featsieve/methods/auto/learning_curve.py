@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.arrays import Floats, Ints
+from featsieve.core.count import SmallForest
 from featsieve.data.dataset import Dataset
 from featsieve.data.preprocessing import Preprocessor
 from featsieve.data.table import Table
@@ -17,15 +18,13 @@ from featsieve.models.auto.blend import best_mixture
 from featsieve.models.auto.ridge import Moments, Outcome, best_of_path
 from featsieve.models.auto.smooth import CURVE_DEGREE, Curves
 from featsieve.models.model import for_all_classes
-from featsieve.models.trees.forest import Forest
 from featsieve.models.trees.trainer import ForestTrainer
 from featsieve.runtime.parallel import map_tasks
 from featsieve.validation.folds import Fold
 
 PENALTIES = 10.0 ** np.array([1, 0, -0.5, -1, -2, -3, -5, -7])
-# Trees on more rows agree more, so fewer and coarser ones rank the sizes as well.
-TREE_ROWS, FEWEST_TREES, MOST_TREES = 12_000, 12, 30
-MIN_LEAF, MOST_LEAVES = 3, 300
+# It is one of three models here, so it can be smaller still.
+FOREST = SmallForest(tree_rows=12_000, fewest_trees=12, most_trees=30, most_leaves=300)
 # Only the best columns get curves.
 MOST_INPUTS, MOST_CURVED = 250, 20
 
@@ -73,13 +72,8 @@ class Trial(NamedTuple):
         for source, moments, inputs in zip(self.sources, self.moments, self.inputs, strict=True):
             n_inputs = int(np.searchsorted(source, size))
             found.append(moments.first(n_inputs).predictions(inputs[:, :n_inputs], PENALTIES))
-        n_rows = self.train.n_rows
-        grown = self.trainer.grow(
-            np.arange(min(size, self.train.n_columns)),
-            n_trees=min(max(TREE_ROWS // n_rows, FEWEST_TREES), MOST_TREES),
-            min_leaf=max(MIN_LEAF, n_rows // MOST_LEAVES),
-        )
-        votes = for_all_classes(Forest.of(grown).predict(self.test.table), self.train)
+        forest = FOREST.fit(self.trainer, min(size, self.train.n_columns))
+        votes = for_all_classes(forest.predict(self.test.table), self.train)
         return [*found, ((votes - self.outcome.centre) / self.outcome.scale)[None]]
 
 
