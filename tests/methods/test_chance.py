@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from benchmarks.noise_quality import SHAPES, TARGETS
 from featsieve.data.kinds import Declared
 from featsieve.data.problem import prepare_problem
 from featsieve.data.rows import Rows
-from featsieve.methods.auto.chance import FALSE_ALARMS
+from featsieve.methods.auto.chance import FALSE_ALARMS, chance_level, paired_columns
 from featsieve.stats.f_p_values import confirmed_q_values, likelihood_ratios
 from featsieve.stats.univariate import f_test
 from tests.samples import planted
@@ -39,6 +40,15 @@ def test_at_most_one_noise_table_in_twenty_passes(shape, target):
 def test_a_real_column_of_any_shape_passes(shape):
     X, y = planted(400, 30, 1, shift=1.0)
     assert 0 in passing(dataset(shape(X), y))
+
+
+def test_a_pair_must_beat_the_best_of_all_pairs():
+    level = float(chance_level(2, 30))
+    nominations = SimpleNamespace(pairs=[(level + 0.1, 3, 4), (level - 0.1, 5, 6)])
+    ranked = SimpleNamespace(order=np.arange(30), nominations=nominations)
+    assert paired_columns(ranked).tolist() == [3, 4]
+    assert level == pytest.approx(2 * np.log(30) + 4)
+    assert chance_level(3, 30) > level + 0.1
 
 
 @pytest.mark.parametrize("kind", [{}, {"categorical": [0]}])
